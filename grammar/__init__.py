@@ -1,0 +1,1 @@
+"""The syntax of HLO text, shipped as the package `hlo_lsp.grammar`."""

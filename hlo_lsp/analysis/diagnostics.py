@@ -1,0 +1,44 @@
+"""Findings as users see them: graded, placed and in order."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hlo_lsp.codes import Code, Severity
+from hlo_lsp.text.positions import Range
+from hlo_lsp.verify.findings import Finding
+
+NOT_CHECKED = Code(
+    "not-checked",
+    "In a file named like one of XLA's dumps, an unknown opcode, attribute or element type is taken to be newer "
+    "than hlo-lsp, since XLA wrote it.",
+    severity=Severity.WARNING,
+)
+INVALID_DIRECTIVE = Code(
+    "invalid-directive",
+    "A `// hlo-lsp:` comment holds a word that is no option.",
+    "// hlo-lsp: no-verfy\na = f32[] parameter(0)",
+    severity=Severity.WARNING,
+    basic=True,
+)
+TOO_MANY = Code(
+    "too-many-diagnostics",
+    "The document has more diagnostics than the setting `maxDiagnostics` allows.",
+    severity=Severity.INFORMATION,
+    basic=True,
+)
+
+
+class Note(NamedTuple):
+    range: Range
+    message: str
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    range: Range
+    severity: Severity
+    code: str
+    message: str
+    related: tuple[Note, ...] = ()
+    finding: Finding | None = field(default=None, compare=False)
+    """What it was made from, for quick fixes."""

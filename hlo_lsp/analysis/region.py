@@ -1,0 +1,156 @@
+"""One region of a document, with its live module and the settings in force there."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from hlo_lsp.analysis.diagnostics import INVALID_DIRECTIVE, NOT_CHECKED, Diagnostic, Note
+from hlo_lsp.analysis.settings import DIRECTIVE, OFF, Settings, with_directive
+from hlo_lsp.codes import Code, Severity
+from hlo_lsp.module.module import Module
+from hlo_lsp.module.nodes import Node
+from hlo_lsp.module.rows import Progress
+from hlo_lsp.ops.options import Options
+from hlo_lsp.syntax.outline import NAME, Part, span_of
+from hlo_lsp.text.dump_names import dump_name
+from hlo_lsp.text.lines import LineEdit
+from hlo_lsp.text.positions import Position, Range, Span, position_at
+from hlo_lsp.text.regions import Region
+from hlo_lsp.text.wording import did_you_mean
+from hlo_lsp.verify.findings import Finding
+from hlo_lsp.verify.names import DEFINED_ELSEWHERE, intended_name, is_outside_excerpt
+from hlo_lsp.verify.ruleset import GENERIC, RuleSet
+from hlo_lsp.verify.targets.registry import Clues, Target, choose_target
+from hlo_lsp.verify.verifier import Verifier
+
+_MOST_GUESSES = 10
+_MARK = "hlo-lsp:"
+
+
+class Place(NamedTuple):
+    """A position, as an offset into the text of the node that is there."""
+
+    region: "LiveRegion"
+    node: Node
+    offset: int
+
+
+class LiveRegion:
+    def __init__(self, region: Region, file_name: str, settings: Settings, progress: Progress | None = None) -> None:
+        self.first_line, self.file_name = region.first_line, file_name
+        self.module = Module(region.lines, progress and (lambda done: progress(0.7 * done)))
+        self._directives = _directive_lines(region.lines, 0)
+        self._setup: tuple[Target, Options, bool] | None = None
+        self.refresh(settings, progress and (lambda done: progress(0.7 + 0.3 * done)))
+
+    @property
+    def lines(self) -> list[str]:
+        return self.module.rows.lines
+
+    def edit(self, edit: LineEdit) -> None:
+        """Counts lines from the region's first. Call `refresh` after the last of several edits."""
+        growth = len(edit.lines) - (edit.stop - edit.start)
+        kept = [n + growth * (n >= edit.stop) for n in self._directives if not edit.start <= n < edit.stop]
+        self._directives = sorted(kept + _directive_lines(edit.lines, edit.start))
+        self.module.edit(edit)
+
+    def refresh(self, settings: Settings, progress: Progress | None = None) -> None:
+        """Brings the findings up to date with the edits and the settings."""
+        self._remarks: list[tuple[Range, Code, str]] = []
+        self.settings = self._with_directives(settings)
+        self.target, defaults, remarks = choose_target(self.settings.target, Clues(self.file_name, self.module))
+        self.options = self.settings.options(defaults)
+        self._remarks += [(self._line_range(0), code, message) for code, message in remarks]
+        setup = (self.target, self.options, self.settings.verify)
+        if setup == self._setup:
+            self.verifier.update()
+        else:
+            rules = GENERIC | self.target.rules if self.settings.verify else RuleSet()
+            self.verifier: Verifier = Verifier(self.module, self.options, rules, progress)
+            self._setup = setup
+
+    def _with_directives(self, settings: Settings) -> Settings:
+        for line in self._directives:
+            found = DIRECTIVE.search(self.lines[line])
+            for word in found[1].split() if found else ():
+                try:
+                    settings = with_directive(settings, word)
+                except ValueError as error:
+                    self._remarks.append((self._line_range(line), INVALID_DIRECTIVE, str(error)))
+        return settings
+
+    # Positions
+
+    def line_of(self, node: Node) -> int:
+        """The document's line on which the node's `statement.text` begins."""
+        return self.first_line + self.module.rows.line_of(node)
+
+    def range_of(self, node: Node, where: Part | Span = NAME) -> Range:
+        span = where if isinstance(where, Span) else span_of(node.statement, where)
+        text, line = node.statement.text, self.line_of(node)
+        return Range(position_at(text, span.start, line), position_at(text, span.end, line))
+
+    def place(self, position: Position) -> Place:
+        """The position must be in the region. Of nested statements, the innermost is taken."""
+        rows, line = self.module.rows, position.line - self.first_line
+        row = rows.rows[line]
+        offset = sum(len(text) + 1 for text in self.lines[rows.line_of(row[0]) : line]) + position.column
+        holders = [node for node in row if node.statement.start <= offset <= node.statement.end]
+        before = [node for node in row if node.statement.start <= offset]
+        node = max(holders, key=lambda held: held.statement.start) if holders else (before or row[:1])[-1]
+        return Place(self, node, offset)
+
+    def nodes(self, start: int = 0, stop: int | None = None) -> Iterator[Node]:
+        """Those on the document's lines from `start` up to `stop`."""
+        end = None if stop is None else stop - self.first_line
+        return self.module.rows.nodes(max(0, start - self.first_line), end)
+
+    def _line_range(self, line: int) -> Range:
+        text, at = self.lines[line], self.first_line + line
+        return Range(Position(at, len(text) - len(text.lstrip())), Position(at, len(text)))
+
+    # Diagnostics
+
+    def graded(self) -> list[tuple[Finding, Severity]]:
+        """The findings that the settings let through, in the order of the text."""
+        is_dump = dump_name(self.file_name) is not None
+        findings = (_in_context(finding, is_dump) for finding in self.verifier.findings())
+        graded = [(finding, severity) for finding in findings if (severity := self._severity(finding.code))]
+        return sorted(graded, key=lambda pair: (pair[0].node.order, pair[0].code.name, pair[0].message))
+
+    def remarks(self) -> list[Diagnostic]:
+        """Diagnostics about the settings, not the module."""
+        graded = ((where, self._severity(code), code, message) for where, code, message in self._remarks)
+        return [
+            Diagnostic(where, severity, code.name, message) for where, severity, code, message in graded if severity
+        ]
+
+    def diagnostics(self, graded: list[tuple[Finding, Severity]]) -> Iterator[Diagnostic]:
+        for number, (finding, severity) in enumerate(graded):
+            guess = intended_name(finding) if number < _MOST_GUESSES else None
+            span, related_spans = _spans(finding)
+            places = zip(finding.related, related_spans, strict=True)
+            notes = tuple(Note(self.range_of(related.node, span), related.message) for related, span in places)
+            message = finding.message + did_you_mean(guess and f"%{guess}")
+            yield Diagnostic(self.range_of(finding.node, span), severity, finding.code.name, message, notes, finding)
+
+    def _severity(self, code: Code) -> Severity | None:
+        grade = self.settings.rules.get(code.name, code.severity)
+        return Severity(grade) if grade != OFF and (code.basic or self.settings.verify) else None
+
+
+def _in_context(finding: Finding, is_dump: bool) -> Finding:
+    if finding.is_unknown and is_dump:
+        return replace(finding, code=NOT_CHECKED, message=f"not checked, as it may be new in XLA: {finding.message}")
+    if finding.code.basic and is_outside_excerpt(finding):
+        return replace(finding, code=DEFINED_ELSEWHERE, message="this is defined outside the excerpt")
+    return finding
+
+
+def _spans(finding: Finding) -> tuple[Span, list[Span]]:
+    related = [span_of(place.node.statement, place.at) for place in finding.related]
+    return span_of(finding.node.statement, finding.at), related
+
+
+def _directive_lines(lines: list[str], first: int) -> list[int]:
+    return [number for number, line in enumerate(lines, first) if _MARK in line]

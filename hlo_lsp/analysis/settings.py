@@ -1,0 +1,88 @@
+"""Settings, from an editor, the command line or a comment in the file."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from hlo_lsp.codes import Severity
+from hlo_lsp.ops.options import SWITCHES, Options
+from hlo_lsp.text.wording import closest, did_you_mean, listing, shorten
+
+OFF = "off"
+GRADES = (OFF, *Severity)
+DIRECTIVE = re.compile(r"//\s*hlo-lsp:(.*)")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """An option that is None is left to the target."""
+
+    target: str = "auto"
+    layout_sensitive: bool | None = None
+    allow_mixed_precision: bool | None = None
+    allow_unbounded_dynamism: bool | None = None
+    verify: bool = True
+    rules: Mapping[str, str] = field(default_factory=dict)
+    """For a code's name, one of `GRADES`."""
+    max_diagnostics: int = 1000
+    embedded: bool = True
+    """Whether HLO inside C++, Python and Markdown is read."""
+    operand_shape_hints: bool = True
+    result_shape_hints: bool = True
+
+    def options(self, defaults: Options) -> Options:
+        return replace(defaults, **{name: on for name in SWITCHES if (on := getattr(self, name)) is not None})
+
+
+_KEYS = {re.sub(r"_(.)", lambda letter: letter[1].upper(), name): name for name in Settings.__dataclass_fields__}
+_FLAGS = {name.replace("_", "-"): name for name in (*SWITCHES, "verify")}
+
+
+def read_settings(given: object) -> tuple[Settings, list[str]]:
+    """From an editor's JSON. A bad value gives a complaint, and keeps its default; other keys are the editor's."""
+    if not isinstance(given, Mapping):
+        return Settings(), [] if given is None else ["the settings must be an object; using the defaults"]
+    fields: dict[str, Any] = {}
+    complaints = []
+    for key, name in _KEYS.items():
+        if (value := given.get(key)) is None:
+            continue
+        if wanted := _objection(name, value):
+            complaints.append(f"the setting {key} takes {wanted}, not {shorten(repr(value), 40)}; using the default")
+        else:
+            fields[name] = value
+    for code, grade in fields.get("rules", {}).items():
+        if grade not in GRADES:
+            complaints.append(
+                f"the setting rules takes {listing(GRADES, 'or')} for {shorten(code, 40)}; using the default"
+            )
+            fields["rules"] = {other: grade for other, grade in fields["rules"].items() if other != code}
+    return Settings(**fields), complaints
+
+
+def _objection(name: str, value: object) -> str | None:
+    """What the setting takes, if not this."""
+    match name:
+        case "target":
+            return None if isinstance(value, str) and value else "a target's name"
+        case "rules":
+            return None if isinstance(value, Mapping) else "an object from codes to severities"
+        case "max_diagnostics":
+            return None if type(value) is int and value > 0 else "a positive integer"
+    return None if isinstance(value, bool) else "true or false"
+
+
+def with_directive(settings: Settings, word: str) -> Settings:
+    """Applies one word of a `// hlo-lsp:` comment. Raises `ValueError` for one that means nothing."""
+    key, has_value, value = word.partition("=")
+    if key == "target" and value:
+        return replace(settings, target=value)
+    if (key == "disable" or key in GRADES) and value:
+        grades = dict.fromkeys(value.split(","), OFF if key == "disable" else key)
+        return replace(settings, rules={**settings.rules, **grades})
+    if not has_value and (name := _FLAGS.get(key.removeprefix("no-"))):
+        change: dict[str, Any] = {name: not key.startswith("no-")}
+        return replace(settings, **change)
+    known = [*_FLAGS, *(f"no-{flag}" for flag in _FLAGS), "target=NAME", "disable=CODE"]
+    raise ValueError(f"hlo-lsp has no option {shorten(word, 40)}{did_you_mean(closest(word, known))}")

@@ -1,0 +1,1 @@
+"""Dump folders: the order of passes, and one instruction across them."""

@@ -1,0 +1,1 @@
+"""Editor features, a file each, with plain values in and out."""

@@ -1,0 +1,1 @@
+"""Immutable values: element types, shapes, layouts, shardings and the like."""

@@ -1,0 +1,171 @@
+"""Checks a literal's text against its shape without building its values: it may be many megabytes.
+
+Each element is reduced to an `x`, and that skeleton is compared with the one that the shape calls for.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hlo_lsp.ir.elements import ElementType, Kind
+from hlo_lsp.ir.shapes import Shape
+from hlo_lsp.text.wording import count, shorten
+
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.S)
+_ELEMENT = re.compile(r"-?nan\(0x\w*\)|[^\s,{}()]+")
+_INTEGER = re.compile(r"-?\d{1,40}", re.A)
+_DECIMAL = re.compile(r"-?(?:\d+\.?\d*|(?<=-)\.\d+)(?:[eE][-+]?\d+)?", re.A)
+_SPECIAL = re.compile(r"-?(?:inf|nan(?:\(0x([0-9a-fA-F]+)\))?)")
+_SEPARATORS = str.maketrans("", "", ", \t\n")
+_SATURATING = ("f4e2m1fn", "f6e3m2fn", "f6e2m3fn")
+_BLOCK = 1 << 15
+
+
+class _Summary(NamedTuple):
+    skeleton: str
+    fault: str | None
+
+
+_summaries: dict[tuple[int, ElementType], _Summary] = {}
+
+
+def is_elided(literal: str) -> bool:
+    return literal[-40:].replace(" ", "").endswith("...}")
+
+
+def literal_fault(literal: str, shape: Shape) -> str | None:
+    """Why the literal does not fit the shape, or None where it does."""
+    text = (_COMMENT.sub(" ", literal) if "/" in literal else literal).strip()
+    if "[" in text:
+        return "the literal repeats its shape, as old dumps did; today only the values are written"
+    if shape.is_tuple:
+        return _tuple_fault(text, shape)
+    if not shape.is_array or shape.is_unbounded:
+        return f"there is no literal of shape {shape}"
+    summaries = [_summary(block, shape.element_type) for block in _blocks(text)]
+    skeleton = "".join(summary.skeleton for summary in summaries)
+    return _nesting_fault(skeleton, shape) or next((summary.fault for summary in summaries if summary.fault), None)
+
+
+def _tuple_fault(text: str, shape: Shape) -> str | None:
+    if not (text.startswith("(") and text.endswith(")")):
+        return f"a literal of the tuple shape {shape} stands in round brackets"
+    items, start, depth = [], 1, 0
+    for mark in re.finditer(r"[(){},]", text):
+        depth += (mark[0] in "({") - (mark[0] in ")}")
+        if (mark[0], depth) == (",", 1) or not depth:
+            items.append(text[start : mark.start()])
+            start = mark.end()
+    if not text[1:-1].strip():
+        return None
+    if len(items) != len(shape.elements):
+        return f"{shape} has {count(len(shape.elements), 'element')}, but the literal has {len(items)}"
+    return next(filter(None, map(literal_fault, items, shape.elements)), None)
+
+
+def _blocks(text: str) -> Iterator[str]:
+    """Cuts where the content says, not at fixed offsets, so that an edit leaves the other blocks as they were."""
+    start = 0
+    while len(text) - start > 2 * _BLOCK:
+        cut = text.find("7,", start + _BLOCK, start + 2 * _BLOCK) + 1 or text.find(",", start + _BLOCK)
+        if cut < 0:
+            break
+        yield text[start:cut]
+        start = cut
+    yield text[start:]
+
+
+def _summary(block: str, element_type: ElementType) -> _Summary:
+    key = (hash(block), element_type)
+    if summary := _summaries.get(key):
+        return summary
+    faults = (_element_fault(element, element_type) for element in _suspects(block, element_type) if element != "...")
+    skeleton = ".".join(_ELEMENT.sub("x", part) for part in block.split("...")).translate(_SEPARATORS)
+    summary = _Summary(skeleton, next(filter(None, faults), None))
+    if len(block) >= _BLOCK:
+        if len(_summaries) > 4096:
+            _summaries.clear()
+        _summaries[key] = summary
+    return summary
+
+
+def _suspects(block: str, element_type: ElementType) -> list[str]:
+    """The elements worth a close look: of plain numbers, only the extremes."""
+    elements = list(dict.fromkeys(_ELEMENT.findall(block)))
+    plain = _DECIMAL if element_type.kind in (Kind.FLOAT, Kind.COMPLEX) else _INTEGER
+    if len(elements) > 2 and all(map(plain.fullmatch, elements)):
+        return [min(elements, key=float), max(elements, key=float), max(elements, key=len)]
+    return elements
+
+
+def _element_fault(text: str, element_type: ElementType) -> str | None:
+    shown, kind = shorten(text, 30), element_type.kind
+    if kind in (Kind.FLOAT, Kind.COMPLEX):
+        return _float_fault(text, element_type.component)
+    if kind is Kind.PRED and text in ("true", "false"):
+        return None
+    if not _INTEGER.fullmatch(text):
+        return (
+            f"{shown} is no value of {element_type}, which takes {'true or false' if kind is Kind.PRED else 'integers'}"
+        )
+    low, high = -(2**63), 2**64 - 1
+    if kind is Kind.SIGNED and element_type.bits < 64:
+        low, high = -(2 ** (element_type.bits - 1)), 2 ** (element_type.bits - 1) - 1
+    elif kind is Kind.UNSIGNED and element_type.bits < 64:
+        low, high = 0, 2**element_type.bits - 1
+    return None if low <= int(text) <= high else f"{shown} is outside the range of {element_type}, {low} to {high}"
+
+
+def _float_fault(text: str, element_type: ElementType) -> str | None:
+    shown = shorten(text, 30)
+    if special := _SPECIAL.fullmatch(text):
+        has_payloads = not element_type.name.endswith(("fn", "fnuz", "fnu"))
+        fits = not special[1] or (has_payloads and 0 < int(special[1], 16) < 2**element_type.mantissa_bits)
+        return None if fits else f"the payload of {shown} does not fit {element_type}"
+    if not _DECIMAL.fullmatch(text):
+        return f"{shown} is no value of {element_type}, which takes numbers, inf and nan"
+    if _INTEGER.fullmatch(text) and not -(2**63) <= int(text) < 2**64:
+        return f"{shown} does not fit in 64 bits; write it with an exponent"
+    value, largest = float(text), element_type.largest
+    if element_type.name == "f8e8m0fnu" and value <= 0:
+        return f"{shown} is outside the range of {element_type}, which holds only positive powers of two"
+    # Values up to half a step past the largest still round to it.
+    half_step = 2.0 ** (int(largest).bit_length() - element_type.mantissa_bits - 2)
+    overflows = abs(value) > largest and abs(value) >= largest + half_step + (element_type.name == "f8e4m3fn") * 1e-9
+    if abs(value) == float("inf") or (overflows and element_type.name not in _SATURATING):
+        return f"{shown} is outside the range of {element_type}, whose largest value is {largest:g}"
+    return None
+
+
+def _nesting_fault(skeleton: str, shape: Shape) -> str | None:
+    element = "(xx)" if shape.element_type.is_complex else "x"
+    expected = element
+    for size in reversed(shape.dims):
+        expected = "{" + expected * min(size, len(skeleton) // len(expected) + 1) + "}"
+    if skeleton == expected or (shape.rank and skeleton.startswith("{") and skeleton.endswith(".}")):
+        return None
+    elements = skeleton.replace(element, "e")
+    if stray := re.search(r"[^e{}]", elements):
+        if stray[0] == ".":
+            return "'...' stands for all of an array's data, as in {...}"
+        form = "pairs such as (1, 0)" if shape.element_type.is_complex else "plain values, without round brackets"
+        return f"the elements of {shape} are {form}"
+    return _counting_fault(elements, shape) or f"the literal is not one value of shape {shape}"
+
+
+def _counting_fault(skeleton: str, shape: Shape) -> str | None:
+    seen: list[int] = []
+    for run in re.findall(r"[{}]|e+", skeleton):
+        if run == "}" and seen:
+            size, found = shape.dims[len(seen) - 1], seen.pop()
+            if found != size:
+                items = count(found, "item")
+                return f"dimension {len(seen)} of {shape} has size {size}, but the literal has {items} there"
+        elif (depth := len(seen) + (run == "{")) > shape.rank or (run[0] == "e" and depth < shape.rank):
+            return f"{shape} needs {count(shape.rank, 'level')} of braces, but the literal has {depth}"
+        else:
+            if seen:
+                seen[-1] += len(run)
+            if run == "{":
+                seen.append(0)
+    return None

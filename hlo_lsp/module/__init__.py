@@ -1,0 +1,1 @@
+"""The live module: computations, instructions, names and uses, kept current through edits."""

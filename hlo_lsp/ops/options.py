@@ -1,0 +1,16 @@
+"""What a verdict depends on, besides the instruction."""
+
+from dataclasses import dataclass
+
+SWITCHES = ("layout_sensitive", "allow_mixed_precision", "allow_unbounded_dynamism")
+
+
+@dataclass(frozen=True)
+class Options:
+    """XLA's verifier options, and the device counts from the module's header."""
+
+    layout_sensitive: bool = False
+    allow_mixed_precision: bool = False
+    allow_unbounded_dynamism: bool = False
+    replica_count: int = 1
+    num_partitions: int = 1

@@ -1,0 +1,103 @@
+"""Opcode declarations. Checks, hover, completion, signature help and the reference all read these."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from hlo_lsp.ir.comparison import Ignore
+from hlo_lsp.ir.shapes import Shape
+from hlo_lsp.ops.attributes import Attribute
+from hlo_lsp.ops.operation import Operation
+
+Rule = Callable[[Operation], Shape]
+Comparison = Callable[[Operation], Ignore]
+
+DOCUMENTATION = "https://openxla.org/xla/operation_semantics"
+
+
+def loosely(op: Operation) -> Ignore:
+    return op.tolerance
+
+
+def exactly(op: Operation) -> Ignore:
+    return op.exactness
+
+
+@dataclass(frozen=True)
+class Opcode:
+    name: str
+    doc: str
+    rule: Rule
+    """Returns the shape that it expects, which is then compared with the declared one."""
+    operands: tuple[str, ...] = ()
+    """Their names. One that ends in `...` stands for any number of operands, none included."""
+    attributes: Mapping[str, Attribute] = field(default_factory=dict)
+    section: str = ""
+    """Its heading's anchor in XLA's documentation."""
+    infers_shape: bool = False
+    """The result shape may be left out."""
+    derives_shape: bool = False
+    """XLA ignores the declared shape, and goes by the rule's."""
+    mixes_precision: bool = False
+    """Operands of different floating-point precision are fine under any options."""
+    compare: Comparison = loosely
+    short_for: str = ""
+    """For a short form such as `call-start`, the opcode that it stands for."""
+
+    @property
+    def canonical_name(self) -> str:
+        return self.short_for or self.name
+
+    @property
+    def fewest_operands(self) -> int:
+        return sum(not name.endswith("...") for name in self.operands)
+
+    @property
+    def is_variadic(self) -> bool:
+        return self.fewest_operands < len(self.operands)
+
+    @property
+    def url(self) -> str:
+        return DOCUMENTATION + (self.section and f"#{self.section}")
+
+
+OPCODES: dict[str, Opcode] = {}
+SHORT_FORMS: list[Callable[[str], Opcode | None]] = []
+"""Makers of the opcodes that are derived from others."""
+
+
+def opcode(
+    name: str,
+    operands: str = "",
+    attributes: Mapping[str, Attribute] | None = None,
+    *,
+    section: str = "",
+    doc: str = "",
+    infers_shape: bool = False,
+    derives_shape: bool = False,
+    mixes_precision: bool = False,
+    compare: Comparison = loosely,
+) -> Callable[[Rule], Rule]:
+    """Declares an opcode, with its operands' names separated by commas. The rule's docstring documents it."""
+
+    def declare(rule: Rule) -> Rule:
+        text = " ".join((doc or inspect.getdoc(rule) or "").split())
+        names = tuple(operands.replace(",", " ").split())
+        OPCODES[name] = Opcode(
+            name, text, rule, names, attributes or {}, section, infers_shape, derives_shape, mixes_precision, compare
+        )
+        find_opcode.cache_clear()
+        return rule
+
+    return declare
+
+
+@lru_cache(maxsize=1024)
+def find_opcode(name: str) -> Opcode | None:
+    return OPCODES.get(name) or next(filter(None, (make(name) for make in SHORT_FORMS)), None)
+
+
+def canonical_name(written: str) -> str:
+    declaration = find_opcode(written)
+    return declaration.canonical_name if declaration else written

@@ -1,0 +1,57 @@
+"""Opcodes that bring values in, and that pack and unpack tuples."""
+
+from hlo_lsp.codes import Code
+from hlo_lsp.ir.literals import literal_fault
+from hlo_lsp.ir.shapes import Shape, tuple_of
+from hlo_lsp.ops import codes
+from hlo_lsp.ops.attributes import INT, required
+from hlo_lsp.ops.operation import Operation, value_of
+from hlo_lsp.ops.registry import exactly, opcode
+from hlo_lsp.syntax.outline import ARGUMENTS
+from hlo_lsp.text.wording import count
+
+INVALID_LITERAL = Code(
+    "invalid-literal",
+    "A literal has one level of braces for each dimension, exactly as many values as its shape, and each in range.",
+    "a = s32[3] constant({1, 2})",
+)
+
+
+@opcode("parameter", section="parameter")
+def parameter(op: Operation) -> Shape:
+    """One of the computation's inputs, by its number."""
+    return op.result
+
+
+@opcode("constant", section="constant")
+def constant(op: Operation) -> Shape:
+    """A value that is written out in the module. Dumps leave large ones out, as {...}."""
+    if fault := literal_fault(str(op.argument), op.result):
+        op.fail(INVALID_LITERAL, fault, at=ARGUMENTS)
+    return op.result
+
+
+@opcode("tuple", "elements...", section="tuple", infers_shape=True, mixes_precision=True, compare=exactly)
+def make_tuple(op: Operation) -> Shape:
+    """Packs its operands into one tuple."""
+    return tuple_of(operand.shape for operand in op.operands)
+
+
+@opcode(
+    "get-tuple-element",
+    "tuple",
+    {"index": required(INT, "The element to take, counted from 0.")},
+    section="gettupleelement",
+    infers_shape=True,
+    mixes_precision=True,
+    compare=exactly,
+)
+def get_tuple_element(op: Operation) -> Shape:
+    """Takes one element out of a tuple."""
+    source, index = op.operand(0), op.integer("index")
+    if not source.shape.is_tuple:
+        op.fail(codes.OPERAND_KIND, f"get-tuple-element needs a tuple, but {source.is_}", source)
+    if (element := source.shape.at([index])) is None:
+        message = f"index {index} is out of range: {source} has {count(len(source.shape.elements), 'element')}"
+        op.fail(codes.INVALID_ATTRIBUTE, message, source, at=value_of("index"))
+    return element

@@ -1,0 +1,152 @@
+"""Splits lines into chunks, the unit of reparsing.
+
+A chunk runs from a line that looks like the start of a statement to the next such line, so it is mostly
+one statement. Where it leaves something open, the strict reading is tried first, across later lines; only
+if that fails too is the chunk broken, and then the fault costs nothing beyond it.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hlo_lsp.syntax.outline import trimmed
+from hlo_lsp.syntax.parser import GAP, Failure, Reading, read_statements
+from hlo_lsp.syntax.regular import read_regular
+from hlo_lsp.syntax.salvage import salvage
+from hlo_lsp.syntax.statements import Blank, InstructionStatement, Statement, SyntaxFault
+from hlo_lsp.text.positions import Span
+
+MAX_INLINE_LINES = 1000
+
+_NAME = r"[a-zA-Z_][\w.\-]*+"
+_DEFINITION = rf"(?:ROOT|ENTRY|HloModule)(?![\w.\-])|(?:%{_NAME}[ \t]*|{_NAME}[ \t]+)=(?![ \t]*[\"\d\[{{])"
+_START = re.compile(
+    rf"""[ \t\ufeff]*+(?:/\*.*?\*/[ \t]*+)?(?:
+        {_DEFINITION}
+      | (?:FileNames|FunctionNames|FileLocations|StackFrames)\b
+      | \d++[ ]["{{]
+      | (?:\}}(?:,[ \t]*execution_thread=.*)?|\.\.\.|%?{_NAME}:?[ \t]*(?:\(.*->.*)?\{{)[ \t]*(?://.*)?$
+      | %?{_NAME}[ \t]*\([ \t]*{_NAME}:
+    )""",
+    re.ASCII | re.VERBOSE | re.MULTILINE,
+)
+_RESTART = re.compile(rf"(?<=[ \t])(?:{_DEFINITION})", re.ASCII)
+_BLANK = re.compile(r"[ \t]*(?://.*)?").fullmatch
+
+
+class Chunk(NamedTuple):
+    statements: tuple[Statement, ...]
+    stop: int
+    """The line after its last."""
+    reach: int
+    """The line after the last that was read. Beyond `stop`, an edit there may mend the chunk."""
+
+
+def starts_statement(line: str) -> bool:
+    return _START.match(line) is not None
+
+
+def split(lines: list[str], start: int) -> Iterator[tuple[tuple[Statement, ...], int, int]]:
+    """The chunks from a line on, with the fields of `Chunk`."""
+    total = len(lines)
+    following = read_regular(lines[start])
+    while start < total:
+        regular, stop, following = following, start + 1, None
+        while stop < total:
+            if line := lines[stop]:
+                if (following := read_regular(line)) or _START.match(line):
+                    break
+                if not _BLANK(line):
+                    regular = None
+            stop += 1
+        if regular:
+            yield (regular,), stop, stop
+        else:
+            chunk = read_irregular(lines, start, stop)
+            yield chunk
+            if chunk.stop != stop:
+                stop = chunk.stop
+                following = read_regular(lines[stop]) if stop < total else None
+        start = stop
+
+
+def read_irregular(lines: list[str], start: int, stop: int) -> Chunk:
+    text, reach = "\n".join(lines[start:stop]), stop
+    reading = read_statements(text)
+    if reading.failure and reading.failure.ran_out:
+        longer_text, longer, reach = _read_on(lines, start, stop, reading.failure)
+        if not longer.failure:
+            stop = reach if longer.end == len(longer_text) else start + longer_text.count("\n", 0, longer.end)
+            return Chunk(tuple(_recover("\n".join(lines[start:stop]))), stop, stop)
+        if _got_far(reading.failure, longer.failure, len(text)):
+            stop = _next_start(lines, start + longer_text.count("\n", 0, longer.failure.fault.span.start) + 1)
+            text, reach = "\n".join(lines[start:stop]), max(reach, stop)
+            return Chunk(tuple(_recover(text)), stop, reach + 1)
+        reach += 1
+    return Chunk(tuple(_recover(text, reading)), stop, reach)
+
+
+def _read_on(lines: list[str], start: int, stop: int, failure: Failure) -> tuple[str, Reading, int]:
+    """Reads ever more lines, until the open statement ends or fails."""
+    first_length = sum(map(len, lines[start:stop])) + stop - start - 1
+    text, reading = "", Reading([], 0, failure)
+
+    def boundary(gap_start: int, gap_end: int) -> int | None:
+        line_start = text.rfind("\n", gap_start, gap_end) + 1
+        is_clean = line_start > first_length and GAP.fullmatch(text, gap_start, line_start)
+        return line_start if is_clean and _START.match(text, line_start) else None
+
+    reach = stop
+    while reading.failure and reading.failure.ran_out and reach < len(lines):
+        if reach - start > MAX_INLINE_LINES and _is_open_bracket(reading.failure):
+            break
+        reach = _next_start(lines, reach + 3 * (reach - start))
+        text = "\n".join(lines[start:reach])
+        reading = read_statements(text, stop_at=boundary)
+    return text, reading, reach
+
+
+def _is_open_bracket(failure: Failure) -> bool:
+    return failure.fault.message.startswith("expected")
+
+
+def _got_far(near: Failure, far: Failure, near_length: int) -> bool:
+    """Whether the later lines plainly belong to the statement, so that the fault is among them."""
+    return _is_open_bracket(near) and not far.ran_out and far.tokens_taken[0] > near_length
+
+
+def _next_start(lines: list[str], line: int) -> int:
+    while line < len(lines) and not _START.match(lines[line]):
+        line += 1
+    return min(line, len(lines))
+
+
+def _recover(text: str, reading: Reading | None = None) -> list[Statement]:
+    """Every statement of a chunk. After a failure, reading resumes at the next definition on its line."""
+    reading = reading or read_statements(text)
+    statements = reading.statements
+    while failure := reading.failure:
+        start, previous = failure.statement_start, statements[-1] if statements else None
+        is_junk = not (_RESTART.match(text, start) or _START.match(text, start))
+        if (
+            is_junk
+            and isinstance(previous, InstructionStatement)
+            and "\n" not in text[trimmed(text, previous.start, start).end : start]
+        ):
+            # A stray word after an instruction is a fault of that instruction.
+            junk = Span(start, start + len(text[start : start + 30].split(" ")[0].split("\n")[0]))
+            fault = SyntaxFault(f"expected ',' or the end of the instruction, but found '{junk.of(text)}'", junk)
+            failure = failure._replace(fault=fault, statement_start=previous.start)
+            statements = [statement for statement in statements if statement.start < previous.start]
+        line_end = text.find("\n", failure.fault.span.end)
+        restart = _RESTART.search(text, failure.fault.span.end, len(text) if line_end < 0 else line_end)
+        if restart and text.count('"', failure.statement_start, restart.start()) % 2:
+            restart = None
+        statements.append(
+            salvage(text, failure.statement_start, restart.start() if restart else len(text), failure.fault)
+        )
+        if not restart:
+            break
+        reading = read_statements(text, restart.start())
+        statements += reading.statements
+    return statements or [Blank(text, 0, len(text), None)]

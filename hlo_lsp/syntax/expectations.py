@@ -1,0 +1,83 @@
+"""Puts a syntax error into plain words."""
+
+import re
+
+from hlo_lsp.syntax.statements import SyntaxFault
+from hlo_lsp.syntax.tokens import Lexeme
+from hlo_lsp.text.positions import Span
+from hlo_lsp.text.wording import listing, shorten
+
+_MAX_OPENERS = 17  # as in the grammar's COMMENT
+_FOUND = re.compile(r"%?[\w.\-]+=?|\S")
+_WORDS = {
+    "AXES_KEY": "replicated, unreduced or manual",
+    "DECIMAL": "a number",
+    "DIM_LABELS": "dimension labels such as b01f_01io->b01f",
+    "DOMAIN_SIDE": "entry= or exit=",
+    "ELEMENT": "a value",
+    "ELEMENTS": "a value",
+    "ELEMENT_TYPE": "a shape such as f32[2,3]",
+    "INT": "an integer",
+    "LEVEL": "D, C, S or H",
+    "NAME": "a name",
+    "PADDING": "padding such as 0_0x1_2",
+    "REDUCTION": "sum, max or min",
+    "SHARDING_KIND": "a kind of sharding such as replicated",
+    "STRING": "a string",
+    "WORD": "a word",
+    "_TRANSPOSE": "'T('",
+    "$END": "the end of the statement",
+}
+_OPENS_STATEMENT = {"TABLE", "DOTS", "HLO_MODULE", "ENTRY", "ROOT", "CLOSE", "NAME", "INT", "ELEMENT_TYPE"}
+
+
+def explain(text: str, at: int, last: Lexeme, expected: dict[str, str | None]) -> tuple[SyntaxFault, bool]:
+    """The fault at an offset where no token fits, and whether it is only that the text ran out.
+
+    `expected` maps the names of the terminals that would fit to their text, where that is fixed.
+    """
+    rest_of_line = Span(at, end if (end := text.find("\n", at)) >= 0 else len(text))
+    if text.startswith("/*", at):
+        fault = SyntaxFault("this comment is never closed: '*/' is missing", Span(at, at + 2))
+        return fault, text.count("/*", at) <= _MAX_OPENERS
+    if text.startswith(('"', "'"), at) and expected.keys() & {"STRING", "RAW_STRING"}:
+        return SyntaxFault(f"this string is never closed: {text[at]} is missing", rest_of_line), True
+    wanted = _wanted(expected)
+    found = _FOUND.match(text, at)
+    if not found or "RAW" in expected:
+        after = shorten(last.text.rpartition("\n")[2], 30)
+        return SyntaxFault(f"expected {wanted} after '{after}'", Span(last.end - len(after), last.end)), not found
+    shown = found[0] if found[0].isprintable() else ascii(found[0])[1:-1]
+    hint = ""
+    if "NAME" in expected and found[0].isidentifier() and found[0].islower():
+        hint = f"; that word is reserved, so write %{shown}"
+    elif "NAME" in expected and "$END" in expected and found[0].endswith("="):
+        hint = "; an attribute needs a comma before it, and an instruction a space before '='"
+    return SyntaxFault(f"expected {wanted}, but found '{shorten(shown, 30)}'{hint}", Span(*found.span())), False
+
+
+def _wanted(expected: dict[str, str | None]) -> str:
+    if "RAW" in expected:
+        return "'}'"
+    if "HASH" in expected and "CLOSE_ROUND" in expected:
+        return "',' or ')'"
+    if "OPAQUE" in expected:
+        return "a value" + " or '}'" * ("CLOSE" in expected)
+    if "KEY" in expected:
+        return "an attribute such as name=value" + " or '}'" * ("CLOSE" in expected)
+    if "PARAMETER" in expected:
+        in_operands = "CLOSE_ROUND" in expected
+        return (
+            "an operand or ')'"
+            if in_operands
+            else "a shape, an opcode or a name"
+            if "OPEN" in expected
+            else "an opcode or a name"
+        )
+    if "$END" in expected:
+        others = {name: sign for name, sign in expected.items() if name not in _OPENS_STATEMENT}
+        if len(others) == 1:
+            return "an instruction, a computation or '}'"
+        expected = others
+    words = {f"'{sign}'" if sign else _WORDS.get(name) for name, sign in expected.items()}
+    return listing(sorted(word for word in words if word), "or")

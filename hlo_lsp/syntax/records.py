@@ -1,0 +1,80 @@
+"""Values whose fields the grammar leaves open: metadata, windows, dimension labels and table rows."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from hlo_lsp.ir.attributes import Invalid, Opaque, Record
+from hlo_lsp.ir.windows import DimLabels, Window, WindowDimension
+from hlo_lsp.text.wording import closest, count, did_you_mean, listing
+
+METADATA_STRINGS = ("op_type", "op_name", "source_file", "deduplicated_name", "scheduling_name", "metadata_payload")
+METADATA_NUMBERS = ("source_line", "source_end_line", "source_column", "source_end_column", "stack_frame_id")
+
+_METADATA: dict[str, type] = {
+    **dict.fromkeys(METADATA_STRINGS, str),
+    **dict.fromkeys(METADATA_NUMBERS, int),
+    "profile_type": tuple,
+}
+_WINDOW = dict.fromkeys(("size", "stride", "pad", "lhs_dilate", "rhs_dilate", "rhs_reversal"), object)
+_KINDS = {str: "a string", int: "an integer of 32 bits", tuple: "a list in braces"}
+_SIZES = re.compile(r"-?\d{1,19}|\d{1,19}(?:x\d{1,19})+", re.A)
+_PADS = re.compile(r"-?\d{1,19}_-?\d{1,19}(?:x-?\d{1,19}_-?\d{1,19})*", re.A)
+
+
+def field_fault(fields: Sequence[tuple[str, object]], kinds: Mapping[str, type], owner: str) -> Invalid | None:
+    """The first field that is unknown, repeated or of the wrong kind."""
+    uses = Counter(name for name, _ in fields)
+    for name, value in fields:
+        if name not in kinds:
+            return Invalid(f"{owner} has no field {name[:100]}{did_you_mean(closest(name, kinds))}", is_unknown=True)
+        if uses[name] > 1:
+            return Invalid(f"{owner} gives {name} more than once")
+        kind = kinds[name]
+        too_wide = kind is int and isinstance(value, int) and not -(2**31) <= value < 2**31
+        if kind is not object and (type(value) is not kind or too_wide):
+            return Invalid(f"{name} in {owner} takes {_KINDS.get(kind, 'another kind of value')}")
+    return None
+
+
+def metadata_fault(record: Record) -> Invalid | None:
+    return field_fault(record.fields, _METADATA, "metadata")
+
+
+def window(fields: Sequence[tuple[str, object]]) -> Window | Invalid:
+    if fault := field_fault(fields, _WINDOW, "a window"):
+        return fault
+    given = {}
+    for name, value in fields:
+        text = value.text if isinstance(value, Opaque) else repr(value)
+        if not (_PADS if name == "pad" else _SIZES).fullmatch(text):
+            return Invalid(f"{name} in a window is written like {'1_1x0_2' if name == 'pad' else '3x3'}")
+        given[name] = [[int(number) for number in part.split("_")] for part in text.split("x")]
+    rank = len(given.get("size", ()))
+    for name, parts in given.items():
+        if len(parts) != rank:
+            return Invalid(f"the window's size has {count(rank, 'dimension')}, but its {name} has {len(parts)}")
+    defaults = {"stride": [1], "pad": [0, 0], "rhs_reversal": [0]}
+    columns = [given.get(name, [defaults.get(name, [1])] * rank) for name in _WINDOW]
+    return Window(
+        tuple(
+            WindowDimension(size[0], stride[0], pad[0], pad[1], base[0], dilation[0], reversal == [1])
+            for size, stride, pad, base, dilation, reversal in zip(*columns, strict=True)
+        )
+    )
+
+
+def dim_labels(text: str) -> DimLabels | Invalid:
+    labels = dict(zip(("input", "kernel", "output"), re.split("_|->", text), strict=True))
+    ranks = []
+    for role, label in labels.items():
+        named = label.replace("?", "")
+        digits = sorted(filter(str.isdigit, named))
+        if len(set(named)) < len(named):
+            return Invalid(f"the {role}'s labels, {label[:100]}, name a dimension twice")
+        if digits != [str(number) for number in range(len(digits))]:
+            return Invalid(f"the {role}'s spatial labels must count up from 0, but are {listing(digits)}")
+        ranks.append(len(digits))
+    if len(set(ranks)) > 1:
+        return Invalid(f"input, kernel and output need equally many spatial dimensions, but have {listing(ranks)}")
+    return DimLabels(**labels)

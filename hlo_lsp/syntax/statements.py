@@ -1,0 +1,112 @@
+"""The statements that HLO text is made of. They are never changed once read."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hlo_lsp.ir.attributes import NO_ATTRIBUTES, Attributes, Record, Signature
+from hlo_lsp.ir.shapes import Shape
+from hlo_lsp.text.positions import Span
+
+
+class Anonymous(str):
+    """The name of something that has none, such as a nested instruction. It equals no other name."""
+
+    __slots__ = ()
+    __hash__ = object.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    def __ne__(self, other: object) -> bool:
+        return self is not other
+
+
+def display(name: str) -> str:
+    """A name as messages write it."""
+    return name if isinstance(name, Anonymous) else f"%{name[:200]}"
+
+
+class SyntaxFault(NamedTuple):
+    message: str
+    span: Span
+
+
+@dataclass(slots=True, eq=False)
+class Statement:
+    text: str
+    """Whole lines, shared with the other statements on them. Every offset is into this."""
+    start: int
+    end: int
+    fault: SyntaxFault | None
+    """Where set, the other fields hold only what was readable."""
+
+
+@dataclass(slots=True, eq=False)
+class Blank(Statement):
+    """Lines with nothing but comments, before the first statement."""
+
+
+@dataclass(slots=True, eq=False)
+class Unreadable(Statement):
+    """Text that resembles no statement."""
+
+
+@dataclass(slots=True, eq=False)
+class Elision(Statement):
+    """`...`, where someone left instructions out."""
+
+
+@dataclass(slots=True, eq=False)
+class ModuleHeader(Statement):
+    name: str
+    attributes: Attributes = NO_ATTRIBUTES
+
+
+@dataclass(slots=True, eq=False)
+class TableTitle(Statement):
+    title: str
+
+
+@dataclass(slots=True, eq=False)
+class TableRow(Statement):
+    value: str | Record | None = None
+
+
+@dataclass(slots=True, eq=False)
+class ComputationHeader(Statement):
+    name: str
+    """`Anonymous` for a computation that is written inside an attribute."""
+    is_entry: bool = False
+    signature: Signature | None = None
+
+
+@dataclass(slots=True, eq=False)
+class ComputationEnd(Statement):
+    attributes: Attributes = NO_ATTRIBUTES
+    is_inline: bool = False
+
+
+class CalleeName(NamedTuple):
+    attribute: str
+    name: str
+
+
+@dataclass(slots=True, eq=False)
+class InstructionStatement(Statement):
+    """Nested instructions and inline computations are statements of their own, just before this one."""
+
+    name: str
+    is_root: bool
+    shape: Shape | None
+    """None where it was left out, or is unreadable."""
+    opcode: str
+    operands: tuple[str, ...] = ()
+    operand_shapes: tuple[Shape | None, ...] = ()
+    """The shapes written before the operands; empty where none has one."""
+    argument: int | str | None = None
+    """A parameter's number, or the text of a constant's literal."""
+    attributes: Attributes = NO_ATTRIBUTES
+    callees: tuple[CalleeName, ...] = ()
+    predecessors: tuple[str, ...] = ()
+    is_unnamed: bool = False
+    """It stands on its own, yet has no `name =`."""

@@ -1,0 +1,1 @@
+"""Lines, edits and positions, and where HLO sits inside other text."""

@@ -1,0 +1,32 @@
+"""Small helpers for the text of messages."""
+
+import difflib
+from collections.abc import Iterable
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" + "s" * (number != 1)
+
+
+def listing(words: Iterable[object], conjunction: str = "and") -> str:
+    """`a, b and c`."""
+    *others, last = [str(word) for word in words] or ["nothing"]
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def braced(numbers: Iterable[object]) -> str:
+    """`{1,0}`, as HLO writes lists and tuple indices."""
+    return shorten("{" + ",".join(map(str, numbers)) + "}")
+
+
+def shorten(text: str, length: int = 100) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def closest(word: str, candidates: Iterable[str]) -> str | None:
+    """The candidate that `word` is most likely a misspelling of."""
+    return next(iter(difflib.get_close_matches(word[:100], list(candidates), n=1, cutoff=0.7)), None)
+
+
+def did_you_mean(guess: str | None) -> str:
+    return f"; did you mean {guess}?" if guess else ""

@@ -1,0 +1,1 @@
+"""Runs the rules over a live module and collects their findings."""

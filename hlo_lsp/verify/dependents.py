@@ -1,0 +1,97 @@
+"""Runs the rules that look beyond one instruction, and again whenever something that they read changes."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from hlo_lsp.codes import INTERNAL_ERROR
+from hlo_lsp.module.changes import Changes
+from hlo_lsp.module.module import Module
+from hlo_lsp.module.nodes import Computation, Instruction, Node
+from hlo_lsp.ops.options import Options
+from hlo_lsp.ops.registry import canonical_name
+from hlo_lsp.syntax.outline import NAME
+from hlo_lsp.verify.findings import Finding
+from hlo_lsp.verify.ruleset import RuleSet
+
+Subject = Node | Computation | Module
+Task = tuple[Callable[[Any, Options], Iterable[Finding]], Subject]
+
+
+class DependentRules:
+    def __init__(self, module: Module, rules: RuleSet, options: Options) -> None:
+        self.findings: dict[Task, list[Finding]] = {}
+        self.runs = 0
+        self._module, self._rules, self._options = module, rules, options
+        self._reads: dict[Task, tuple[object, ...]] = {}
+        self._readers: dict[object, set[Task]] = {}
+
+    def run_all(self) -> None:
+        for written, instructions in self._module.opcode_groups():
+            for rule in self._rules.instruction_rules.get(canonical_name(written), ()):
+                for instruction in instructions:
+                    if not instruction.statement.fault:
+                        self._run((rule, instruction))
+        subjects: list[Subject] = [*self._module.members, self._module]
+        for subject in subjects:
+            for task in self._tasks_of(subject):
+                self._run(task)
+
+    def update(self, changes: Changes) -> None:
+        due = {task for topic in changes.topics for task in self._readers.get(topic, ())}
+        changed: list[Subject] = [*changes.stale, *changes.computations]
+        due.update(task for subject in changed for task in self._tasks_of(subject))
+        due.update(task for topic in changes.topics if isinstance(topic, Instruction) for task in self._tasks_of(topic))
+        gone: list[Subject] = [*changes.removed, *(c for c in changes.computations if c.header is None)]
+        obsolete = {task for subject in gone for task in self._tasks_of(subject)}
+        for task in due | obsolete:
+            self._forget(task)
+        for task in due - obsolete:
+            self._run(task)
+
+    def _tasks_of(self, subject: Subject) -> Iterator[Task]:
+        if isinstance(subject, Instruction) and not subject.statement.fault:
+            yield from ((rule, subject) for rule in self._rules.instruction_rules.get(subject.opcode, ()))
+        elif isinstance(subject, Computation):
+            yield from ((rule, subject) for rule in self._rules.computation_rules)
+        elif isinstance(subject, Module):
+            yield from ((rule, subject) for rule in self._rules.module_rules)
+
+    def _run(self, task: Task) -> None:
+        rule, subject = task
+        module = self._module
+        reads: set[object] = set()
+        module.reads = reads
+        self.runs += 1
+        findings: list[Finding] = []
+        try:
+            findings.extend(rule(subject, self._options))
+        except Exception as error:
+            findings.append(self._failure(task, error))
+        module.reads = None
+        if findings:
+            self.findings[task] = findings
+        if reads:
+            reads.discard(None)
+            self._reads[task] = tuple(reads)
+            readers = self._readers
+            for topic in reads:
+                if topic in readers:
+                    readers[topic].add(task)
+                else:
+                    readers[topic] = {task}
+
+    def _failure(self, task: Task, error: Exception) -> Finding:
+        rule, subject = task
+        header = subject.header if isinstance(subject, Computation) else None
+        node = subject if isinstance(subject, Node) else header or self._module.rows.rows[0][0]
+        self._module.note(node)
+        name = getattr(rule, "__name__", "a rule")
+        return Finding(INTERNAL_ERROR, f"{name} failed, so this is not fully checked: {error!r}", node, NAME)
+
+    def _forget(self, task: Task) -> None:
+        self.findings.pop(task, None)
+        for topic in self._reads.pop(task, ()):
+            readers = self._readers[topic]
+            readers.discard(task)
+            if not readers:
+                del self._readers[topic]

@@ -1,0 +1,46 @@
+"""What rules report. A finding points at a part of a node; lines and columns come last."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hlo_lsp.codes import Code
+from hlo_lsp.ir.shapes import Shape
+from hlo_lsp.module.nodes import Computation, Instruction, Node
+from hlo_lsp.ops.operation import Fault
+from hlo_lsp.syntax.outline import NAME, OPCODE, Part
+
+
+class Related(NamedTuple):
+    node: Node
+    message: str
+    at: Part = NAME
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    code: Code
+    message: str
+    """Never holds a line number: findings outlive edits elsewhere."""
+    node: Node
+    at: Part = OPCODE
+    related: tuple[Related, ...] = ()
+    needs_whole: Computation | None = None
+    """For a fault of absence, such as a missing user. It is shown only if this computation is complete and has
+    no fault of syntax or names, since those would cause it."""
+    expected: Shape | None = None
+    """This and the fields below are as in `Fault`; quick fixes read them."""
+    replacement: str | None = None
+    missing_attribute: str | None = None
+    option: str | None = None
+    is_unknown: bool = False
+
+
+def finding_of(fault: Fault, node: Node, related: tuple[Related, ...] = ()) -> Finding:
+    hints = (fault.expected, fault.replacement, fault.missing_attribute, fault.option, fault.is_unknown)
+    return Finding(fault.code, fault.message, node, fault.at, related, None, *hints)
+
+
+def definitions(*things: Instruction | Computation | None) -> tuple[Related, ...]:
+    """Says where each is defined."""
+    nodes = ((thing.header if isinstance(thing, Computation) else thing, thing) for thing in dict.fromkeys(things))
+    return tuple(Related(node, f"{thing} is defined here") for node, thing in nodes if node)

@@ -1,0 +1,123 @@
+"""Faults of names, and guesses at what was meant."""
+
+import string
+from bisect import bisect_left
+from collections.abc import Collection, Iterator, Sequence
+
+from hlo_lsp.codes import Code, Severity
+from hlo_lsp.ir.elements import ELEMENT_TYPES
+from hlo_lsp.module.nodes import Computation, Instruction, by_order
+from hlo_lsp.syntax.outline import NAME, Part
+from hlo_lsp.syntax.statements import Anonymous, display
+from hlo_lsp.text.wording import closest
+from hlo_lsp.verify.findings import Finding, definitions
+
+UNDEFINED_INSTRUCTION = Code(
+    "undefined-instruction",
+    "An operand or control predecessor must be an instruction of the same computation.",
+    "first = f32[] parameter(0)\nb = f32[] negate(frist)",
+    basic=True,
+)
+UNDEFINED_COMPUTATION = Code(
+    "undefined-computation",
+    "The module has no computation of this name.",
+    "a = f32[] call(), to_apply=nowhere",
+    basic=True,
+)
+USED_BEFORE_DEFINITION = Code(
+    "used-before-definition",
+    "XLA reads a module from top to bottom: an instruction or computation must stand above its uses.",
+    "a = f32[] negate(b)\nb = f32[] parameter(0)",
+    basic=True,
+)
+DEFINED_ELSEWHERE = Code(
+    "defined-elsewhere",
+    "The text is an excerpt, and this name is defined outside it, so what depends on it is not checked.",
+    severity=Severity.HINT,
+    basic=True,
+)
+ILLEGAL_NAME = Code(
+    "illegal-name",
+    "XLA reserves the names of element types, and names that start with two underscores.",
+    "%token = token[] after-all()",
+    basic=True,
+)
+
+_NEAREST = 24
+_NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
+
+
+def is_reserved(name: str) -> bool:
+    return name in ELEMENT_TYPES or (name.startswith("__") and not name.startswith("__xla_"))
+
+
+def name_findings(instruction: Instruction) -> Iterator[Finding]:
+    statement, computation = instruction.statement, instruction.computation
+    if is_reserved(statement.name):
+        why = "is an element type" if statement.name in ELEMENT_TYPES else "starts with two underscores"
+        yield Finding(ILLEGAL_NAME, f"{instruction} {why}, which XLA does not allow in a name", instruction, NAME)
+    seen = set()
+    uses = [(name, Part("operand", number)) for number, name in enumerate(statement.operands)]
+    for name, at in uses + [(name, Part("predecessor", number)) for number, name in enumerate(statement.predecessors)]:
+        found = computation.names.get(name)
+        if name in seen or (found and found.order < instruction.order):
+            continue
+        seen.add(name)
+        if found and name:
+            message = f"{found} is used " + (
+                "in its own definition" if found is instruction else "before it is defined"
+            )
+            yield Finding(USED_BEFORE_DEFINITION, message, instruction, at, definitions(found))
+        else:
+            message = f"{display(name)} is not defined in this computation" if name else "this operand has no name"
+            yield Finding(UNDEFINED_INSTRUCTION, message, instruction, at)
+    for number, (_, name) in enumerate(statement.callees):
+        callee, at = computation.module.computation_named(name), Part("callee", number)
+        if callee is None:
+            yield Finding(UNDEFINED_COMPUTATION, f"there is no computation {display(name)}", instruction, at)
+        elif not callee.ends_before(instruction):
+            message = f"{callee} " + ("calls itself" if callee is computation else "is called before it is defined")
+            yield Finding(USED_BEFORE_DEFINITION, message, instruction, at, definitions(callee))
+
+
+def is_outside_excerpt(finding: Finding) -> bool:
+    """Whether an undefined name may be one that the author left out."""
+    computation = finding.node.computation
+    if finding.code is UNDEFINED_COMPUTATION:
+        return computation.is_excerpt or computation.module.is_excerpt
+    is_cut_off = not computation.ends and computation.module.is_excerpt
+    return finding.code is UNDEFINED_INSTRUCTION and (computation.is_excerpt or is_cut_off)
+
+
+def intended_name(finding: Finding) -> str | None:
+    """For an undefined name, the one that was probably meant. It is looked for only when it is shown."""
+    instruction, (kind, number) = finding.node, finding.at
+    if not (isinstance(instruction, Instruction) and isinstance(number, int)):
+        return None
+    statement, computation = instruction.statement, instruction.computation
+    if finding.code is UNDEFINED_COMPUTATION:
+        module = computation.module
+        return _guess(statement.callees[number].name, module.named, _above(module.members, computation.order))
+    if finding.code is not UNDEFINED_INSTRUCTION:
+        return None
+    name = (statement.operands if kind == "operand" else statement.predecessors)[number]
+    guess = _guess(name, computation.names, _above(computation.members, instruction.order))
+    return guess if guess and computation.names[guess].order < instruction.order else None
+
+
+def _above(ordered: Sequence[Instruction] | Sequence[Computation], order: int) -> list[str]:
+    stop = bisect_left(ordered, order, key=by_order)
+    return [item.name for item in ordered[max(0, stop - _NEAREST) : stop] if not isinstance(item.name, Anonymous)]
+
+
+def _guess(name: str, known: Collection[str], nearest: list[str]) -> str | None:
+    """Tries every single slip, which costs the same however many names there are, and then the nearest names."""
+    slips = [slip for slip in _slips(name) if slip and slip in known] if 1 < len(name) < 100 else []
+    near = [slip for slip in slips if slip in nearest]
+    return next(iter(near or slips), None) or closest(name, nearest)
+
+
+def _slips(name: str) -> list[str]:
+    cuts = [(name[:place], name[place:]) for place in range(len(name) + 1)]
+    slips = [head + tail[1:] for head, tail in cuts] + [head + tail[1::-1] + tail[2:] for head, tail in cuts]
+    return slips + [head + new + rest for head, tail in cuts for rest in (tail, tail[1:]) for new in _NAME_CHARACTERS]

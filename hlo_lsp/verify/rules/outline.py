@@ -1,0 +1,115 @@
+"""The order of a module's parts, the names of its computations, and its stack frame tables."""
+
+from collections.abc import Iterator
+
+from hlo_lsp.codes import Code
+from hlo_lsp.ir.attributes import Record
+from hlo_lsp.module.module import Module
+from hlo_lsp.module.nodes import Computation, Node
+from hlo_lsp.ops.options import Options
+from hlo_lsp.syntax.outline import NAME, WHOLE
+from hlo_lsp.syntax.records import field_fault
+from hlo_lsp.syntax.statements import TableRow, TableTitle
+from hlo_lsp.text.wording import listing
+from hlo_lsp.verify.findings import Finding, Related, definitions
+from hlo_lsp.verify.ruleset import BASIC
+from hlo_lsp.verify.structure import EMPTY_COMPUTATION, MISPLACED_STATEMENT, REPEATED_NAME
+
+REPEATED_ENTRY = Code(
+    "repeated-entry",
+    "A module starts in one computation.",
+    "ENTRY one {\n  a = f32[] constant(0)\n}\nENTRY two {\n  a = f32[] constant(0)\n}",
+    basic=True,
+)
+INVALID_TABLE = Code(
+    "invalid-table",
+    "The four stack frame tables come together and in order, and each row has its table's fields.",
+    'HloModule m\nFileNames\n1 "a.py"\nENTRY main {\n  a = f32[] constant(0)\n}',
+    basic=True,
+)
+
+_TABLES = {
+    "FileNames": (),
+    "FunctionNames": (),
+    "FileLocations": ("file_name_id", "function_name_id", "line", "end_line", "column", "end_column"),
+    "StackFrames": ("file_location_id", "parent_frame_id"),
+}
+
+
+@BASIC.module
+def computations_are_distinct(module: Module, _: Options) -> Iterator[Finding]:
+    if len(module.computations()) > len(module.named):
+        for first, *others in module.named.values():
+            for other in others:
+                if first.header and other.header and other.name:
+                    related = (Related(first.header, f"{first} is first defined here"),)
+                    yield Finding(REPEATED_NAME, f"there is already a computation {other}", other.header, NAME, related)
+    for extra in module.entries[1:]:
+        if extra.header:
+            message = f"a module can have only one ENTRY, and {module.entries[0]} is already that"
+            yield Finding(REPEATED_ENTRY, message, extra.header, NAME, definitions(module.entries[0]))
+
+
+@BASIC.module
+def parts_are_in_order(module: Module, _: Options) -> Iterator[Finding]:
+    header, preamble = module.header(), module.preamble
+    strays, tables = preamble.instructions(), module.tables()
+    firsts: list[Node | Computation] = [*strays[:1], *tables[:1], *module.computations()[:1]]
+    for node in module.header_nodes:
+        if node is not header or any(first.order < node.order for first in firsts):
+            yield Finding(MISPLACED_STATEMENT, "HloModule comes once, at the very start of a module", node, NAME)
+    if module.is_excerpt or _is_unsure(preamble):
+        return
+    if strays:
+        yield Finding(MISPLACED_STATEMENT, f"{strays[0]} is outside any computation", strays[0], NAME)
+    elif preamble.ends:
+        yield Finding(MISPLACED_STATEMENT, "this '}' closes nothing", preamble.ends[0], NAME)
+    elif header and not module.members:
+        yield Finding(EMPTY_COMPUTATION, "this module has no computation", header, NAME)
+
+
+def _is_unsure(preamble: Computation) -> bool:
+    """A broken statement there may have been meant as a header."""
+    return any(node not in preamble.members for node in preamble.flawed)
+
+
+@BASIC.module
+def tables_are_whole(module: Module, _: Options) -> Iterator[Finding]:
+    titles: list[Node] = []
+    title, sound = "", set()
+    for node in module.tables():
+        statement = node.statement
+        if statement.fault:
+            continue
+        if node.computation is not module.preamble or not (title or isinstance(statement, TableTitle)):
+            message = "this looks like part of a stack frame table, which belongs just below the module's header"
+            yield Finding(MISPLACED_STATEMENT, message, node, WHOLE)
+            return
+        if isinstance(statement, TableTitle):
+            titles.append(node)
+            title = statement.title
+        elif isinstance(statement, TableRow) and (form := (title, _form(statement.value))) not in sound:
+            if fault := _row_fault(title, statement.value):
+                yield Finding(INVALID_TABLE, fault, node, WHOLE)
+            else:
+                sound.add(form)
+    written = [node.statement.title for node in titles if isinstance(node.statement, TableTitle)]
+    if titles and written != list(_TABLES) and not module.is_excerpt:
+        message = f"the tables {listing(_TABLES)} must all be there, in that order"
+        yield Finding(INVALID_TABLE, message, titles[-1], WHOLE)
+
+
+def _form(value: str | Record | None) -> object:
+    if isinstance(value, Record):
+        return tuple([name if type(number) is int and abs(number) < 2**31 else None for name, number in value.fields])
+    return str
+
+
+def _row_fault(title: str, value: str | Record | None) -> str | None:
+    fields = _TABLES[title]
+    if not fields:
+        return None if isinstance(value, str) else f"a row of {title} is a number and a string"
+    if not isinstance(value, Record) or len(value.fields) < len(fields):
+        return f"a row of {title} has the fields {listing(fields)}"
+    fault = field_fault(value.fields, dict.fromkeys(fields, int), f"a row of {title}")
+    return fault.reason if fault else None

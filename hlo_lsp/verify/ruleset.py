@@ -1,0 +1,65 @@
+"""Sets of rules: the generic verifier is one, and each target adds another."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from hlo_lsp.module.module import Module
+from hlo_lsp.module.nodes import Computation, Instruction
+from hlo_lsp.ops.checking import OperationRule
+from hlo_lsp.ops.options import Options
+from hlo_lsp.verify.findings import Finding
+
+InstructionRule = Callable[[Instruction, Options], Iterable[Finding]]
+ComputationRule = Callable[[Computation, Options], Iterable[Finding]]
+ModuleRule = Callable[[Module, Options], Iterable[Finding]]
+
+
+@dataclass
+class RuleSet:
+    """Its methods are decorators. Prefer them in the order below: the first costs least.
+
+    All but operation rules may ask the module anything. They run again when an answer that they got changes.
+    """
+
+    operation_rules: list[OperationRule] = field(default_factory=list)
+    instruction_rules: dict[str, list[InstructionRule]] = field(default_factory=dict)
+    computation_rules: list[ComputationRule] = field(default_factory=list)
+    module_rules: list[ModuleRule] = field(default_factory=list)
+
+    def operation(self, rule: OperationRule) -> OperationRule:
+        """Runs once for all the instructions that look alike, whatever their opcode. Reports with `op.fail`."""
+        self.operation_rules.append(rule)
+        return rule
+
+    def instruction(self, *opcodes: str) -> Callable[[InstructionRule], InstructionRule]:
+        """Runs for each instruction of these opcodes that has no syntax error."""
+
+        def declare(rule: InstructionRule) -> InstructionRule:
+            for opcode in opcodes:
+                self.instruction_rules.setdefault(opcode, []).append(rule)
+            return rule
+
+        return declare
+
+    def computation(self, rule: ComputationRule) -> ComputationRule:
+        self.computation_rules.append(rule)
+        return rule
+
+    def module(self, rule: ModuleRule) -> ModuleRule:
+        self.module_rules.append(rule)
+        return rule
+
+    def __or__(self, other: "RuleSet") -> "RuleSet":
+        opcodes = self.instruction_rules | other.instruction_rules
+        return RuleSet(
+            self.operation_rules + other.operation_rules,
+            {name: self.instruction_rules.get(name, []) + other.instruction_rules.get(name, []) for name in opcodes},
+            self.computation_rules + other.computation_rules,
+            self.module_rules + other.module_rules,
+        )
+
+
+BASIC = RuleSet()
+"""Syntax and names, which are checked even with verification off."""
+GENERIC = RuleSet()
+"""XLA's default verifier."""

@@ -1,0 +1,153 @@
+"""Checks one statement: its syntax, its names, and for an instruction its opcode's rule."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from hlo_lsp.codes import Code
+from hlo_lsp.ir.comparison import contrast, same
+from hlo_lsp.ir.elements import ELEMENT_TYPES, Kind
+from hlo_lsp.ir.shapes import Shape
+from hlo_lsp.module.nodes import Computation, Instruction, Node
+from hlo_lsp.ops import codes
+from hlo_lsp.ops.attributes import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES
+from hlo_lsp.ops.checking import OperationRule, attribute_faults, check_operation, unknown_opcode
+from hlo_lsp.ops.operation import Fault, Operand, Operation
+from hlo_lsp.ops.options import Options
+from hlo_lsp.ops.registry import find_opcode
+from hlo_lsp.syntax.outline import OPCODE, SHAPE, WHOLE, Part
+from hlo_lsp.syntax.statements import ComputationEnd, ComputationHeader, ModuleHeader
+from hlo_lsp.text.wording import closest, count, did_you_mean, shorten
+from hlo_lsp.verify.findings import Finding, definitions, finding_of
+from hlo_lsp.verify.names import name_findings
+
+SYNTAX_ERROR = Code(
+    "syntax-error",
+    "XLA's parser cannot read this. The rest of the module is still checked.",
+    "a = f32[ parameter(0)",
+    basic=True,
+)
+INVALID_LAYOUT = Code(
+    "invalid-layout",
+    "A layout lists each dimension of its array once, and its tiles and other details must make sense for it.",
+    "a = f32[2,3]{0} parameter(0)",
+)
+OPERAND_SHAPE_OUTDATED = Code(
+    "typed-operand-mismatch",
+    "The shape written before an operand must be that of the operand's definition.",
+    "a = f32[2] parameter(0)\nb = f32[2] negate(f32[3] a)",
+)
+
+
+def check_statement(node: Node) -> list[Finding]:
+    """For all but instructions."""
+    statement = node.statement
+    if statement.fault:
+        return [_syntax_error(node)]
+    faults: list[Fault] = []
+    if isinstance(statement, ModuleHeader):
+        faults += attribute_faults("a module", statement.attributes, MODULE_ATTRIBUTES)
+    elif isinstance(statement, ComputationEnd) and statement.attributes.values:
+        faults += attribute_faults("a computation", statement.attributes, COMPUTATION_ATTRIBUTES)
+    elif isinstance(statement, ComputationHeader) and (signature := statement.signature):
+        for number, shape in enumerate(signature.parameters):
+            if not shape.is_readable:
+                faults.append(unreadable(shape, Part("operand shape", number)))
+        if not signature.result.is_readable:
+            faults.append(unreadable(signature.result, SHAPE))
+    return [finding_of(fault, node) for fault in faults]
+
+
+def check_instruction(
+    instruction: Instruction, options: Options, rules: Sequence[OperationRule]
+) -> tuple[Shape | None, list[Finding]]:
+    """Returns the shape that its users see, and its findings."""
+    statement = instruction.statement
+    declared = statement.shape if statement.shape and statement.shape.is_readable else None
+    if statement.fault:
+        return declared, [_misspelt_opcode(instruction) or _syntax_error(instruction)]
+
+    findings = list(name_findings(instruction))
+    operands, callees = instruction.operands(), instruction.callees()
+    faults = list(_shape_faults(instruction, operands))
+    op = operation_of(instruction, options)
+    if statement.shape and not declared:
+        op = replace(op, operand_shapes=[None] * len(operands))
+    shape, rule_faults = check_operation(op, rules)
+    for fault in faults + rule_faults:
+        culprits: list[Instruction | Computation | None]
+        culprits = [(operands if isinstance(c, Operand) else callees)[c.number] for c in fault.culprits]
+        related = tuple(sorted(definitions(*culprits), key=lambda place: place.node.order))
+        findings.append(finding_of(fault, instruction, related))
+    return shape if declared or not statement.shape else None, findings
+
+
+def operation_of(instruction: Instruction, options: Options) -> Operation:
+    statement = instruction.statement
+    shapes = [operand.shape if operand else None for operand in instruction.operands()]
+    for number, written in enumerate(statement.operand_shapes):
+        # In an excerpt, the shape written before an operand is all that is known of it.
+        if written and written.is_readable and statement.operands[number] not in instruction.computation.names:
+            shapes[number] = written
+    callees = zip(statement.callees, instruction.callees(), strict=True)
+    return Operation(
+        statement.opcode,
+        statement.shape if statement.shape and statement.shape.is_readable else None,
+        statement.attributes,
+        options,
+        statement.operands,
+        shapes,
+        [(attribute, name, callee.signature if callee else None) for (attribute, name), callee in callees],
+        statement.argument,
+        in_fusion=options.layout_sensitive and instruction.computation.is_fused,
+    )
+
+
+def _shape_faults(instruction: Instruction, operands: list[Instruction | None]) -> Iterator[Fault]:
+    statement = instruction.statement
+    if statement.shape is None:
+        if (declaration := find_opcode(statement.opcode)) and not declaration.infers_shape:
+            yield Fault(codes.MISSING_SHAPE, f"{statement.opcode} needs its result shape written before it", OPCODE)
+    elif not statement.shape.is_readable:
+        yield unreadable(statement.shape, SHAPE)
+    if statement.is_unnamed and not instruction.computation.is_excerpt:
+        yield Fault(SYNTAX_ERROR, "expected a name and '=' before this instruction", WHOLE)
+    for number, written in enumerate(statement.operand_shapes):
+        operand, at = operands[number], Part("operand shape", number)
+        if written and not written.is_readable:
+            if not (operand and operand.statement.shape is written):
+                yield unreadable(written, at)
+        elif written and operand and operand.shape and not same(written, operand.shape):
+            here, there, remark = contrast(written, operand.shape)
+            message = f"{operand} is written as {here} here, but is defined as {there}{remark}"
+            culprit = Operand(number, operand.name, operand.shape)
+            yield Fault(OPERAND_SHAPE_OUTDATED, message, at, (culprit,), operand.shape, operand.shape.text())
+
+
+def unreadable(shape: Shape, at: Part) -> Fault:
+    """Says why XLA's parser would refuse a shape."""
+    leaf = next(leaf for _, leaf in shape.leaves() if not leaf.is_readable)
+    if leaf.element_type.kind is Kind.UNKNOWN:
+        name = leaf.element_type.name
+        guess = closest(name.lower(), ELEMENT_TYPES)
+        fixed = shape.text().replace(f"{name}[", f"{guess}[") if guess else None
+        message = f"there is no element type {shorten(name)}{did_you_mean(guess)}"
+        return Fault(codes.UNKNOWN_ELEMENT_TYPE, message, at, replacement=fixed, is_unknown=True)
+    if leaf.layout.physical_shape:
+        return Fault(INVALID_LAYOUT, "a physical shape, P(...), belongs to sparse arrays, which XLA no longer has", at)
+    listed = len(leaf.layout.order)
+    return Fault(INVALID_LAYOUT, f"{leaf} has {count(leaf.rank, 'dimension')}, but its layout lists {listed}", at)
+
+
+def _misspelt_opcode(instruction: Instruction) -> Finding | None:
+    """In `paramter(0)` the parser stumbles over the 0, but the fault is the opcode."""
+    statement = instruction.statement
+    is_unknown = statement.shape and not find_opcode(statement.opcode) and f" {statement.opcode}(" in statement.text
+    if is_unknown and closest(statement.opcode, ["parameter", "constant"]):
+        return finding_of(unknown_opcode(statement.opcode), instruction)
+    return None
+
+
+def _syntax_error(node: Node) -> Finding:
+    assert node.statement.fault
+    message, span = node.statement.fault
+    return Finding(SYNTAX_ERROR, message, node, Part("span", span))

@@ -1,0 +1,1 @@
+"""Targets: what a backend adds to the generic verifier."""

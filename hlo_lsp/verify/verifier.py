@@ -1,0 +1,188 @@
+"""Keeps a live module's findings current, checking only what an edit can have changed."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, count
+from operator import attrgetter
+
+from hlo_lsp.ir.elements import ELEMENT_TYPES
+from hlo_lsp.ir.shapes import Shape
+from hlo_lsp.module.changes import Changes
+from hlo_lsp.module.module import Module
+from hlo_lsp.module.nodes import Computation, Instruction, Node
+from hlo_lsp.module.rows import Progress
+from hlo_lsp.ops.options import Options
+from hlo_lsp.verify import rules as _declared_rules  # noqa: F401
+from hlo_lsp.verify.dependents import DependentRules
+from hlo_lsp.verify.findings import Finding
+from hlo_lsp.verify.ruleset import BASIC, RuleSet
+from hlo_lsp.verify.statements import check_instruction, check_statement
+from hlo_lsp.verify.structure import check_structure
+
+_REMEMBERED = 50_000
+_LONGEST_REMEMBERED_LITERAL = 200
+_PROGRESS_STEP = 8192
+
+
+class Verifier:
+    def __init__(self, module: Module, options: Options, rules: RuleSet, progress: Progress | None = None) -> None:
+        self.module = module
+        self.checked = 0
+        """How many instructions have been checked so far."""
+        self._switches, self._rules = options, BASIC | rules
+        self._check_everything(progress)
+
+    def update(self) -> None:
+        """Catches up with the module's edits."""
+        if self._current_options() != self.options:
+            self._check_everything(None)
+            return
+        changes = self.module.changes
+        changes.stale.difference_update(changes.removed)
+        for node in changes.removed:
+            self._findings.pop(node, None)
+        # A finding relates other nodes, which may have been replaced by equivalent ones.
+        changes.stale.update(node for node in changes.topics & self._findings.keys() if isinstance(node, Node))
+        self._check_in_order(changes)
+        self._dependents.update(changes)
+        self.module.changes = Changes()
+
+    def findings(self) -> Iterator[Finding]:
+        """In no particular order."""
+        everything = list(chain(*self._findings.values(), *self._dependents.findings.values()))
+        unsound = {finding.node.computation for finding in everything if finding.code.basic}
+        for finding in everything:
+            whole = finding.needs_whole
+            if not (whole and (whole in unsound or whole.is_excerpt or not whole.ends)):
+                yield finding
+
+    def _current_options(self) -> Options:
+        attributes = self.module.attributes()
+        counts = {name: attributes.get(name, int) for name in ("replica_count", "num_partitions")}
+        return replace(self._switches, **{name: number for name, number in counts.items() if number is not None})  # type: ignore[arg-type]
+
+    def _check_everything(self, progress: Progress | None) -> None:
+        module = self.module
+        self.options = self._current_options()
+        self._findings: dict[Node | Computation, list[Finding]] = {}
+        self._passed: dict[tuple[object, ...], Shape] = {}
+        self._fused: set[Computation] = set()
+        total, done = len(module.rows.lines), 0
+        for computation in sorted([module.preamble, *module.members], key=attrgetter("last_order")):
+            self._update_fused(computation)
+            members = computation.members
+            for start in range(0, len(members), _PROGRESS_STEP):
+                for instruction in members[start : start + _PROGRESS_STEP]:
+                    instruction.shape = self._check(instruction)
+                if progress and (done := done + min(len(members), _PROGRESS_STEP)) % _PROGRESS_STEP < len(members):
+                    progress(min(done / total, 1))
+            for node in {computation.header, *computation.ends, *computation.flawed}:
+                if node and not isinstance(node, Instruction):
+                    self._record(node, check_statement(node))
+            computation.refresh_signature()
+            self._record(computation, check_structure(computation))
+        for node in module.header_nodes:
+            self._record(node, check_statement(node))
+        self._dependents = DependentRules(module, self._rules, self.options)
+        self._dependents.run_all()
+        module.changes = Changes()
+
+    def _check_in_order(self, changes: Changes) -> None:
+        """Goes down the text, so that each shape and signature is settled before whatever depends on it."""
+        module, tiebreak = self.module, count()
+        queue: list[tuple[int, bool, int, Node | Computation]] = []
+        queued: set[Node | Computation] = set()
+
+        def enqueue(subject: Node | Computation) -> None:
+            if subject not in queued:
+                queued.add(subject)
+                place = (subject.order, False) if isinstance(subject, Node) else (subject.last_order, True)
+                heapq.heappush(queue, (*place, next(tiebreak), subject))
+
+        for computation in changes.computations:
+            if computation.header is None and computation is not module.preamble:
+                self._findings.pop(computation, None)
+                self._fused.discard(computation)
+                continue
+            enqueue(computation)
+            if self._update_fused(computation):
+                changes.stale.update(computation.members)
+        for node in changes.stale:
+            enqueue(node)
+
+        while queue:
+            subject = heapq.heappop(queue)[-1]
+            queued.remove(subject)
+            if isinstance(subject, Instruction):
+                if (shape := self._check(subject)) is not subject.shape:
+                    for user in module.reshape(subject, shape):
+                        if user.order > subject.order:
+                            enqueue(user)
+                    enqueue(subject.computation)
+            elif isinstance(subject, Node):
+                self._record(subject, check_statement(subject))
+            else:
+                if subject.refresh_signature():
+                    changes.topics.add(subject)
+                    for caller in filter(subject.ends_before, subject.callers()):
+                        enqueue(caller)
+                self._record(subject, check_structure(subject))
+
+    def _update_fused(self, computation: Computation) -> bool:
+        """Tells whether its instructions must be checked again."""
+        is_fused = self.options.layout_sensitive and computation.is_fused
+        if is_fused == (computation in self._fused):
+            return False
+        self._fused ^= {computation}
+        return True
+
+    def _check(self, instruction: Instruction) -> Shape | None:
+        """Returns the shape that its users see. An instruction that looks like one that passed passes too."""
+        self.checked += 1
+        key = self._appearance(instruction)
+        if key and (shape := self._passed.get(key)):
+            if self._findings:
+                self._findings.pop(instruction, None)
+            return shape
+        shape, findings = check_instruction(instruction, self.options, self._rules.operation_rules)
+        self._record(instruction, findings)
+        if key and shape and not findings:
+            if len(self._passed) >= _REMEMBERED:
+                self._passed.clear()
+            self._passed[key] = shape
+        return shape
+
+    def _appearance(self, instruction: Instruction) -> tuple[object, ...] | None:
+        """All that its verdict depends on. None where a name may be at fault, or the key would be bulky."""
+        statement, computation, order = instruction.statement, instruction.computation, instruction.order
+        name, names = statement.name, computation.names
+        if statement.fault or statement.is_unnamed or name in ELEMENT_TYPES or name[:2] == "__":
+            return None
+        key: list[object] = [statement.opcode, statement.shape, statement.attributes, statement.operand_shapes]
+        for name in statement.operands:
+            operand = names.get(name)
+            if operand is None or operand.order >= order:
+                return None
+            key.append(operand.shape)
+        if self._fused:
+            key.append(computation in self._fused)
+        if isinstance(literal := statement.argument, str):
+            if len(literal) > _LONGEST_REMEMBERED_LITERAL:
+                return None
+            key.append(literal)
+        for _, name in statement.callees:
+            callees = self.module.named.get(name)
+            if not callees or callees[0].last_order >= order:
+                return None
+            key.append(callees[0].signature)
+        for name in statement.predecessors:
+            if name not in names or names[name].order >= order:
+                return None
+        return tuple(key)
+
+    def _record(self, subject: Node | Computation, findings: list[Finding]) -> None:
+        if findings:
+            self._findings[subject] = findings
+        else:
+            self._findings.pop(subject, None)
