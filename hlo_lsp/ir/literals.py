@@ -144,6 +144,8 @@ def _nesting_fault(skeleton: str, shape: Shape) -> str | None:
         expected = "{" + expected * min(size, len(skeleton) // len(expected) + 1) + "}"
     if skeleton == expected or (shape.rank and skeleton.startswith("{") and skeleton.endswith(".}")):
         return None
+    if skeleton == element == "x" and shape.element_count:
+        return None  # XLA lets one bare value stand for an array of any size.
     elements = skeleton.replace(element, "e")
     if stray := re.search(r"[^e{}]", elements):
         if stray[0] == ".":
