@@ -1,0 +1,62 @@
+"""How many bytes a shape takes. Tuples sum their arrays, bounded dimensions count at their bound."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+
+from hlo_lsp.ir.layouts import COMBINED
+from hlo_lsp.ir.shapes import Shape
+
+
+def data_bytes(shape: Shape) -> int | None:
+    """The data alone, with sub-byte types packed. None for an unbounded shape."""
+    return _total(shape, lambda leaf: leaf.element_count * leaf.element_type.bits)
+
+
+def unpadded_bytes(shape: Shape) -> int | None:
+    """The elements at their stored width, as XLA's verifier counts them (`ByteSizeOf`). None for an unbounded shape."""
+    return _total(shape, lambda leaf: leaf.element_count * stored_bits(leaf))
+
+
+def stored_bytes(shape: Shape) -> int | None:
+    """The memory that it takes with its layout's padding (XLA's `ArraySize`). None for an unbounded shape."""
+    return _total(shape, lambda leaf: _padded_count(leaf) * stored_bits(leaf))
+
+
+def stored_bits(shape: Shape) -> int:
+    """The width of one element in memory: whole bytes, unless the layout packs it with E(n)."""
+    return shape.layout.element_bits or _round_up(shape.element_type.bits, 8)
+
+
+def _total(shape: Shape, bits: Callable[[Shape], int]) -> int | None:
+    if shape.is_unbounded:
+        return None
+    return sum(_round_up(bits(leaf), 8) // 8 for _, leaf in shape.leaves() if leaf.is_array)
+
+
+def _padded_count(shape: Shape) -> int:
+    """Only the first tile pads: the later ones rearrange what is inside it."""
+    layout = shape.layout
+    if not layout.tiles or sorted(layout.order) != list(range(shape.rank)):
+        return shape.element_count
+    tile = layout.tiles[0]
+    sizes = [1] * (len(tile) - shape.rank) + [_largest_split(shape, d) for d in reversed(layout.order)]
+    untiled = len(sizes) - len(tile)
+    total, combined = math.prod(sizes[:untiled]), 1
+    for size, step in zip(sizes[untiled:], tile, strict=True):
+        combined *= size
+        if step != COMBINED:
+            total, combined = total * _round_up(combined, step), 1
+    return _round_up(total * combined, layout.tail_alignment)
+
+
+def _largest_split(shape: Shape, dimension: int) -> int:
+    """A split array is spread over several memories, each as large as the largest part."""
+    layout = shape.layout
+    place = layout.order[::-1].index(dimension)
+    points = next((points for split, points in layout.splits if split == place), ())
+    return max(end - start for start, end in pairwise((0, *points, shape.dims[dimension])))
+
+
+def _round_up(number: int, step: int) -> int:
+    return -(-number // step) * step if step > 0 else number
