@@ -20,6 +20,12 @@ INVALID_DIRECTIVE = Code(
     severity=Severity.WARNING,
     basic=True,
 )
+OUT_OF_SYNC = Code(
+    "out-of-sync",
+    "The editor sent an edit that could not be applied, so the server no longer knows the document's text.",
+    severity=Severity.WARNING,
+    basic=True,
+)
 TOO_MANY = Code(
     "too-many-diagnostics",
     "The document has more diagnostics than the setting `maxDiagnostics` allows.",

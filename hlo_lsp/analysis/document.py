@@ -16,9 +16,15 @@ from hlo_lsp.verify.findings import Finding
 
 class Document:
     def __init__(
-        self, text: str, path: str = "", settings: Settings | None = None, progress: Progress | None = None
+        self,
+        text: str,
+        path: str = "",
+        settings: Settings | None = None,
+        progress: Progress | None = None,
+        language: str = "",
     ) -> None:
-        self.path, self.settings = path, settings or Settings()
+        """`language` is an editor's name for the kind of file, where there is one."""
+        self.path, self.language, self.settings = path, language, settings or Settings()
         self.lines = split_lines(text)
         self.newline = "\r\n" if text.startswith("\r\n", len(self.lines[0])) else "\n"
         name = PurePath(path).name

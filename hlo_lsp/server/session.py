@@ -1,0 +1,157 @@
+"""One open document. Its edits and requests run in order, on a thread of its own.
+
+So a request sees exactly the edits sent before it, and a large file holds up no other.
+"""
+
+from __future__ import annotations
+
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, TypeVar
+
+from lsprotocol import types
+from pygls.uris import to_fs_path
+
+from hlo_lsp.analysis import memory
+from hlo_lsp.analysis.diagnostics import OUT_OF_SYNC, Diagnostic
+from hlo_lsp.analysis.document import Document
+from hlo_lsp.codes import INTERNAL_ERROR, Code
+from hlo_lsp.server.convert import Converter
+from hlo_lsp.server.progress import reporting
+from hlo_lsp.text.positions import Position, Range
+
+if TYPE_CHECKING:
+    from hlo_lsp.server.server import HloServer
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+_LARGE = 500_000
+_SLOW_TO_OPEN = 5_000_000
+
+
+class _Closed(Exception):
+    """Ends the work on a document that is no longer wanted."""
+
+
+class Session:
+    def __init__(self, server: HloServer, item: types.TextDocumentItem) -> None:
+        self.uri, self.version = item.uri, item.version
+        self.edits_received = 0
+        """Work that began at a lower count is stale."""
+        self._server, self._language = server, str(getattr(item.language_id, "value", item.language_id))
+        self._document: Document | None = None
+        self._trouble: tuple[Code, str] | None = None
+        """Why there is no document."""
+        self._is_current = self._is_large = self._is_closed = False
+        self._publishing = threading.Lock()
+        self._worker = ThreadPoolExecutor(max_workers=1)
+        self._update(item.version, lambda: self._load(item.text))
+
+    def change(self, version: object, changes: Sequence[types.TextDocumentContentChangeEvent] | None) -> None:
+        """`changes` is None where they were unreadable."""
+        self._update(version, lambda: self._apply(changes))
+
+    def reconfigure(self) -> None:
+        self._update(self.version, lambda: None)
+
+    def close(self) -> None:
+        with self._publishing:
+            self._is_closed = True
+            self.edits_received += 1
+            self._send(None, [])
+        self._worker.submit(self._release)
+        self._worker.shutdown(wait=False)
+
+    def ask(self, question: Callable[[Document, Converter], T]) -> Future[T | None]:
+        def answer() -> T | None:
+            document = None if self._is_closed else self._current()
+            return question(document, self._converter(document.lines)) if document else None
+
+        return self._worker.submit(answer)
+
+    def _update(self, version: object, step: Callable[[], None]) -> None:
+        self.version = version if isinstance(version, int) else self.version
+        self.edits_received += 1
+        self._worker.submit(self._run_update, self.version, self.edits_received, step)
+
+    def _run_update(self, version: int, number: int, step: Callable[[], None]) -> None:
+        try:
+            step()
+            self._is_current = False
+            # Of a burst of edits, only the last is verified.
+            if number == self.edits_received:
+                self._publish(version)
+        except _Closed:
+            pass
+        except Exception as error:
+            log.exception("could not update %s", self.uri)
+            self._lose(INTERNAL_ERROR, f"hlo-lsp failed on this document; close and reopen it: {error!r}")
+            self._publish(version)
+
+    def _load(self, text: str) -> None:
+        path = to_fs_path(self.uri) or self.uri
+        self._is_large |= len(text) > _LARGE
+        is_slow = len(text) > _SLOW_TO_OPEN
+        with memory.bulk(self._is_large), reporting(self._server, "Checking HLO", is_wanted=is_slow) as report:
+
+            def progress(done: float) -> None:
+                if self._is_closed:
+                    raise _Closed
+                report(done)
+
+            self._document = Document(text, path, self._server.settings, progress, self._language)
+
+    def _apply(self, changes: Sequence[types.TextDocumentContentChangeEvent] | None) -> None:
+        if changes is None:
+            self._lose(OUT_OF_SYNC, "the editor sent an edit that cannot be read; close and reopen the document")
+        for change in changes or ():
+            where, document = getattr(change, "range", None), self._document
+            if document is None:
+                if where is None:
+                    self._load(change.text)
+            elif where and (where.start.line > len(document.lines) or where.end < where.start):
+                self._lose(
+                    OUT_OF_SYNC, "the editor sent an edit that does not fit the text; close and reopen the document"
+                )
+            else:
+                document.edit(where and self._converter(document.lines).from_range(where), change.text)
+
+    def _lose(self, code: Code, message: str) -> None:
+        """No answer is better than one about other text. A change that brings the whole text starts afresh."""
+        self._document, self._trouble = None, (code, message)
+
+    def _current(self) -> Document | None:
+        if self._document and not self._is_current:
+            self._document.refresh(self._server.settings)
+            self._is_current = True
+        return self._document
+
+    def _publish(self, version: int) -> None:
+        if document := self._current():
+            diagnostics, converter = document.diagnostics(), self._converter(document.lines)
+        else:
+            code, message = self._trouble or (OUT_OF_SYNC, "")
+            start = Position(0, 0)
+            diagnostics, converter = (
+                [Diagnostic(Range(start, start), code.severity, code.name, message)],
+                self._converter([""]),
+            )
+        converted = [converter.diagnostic(diagnostic) for diagnostic in diagnostics]
+        with self._publishing:
+            if not self._is_closed:
+                self._send(version, converted)
+
+    def _send(self, version: int | None, diagnostics: Sequence[object]) -> None:
+        params = {"uri": self.uri, "diagnostics": diagnostics} | ({} if version is None else {"version": version})
+        self._server.protocol.send({"method": types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, "params": params})
+
+    def _converter(self, lines: list[str]) -> Converter:
+        return Converter(self.uri, lines, self._server.encoding)
+
+    def _release(self) -> None:
+        self._document = None
+        if self._is_large:
+            memory.reclaim()

@@ -1,0 +1,11 @@
+"""Makes text from a document safe to show."""
+
+import re
+
+# Control characters, line separators, the marks that reorder text, and halves of surrogate pairs.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """One line that can neither steer a terminal nor pass for two."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
