@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Iterable
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from typing import Any, TypeVar
 
 from hlo_lsp.ir.attributes import NO_ATTRIBUTES, Attributes
@@ -37,6 +37,7 @@ class Module:
         """For each computation's name, defined or not, the instructions that name it."""
         self.header_nodes: list[Node] = []
         self.table_nodes: list[Node] = []
+        self.table_titles: list[Node] = []
         self._by_opcode: dict[str, set[Instruction]] = {}
 
         self.reads: set[object] | None = None
@@ -65,6 +66,16 @@ class Module:
         """The titles and rows of the stack frame tables."""
         self.note(TABLES)
         return self.table_nodes
+
+    def table_row(self, title: str, number: int) -> Node | None:
+        """Rows count from 1 by their place, as in XLA, which ignores the number that is written."""
+        nodes, titles = self.tables(), self.table_titles
+        for node, following in zip_longest(titles, titles[1:]):
+            if isinstance(node.statement, TableTitle) and node.statement.title == title:
+                start = bisect_left(nodes, node.order, key=by_order)
+                stop = bisect_left(nodes, following.order, key=by_order) if following else len(nodes)
+                return nodes[start + number] if 0 < number < stop - start else None
+        return None
 
     def computations(self) -> list[Computation]:
         self.note(COMPUTATIONS)
@@ -278,6 +289,7 @@ class Module:
             indexes.append((self.header_nodes, node))
         elif isinstance(statement, TableTitle | TableRow):
             indexes.append((self.table_nodes, node))
+            indexes += [(self.table_titles, node)] * isinstance(statement, TableTitle)
         if statement.fault or isinstance(statement, Elision):
             indexes.append((computation.flawed, node))
         return indexes
