@@ -1,0 +1,15 @@
+from lsprotocol import types
+
+from hlo_lsp.features.hover import hover
+from hlo_lsp.features.markup import render
+from hlo_lsp.server.requests import Request, handles
+
+
+@handles(types.TEXT_DOCUMENT_HOVER)
+def show_hover(request: Request[types.HoverParams]) -> types.Hover | None:
+    place = request.place(request.params.position)
+    if not (found := place and hover(place)):
+        return None
+    kind = next(iter(request.client("text_document.hover.content_format") or ()), types.MarkupKind.PlainText)
+    text = render(found.lines, as_markdown=kind == types.MarkupKind.Markdown)
+    return types.Hover(types.MarkupContent(kind, text), request.convert.range(found.range))
