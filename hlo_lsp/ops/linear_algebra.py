@@ -1,0 +1,54 @@
+"""Opcodes that factor matrices and solve equations."""
+
+from hlo_lsp.ir.comparison import same_size
+from hlo_lsp.ir.elements import INEXACT
+from hlo_lsp.ir.shapes import Shape
+from hlo_lsp.ops import codes
+from hlo_lsp.ops.attributes import BOOL, one_of, optional, required
+from hlo_lsp.ops.operation import Operand, Operation
+from hlo_lsp.ops.registry import opcode
+
+_LOWER = optional(BOOL, "Whether the lower triangle is used, rather than the upper.")
+
+
+def _square_matrices(op: Operation) -> Operand:
+    a = op.array_operand(0)
+    op.check_kind(a, INEXACT)
+    if a.shape.rank < 2 or not same_size(*a.shape.dims[-2:]):
+        message = f"{op.opcode} needs square matrices in the last two dimensions, but {a.is_}"
+        op.fail(codes.OPERAND_SHAPE_MISMATCH, message, a)
+    return a
+
+
+@opcode("cholesky", "a", {"lower": _LOWER}, section="cholesky", infers_shape=True)
+def cholesky(op: Operation) -> Shape:
+    """Factors each positive definite matrix into a triangular matrix and its conjugate transpose."""
+    return _square_matrices(op).shape
+
+
+@opcode(
+    "triangular-solve",
+    "a, b",
+    {
+        "left_side": optional(BOOL, "Whether to solve a * x = b, rather than x * a = b."),
+        "lower": _LOWER,
+        "unit_diagonal": optional(BOOL, "Whether the diagonal of a is taken to be all ones."),
+        "transpose_a": required(
+            one_of("NO_TRANSPOSE", "TRANSPOSE", "ADJOINT"), "Whether a is transposed, or also conjugated, first."
+        ),
+    },
+    section="triangularsolve",
+    infers_shape=True,
+)
+def triangular_solve(op: Operation) -> Shape:
+    """Solves a * x = b or x * a = b for x, where each matrix of a is triangular."""
+    a, b = _square_matrices(op), op.array_operand(1)
+    op.check_same_type(a, b, exactly=True)
+    if a.shape.rank != b.shape.rank or a.shape.dims[:-2] != b.shape.dims[:-2]:
+        message = f"triangular-solve needs matrices with the same batch dimensions, but {a.is_} and {b.is_}"
+        op.fail(codes.OPERAND_SHAPE_MISMATCH, message, b, a)
+    side, lines, dimension = ("left", "rows", -2) if op.flag("left_side") else ("right", "columns", -1)
+    if not same_size(a.shape.dims[-1], b.shape.dims[dimension]):
+        message = f"{a.is_} and stands on the {side}, so {b} needs {a.shape.dims[-1]} {lines}, but it is {b.shape}"
+        op.fail(codes.OPERAND_SHAPE_MISMATCH, message, b, a)
+    return b.shape
