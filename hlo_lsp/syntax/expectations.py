@@ -15,7 +15,6 @@ _WORDS = {
     "DIM_LABELS": "dimension labels such as b01f_01io->b01f",
     "DOMAIN_SIDE": "entry= or exit=",
     "ELEMENT": "a value",
-    "ELEMENTS": "a value",
     "ELEMENT_TYPE": "a shape such as f32[2,3]",
     "INT": "an integer",
     "LEVEL": "D, C, S or H",
@@ -42,7 +41,7 @@ def explain(text: str, at: int, last: Lexeme, expected: dict[str, str | None]) -
         return fault, text.count("/*", at) <= _MAX_OPENERS
     if text.startswith(('"', "'"), at) and expected.keys() & {"STRING", "RAW_STRING"}:
         return SyntaxFault(f"this string is never closed: {text[at]} is missing", rest_of_line), True
-    wanted = _wanted(expected)
+    wanted = _wanted(expected, last)
     found = _FOUND.match(text, at)
     if not found or "RAW" in expected:
         after = shorten(last.text.rpartition("\n")[2], 30)
@@ -56,7 +55,7 @@ def explain(text: str, at: int, last: Lexeme, expected: dict[str, str | None]) -
     return SyntaxFault(f"expected {wanted}, but found '{shorten(shown, 30)}'{hint}", Span(*found.span())), False
 
 
-def _wanted(expected: dict[str, str | None]) -> str:
+def _wanted(expected: dict[str, str | None], last: Lexeme) -> str:
     if "RAW" in expected:
         return "'}'"
     if "HASH" in expected and "CLOSE_ROUND" in expected:
@@ -66,14 +65,17 @@ def _wanted(expected: dict[str, str | None]) -> str:
     if "KEY" in expected:
         return "an attribute such as name=value" + " or '}'" * ("CLOSE" in expected)
     if "PARAMETER" in expected:
-        in_operands = "CLOSE_ROUND" in expected
+        if last.text in ("(", ","):
+            return "an operand" + " or ')'" * ("CLOSE_ROUND" in expected)
         return (
-            "an operand or ')'"
-            if in_operands
-            else "a shape, an opcode or a name"
+            "the operand's name"
+            if "COMMA" in expected
+            else "a shape or an opcode"
             if "OPEN" in expected
-            else "an opcode or a name"
+            else "an opcode"
         )
+    if "ELEMENTS" in expected:
+        return "'}' or a value" if "CLOSE" in expected else "')' or a value" if "CLOSE_ROUND" in expected else "a value"
     if "$END" in expected:
         others = {name: sign for name, sign in expected.items() if name not in _OPENS_STATEMENT}
         if len(others) == 1:

@@ -65,7 +65,8 @@ _ROW = _compile(r'\d{1,9} (?:"([^"\\]*)"|\{((?:[a-z_]++=\d{1,9}+ ?+)*+)\})').ful
 _METADATA = _compile(", metadata=\\{" + "".join(rf"(?:{field}(?: |(?=\}})))?+" for field in _FIELDS) + "\\}")
 _ATTRIBUTE = _compile(rf", ([a-zA-Z_][\w.\-]*+=)({_VALUE})")
 _CALLEE = _compile(rf"{pattern('CALLEE_KEY')}{_NAME}").fullmatch
-_PREDECESSORS = _compile(rf"control-predecessors=\{{{_NAME}(?:, {_NAME})*+\}}").fullmatch
+_LISTS_NAMES = f"(?:{pattern('CALLEES_KEY')}|{pattern('PREDECESSORS_KEY')})"
+_NAME_LIST = _compile(rf"{_LISTS_NAMES}\{{{_NAME}(?:, {_NAME})*+\}}").fullmatch
 _BACKEND_CONFIG = _compile(rf"backend_config=(?:{_STRING}|{_CURLY})").fullmatch
 _TYPED_OPERAND = _compile(rf"{_INDEX}({_SHAPE}) ({_NAME})(?:, (?=.)|$)")
 _PARAMETER = _compile(rf"{_INDEX}[a-zA-Z_][\w.\-]*+: ({_SHAPE})(?:, (?=.)|$)")
@@ -187,9 +188,12 @@ def _plain_tail(text: str) -> _Tail | None:
         if _CALLEE(piece):
             callees.append(CalleeName(name, value.removeprefix("%")))
             keys.append((name, _ONE_NAME))
-        elif _PREDECESSORS(piece):
+        elif _NAME_LIST(piece):
             names = value[1:-1].replace("%", "").split(", ")
-            predecessors += names
+            if name == "control-predecessors":
+                predecessors += names
+            else:
+                callees += (CalleeName(name, callee) for callee in names)
             keys.append((name, Names(len(names))))
         elif _BACKEND_CONFIG(piece):
             keys.append((name, BULK))
