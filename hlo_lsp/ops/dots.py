@@ -3,11 +3,12 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from hlo_lsp.ir.comparison import same, same_size
+from hlo_lsp.ir.comparison import same_dims, same_size
 from hlo_lsp.ir.elements import BF16, ElementType, higher_precision
-from hlo_lsp.ir.shapes import Shape, array
+from hlo_lsp.ir.shapes import UNBOUNDED, Shape, array
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT_LIST, optional
+from hlo_lsp.ops.compression import COMPRESSION, SCALING, SPARSITY, further_operands, sparsity
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.precision import OPERAND_PRECISION, PRECISION
 from hlo_lsp.ops.registry import opcode
@@ -68,12 +69,20 @@ def _check_pairs(op: Operation, role: str, lhs: Operand, rhs: Operand) -> None:
         message = f"{role} dimensions come in pairs, but {left_name} lists {len(left)} and {right_name} {len(right)}"
         op.fail(codes.INVALID_DIMENSION, message, at=at)
     for a, b in zip(left, right, strict=True):
-        if not same_size(lhs.shape.dims[a], rhs.shape.dims[b]):
+        if not same_size(_dense_size(op, "lhs", lhs, a), _dense_size(op, "rhs", rhs, b)):
             message = (
                 f"{role} dimensions need equal sizes, but dimension {a} of {lhs}, {lhs.shape}, "
                 f"is paired with dimension {b} of {rhs}, {rhs.shape}"
             )
             op.fail(codes.OPERAND_SHAPE_MISMATCH, message, rhs, lhs)
+
+
+def _dense_size(op: Operation, name: str, operand: Operand, dimension: int) -> int:
+    size, sparse = operand.shape.dims[dimension], sparsity(op, name)
+    is_summed = dimension in op.integers(f"{name}_contracting_dims")
+    if sparse and sparse.kept and sparse.dimension == dimension and is_summed and size != UNBOUNDED:
+        return size * sparse.block // sparse.kept
+    return size
 
 
 def _product(op: Operation, lhs: _Side, rhs: _Side, *leading: Shape, dropped: Collection[int] = ()) -> Shape:
@@ -84,22 +93,44 @@ def _product(op: Operation, lhs: _Side, rhs: _Side, *leading: Shape, dropped: Co
     )
     sizes, dynamic = (size for part in parts for size in part.dims), (flag for part in parts for flag in part.dynamic)
     shape = array(product_type(op, lhs.operand, rhs.operand), sizes, dynamic)
-    if op.declared and not leading and sorted(op.declared.dims) == sorted(shape.dims) and not same(op.declared, shape):
+    declared = (op.declared or shape).dims
+    if not leading and sorted(declared) == sorted(shape.dims) and not same_dims(op.declared or shape, shape):
         message = (
             f"this {op.opcode} gives {shape}, but is declared as {op.declared}: "
             f"batch dimensions come first, then the rest of {lhs.operand}, then of {rhs.operand}"
         )
-        if op.declared.dims != shape.dims:
-            op.fail(codes.RESULT_SHAPE_MISMATCH, message, lhs.operand, rhs.operand, at=SHAPE, expected=shape)
+        op.fail(codes.RESULT_SHAPE_MISMATCH, message, lhs.operand, rhs.operand, at=SHAPE, expected=shape)
     return shape
 
 
-@opcode("dot", "lhs, rhs", _DIMENSIONS | PRECISION, section="dot", infers_shape=True, mixes_precision=True)
+_FACTORS, _ATTRIBUTES = "lhs, rhs, indices_and_scales...", _DIMENSIONS | PRECISION | COMPRESSION
+
+
+@opcode("dot", _FACTORS, _ATTRIBUTES, section="dot", infers_shape=True, mixes_precision=True)
 def dot(op: Operation) -> Shape:
     """Multiplies two arrays and sums over the contracting dimensions.
 
     The result has the batch dimensions first, then the other dimensions of lhs, then those of rhs.
     """
+    further_operands(op)
+    return _product(op, *_sides(op))
+
+
+@opcode("dot-general", _FACTORS, _ATTRIBUTES, section="dot", infers_shape=True, mixes_precision=True)
+def dot_general(op: Operation) -> Shape:
+    """A dot of sparse or block-scaled operands, whose indices and scales come as further operands."""
+    named = further_operands(op)
+    if not named:
+        op.fail(
+            codes.MISSING_ATTRIBUTE, f"dot-general needs {SPARSITY} or {SCALING}; without them it is written as dot"
+        )
+    for operand in op.operands[2:]:
+        if operand.number not in named:
+            message = f"neither {SPARSITY} nor {SCALING} names operand {operand.number}, {operand}"
+            op.fail(codes.OPERAND_COUNT, message, operand)
+    if "operand_precision" in op.attributes and len(op.value("operand_precision", tuple)) != 2:
+        message = "dot-general needs two precisions, one for lhs and one for rhs"
+        op.fail(codes.INVALID_ATTRIBUTE, message, at=value_of("operand_precision"))
     return _product(op, *_sides(op))
 
 
