@@ -22,6 +22,10 @@ class Code:
     severity: Severity = Severity.ERROR
     basic: bool = False
     """A fault of syntax or names, which is reported even with verification off."""
+    milder_than: str = ""
+    """For a warning, the error that says the same where XLA does refuse the fault, and then replaces it."""
+    once: bool = False
+    """Only its first finding in a module is shown."""
 
     def __post_init__(self) -> None:
         CODES.setdefault(self.name, self)

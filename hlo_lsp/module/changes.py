@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from hlo_lsp.module.nodes import Computation, Node
 
-HEADER, COMPUTATIONS, TABLES = "header", "computations", "tables"
+HEADER, COMPUTATIONS, TABLES, BUFFERS = "header", "computations", "tables", "buffers"
 """Topics of the module as a whole."""
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from hlo_lsp.ir.attributes import NO_ATTRIBUTES, Attributes
 from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.module.changes import COMPUTATIONS, HEADER, TABLES, Changes
+from hlo_lsp.module.changes import BUFFERS, COMPUTATIONS, HEADER, TABLES, Changes
 from hlo_lsp.module.nodes import Computation, Instruction, Node, by_order, in_order
 from hlo_lsp.module.rows import Progress, Rows, Splice
 from hlo_lsp.ops.registry import canonical_name
@@ -39,6 +39,7 @@ class Module:
         self.table_nodes: list[Node] = []
         self.table_titles: list[Node] = []
         self._by_opcode: dict[str, set[Instruction]] = {}
+        self._with_buffers: set[Instruction] = set()
 
         self.reads: set[object] | None = None
         """While it is a set, every question adds the topics that its answer depends on."""
@@ -104,6 +105,11 @@ class Module:
         self.note(*(("opcode", opcode) for opcode in opcodes))
         groups = (group for written, group in self._by_opcode.items() if canonical_name(written) in opcodes)
         return in_order(instruction for group in groups for instruction in group)
+
+    def with_buffers(self) -> list[Instruction]:
+        """Those whose declared shape holds a buffer, in order."""
+        self.note(BUFFERS)
+        return in_order(self._with_buffers)
 
     def opcode_groups(self) -> Iterable[tuple[str, set[Instruction]]]:
         """The instructions by their written opcode."""
@@ -176,6 +182,8 @@ class Module:
             if isinstance(node, Instruction):
                 instruction = node.statement
                 topics.add(("opcode", node.opcode))
+                if instruction.shape and instruction.shape.has_buffer:
+                    topics.add(BUFFERS)
                 topics.update(map(computation.names.get, instruction.operands))
                 topics.update(("callers", name) for _, name in instruction.callees)
                 changes.computations.update(c for _, name in instruction.callees for c in self.named.get(name, ()))
@@ -234,6 +242,8 @@ class Module:
                 by_opcode[instruction.opcode].add(node)
             else:
                 by_opcode[instruction.opcode] = {node}
+            if instruction.shape and instruction.shape.has_buffer:
+                self._with_buffers.add(node)
             if instruction.opcode == "parameter":
                 _insert(computation.parameter_members, node)
             if instruction.is_root:
@@ -263,6 +273,7 @@ class Module:
             ):
                 _delete(group, node)
             _delete(computation.flawed, node)
+            self._with_buffers.discard(node)
             if computation.names[instruction.name] is node:
                 del computation.names[instruction.name]
                 if successor := next((d for d in computation.duplicates if d.name == instruction.name), None):

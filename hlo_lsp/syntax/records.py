@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from hlo_lsp.ir.attributes import Invalid, Opaque, Record
+from hlo_lsp.ir.attributes import Invalid, Opaque, Record, Word
 from hlo_lsp.ir.windows import DimLabels, Window, WindowDimension
 from hlo_lsp.text.wording import closest, count, did_you_mean, listing
 
@@ -16,6 +16,7 @@ _METADATA: dict[str, type] = {
     **dict.fromkeys(METADATA_NUMBERS, int),
     "profile_type": tuple,
 }
+_DEBUG: dict[str, type] = {"log_mode": Word, "callback_id": object, "partitioned": bool, "op_id": object}
 _WINDOW = dict.fromkeys(("size", "stride", "pad", "lhs_dilate", "rhs_dilate", "rhs_reversal"), object)
 _KINDS = {str: "a string", int: "an integer of 32 bits", tuple: "a list in braces"}
 _SIZES = re.compile(r"-?\d{1,19}|\d{1,19}(?:x\d{1,19})+", re.A)
@@ -39,6 +40,19 @@ def field_fault(fields: Sequence[tuple[str, object]], kinds: Mapping[str, type],
 
 def metadata_fault(record: Record) -> Invalid | None:
     return field_fault(record.fields, _METADATA, "metadata")
+
+
+def debug_fault(record: Record) -> Invalid | None:
+    """For an entry of a module's `debug_attributes`, whose fields may repeat."""
+    owner = "an entry of debug_attributes"
+    for name, value in record.fields:
+        if fault := field_fault([(name, value)], _DEBUG, owner):
+            return fault
+        if name == "log_mode" and value not in (Word("default"), Word("fusion_debugger")):
+            return Invalid("log_mode takes default or fusion_debugger", is_unknown=True)
+        if name.endswith("_id") and type(value) is not int:
+            return Invalid(f"{name} takes an integer")
+    return None if record.fields else Invalid(f"{owner} needs at least one of {listing(_DEBUG, 'or')}")
 
 
 def window(fields: Sequence[tuple[str, object]]) -> Window | Invalid:

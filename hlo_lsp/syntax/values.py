@@ -153,6 +153,12 @@ class ValueBuilder(ShapeBuilder):
     def synthetic_origin(self, _: Children) -> values.Origin:
         return values.Origin(None)
 
+    def debug_entry(self, children: Children) -> values.Invalid | None:
+        return next(filter(None, map(records.debug_fault, children[1:])), None)
+
+    def debug_table(self, children: Children) -> values.Invalid | values.Bulk:
+        return next(filter(None, children), values.BULK)
+
     braced = ShapeBuilder.items
     metadata = backend_config = first
     foreign_braces = opaque
@@ -198,6 +204,8 @@ class DeviceBuilder(ValueBuilder):
         fields = _merged(children)
         kinds = frozenset(part["kind"] for part in children if "kind" in part)
         fields.pop("kind", None)
+        if not kinds and len({part["subgroups"] for part in children if part.get("subgroups")}) > 1:
+            return values.Invalid("a sharding takes last_tile_dim_replicate or last_tile_dims, but not both")
         return fields.get("invalid") or shardings.TiledSharding(kinds, **fields)
 
     def sharding_kind(self, children: Children) -> dict[str, object]:
@@ -224,6 +232,8 @@ class DeviceBuilder(ValueBuilder):
 
     def named_sharding(self, children: Children) -> object:
         mesh, *parts = children
+        if not (parts or mesh.is_maximal):
+            return values.Invalid("a mesh is followed by the axes of each dimension, or by replicated or manual")
         fields = _merged(parts)
         every_axis = tuple(devices.Axis(name) for name, _ in mesh.axes)
         fields = {name: every_axis if value is None else value for name, value in fields.items()}

@@ -82,11 +82,10 @@ class DependentRules:
 
     def _failure(self, task: Task, error: Exception) -> Finding:
         rule, subject = task
-        header = subject.header if isinstance(subject, Computation) else None
-        node = subject if isinstance(subject, Node) else header or self._module.rows.rows[0][0]
-        self._module.note(node)
         name = getattr(rule, "__name__", "a rule")
-        return Finding(INTERNAL_ERROR, f"{name} failed, so this is not fully checked: {error!r}", node, NAME)
+        return Finding(
+            INTERNAL_ERROR, f"{name} failed, so this is not fully checked: {error!r}", node_of(subject), NAME
+        )
 
     def _forget(self, task: Task) -> None:
         self.findings.pop(task, None)
@@ -95,3 +94,13 @@ class DependentRules:
             readers.discard(task)
             if not readers:
                 del self._readers[topic]
+
+
+def node_of(subject: Subject) -> Node:
+    """Where to report on a subject as a whole."""
+    if isinstance(subject, Node):
+        return subject
+    module, header = (subject.module, subject.header) if isinstance(subject, Computation) else (subject, None)
+    node = header or module.rows.rows[0][0]
+    module.note(node)
+    return node

@@ -15,7 +15,7 @@ from hlo_lsp.module.rows import Progress
 from hlo_lsp.ops.options import Options
 from hlo_lsp.verify import rules as _declared_rules  # noqa: F401
 from hlo_lsp.verify.dependents import DependentRules
-from hlo_lsp.verify.findings import Finding
+from hlo_lsp.verify.findings import Finding, without_repeats
 from hlo_lsp.verify.ruleset import BASIC, RuleSet
 from hlo_lsp.verify.statements import check_instruction, check_statement
 from hlo_lsp.verify.structure import check_structure
@@ -52,7 +52,7 @@ class Verifier:
         """In no particular order."""
         everything = list(chain(*self._findings.values(), *self._dependents.findings.values()))
         unsound = {finding.node.computation for finding in everything if finding.code.basic}
-        for finding in everything:
+        for finding in without_repeats(everything):
             whole = finding.needs_whole
             if not (whole and (whole in unsound or whole.is_excerpt or not whole.ends)):
                 yield finding

@@ -1,30 +1,29 @@
 """The known targets, and which one a module is for."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple, TypeVar
 
-from hlo_lsp.codes import Code
-from hlo_lsp.module.module import Module
+from hlo_lsp.codes import INTERNAL_ERROR, Code, Severity
 from hlo_lsp.ops.options import Options
-from hlo_lsp.verify.ruleset import RuleSet
+from hlo_lsp.text.wording import listing, shorten
+from hlo_lsp.verify.targets.builtin import BUILT_IN_TARGETS, GENERIC_TARGET
+from hlo_lsp.verify.targets.plugins import load_plugins
+from hlo_lsp.verify.targets.target import Clues, Target
 
+__all__ = ["AUTO", "Choice", "Clues", "Registry", "Target", "choose_target", "installed"]
 
-class Clues(NamedTuple):
-    """What a target may go by. It is asked after every edit, so it should look at little of the module."""
+AUTO = "auto"
+T = TypeVar("T")
 
-    file_name: str
-    module: Module
-
-
-@dataclass(frozen=True, eq=False)
-class Target:
-    name: str
-    rules: RuleSet = field(default_factory=RuleSet)
-    """They run after the generic ones."""
-    recognises: Callable[[Clues], bool] = lambda _: False
-    defaults: Callable[[Clues], Options] = lambda _: Options()
-    """The options that hold where no setting says otherwise."""
+UNKNOWN_TARGET = Code(
+    "unknown-target",
+    "Nothing is registered under this target's name, so only the generic rules run. Its plug-in may be missing.",
+    "// hlo-lsp: target=npu\na = f32[] parameter(0)",
+    severity=Severity.INFORMATION,
+    basic=True,
+)
 
 
 class Choice(NamedTuple):
@@ -34,9 +33,44 @@ class Choice(NamedTuple):
     """What the user should be told once, such as that the name is unknown."""
 
 
-GENERIC_TARGET = Target("generic")
+class Registry:
+    def __init__(self, plugins: Iterable[Target] = (), complaints: Iterable[str] = ()) -> None:
+        """A plug-in's target whose name is taken adds its rules to the one that has the name."""
+        self.targets = {target.name: target for target in BUILT_IN_TARGETS}
+        for target in plugins:
+            known = self.targets.get(target.name)
+            self.targets[target.name] = replace(known, rules=known.rules | target.rules) if known else target
+        built_in = {target.name for target in BUILT_IN_TARGETS}
+        self._plugins_first = sorted(self.targets.values(), key=lambda target: target.name in built_in)
+        self._complaints = tuple(complaints)
+
+    def choose(self, name: str, clues: Clues) -> Choice:
+        remarks = [(INTERNAL_ERROR, complaint) for complaint in self._complaints]
+
+        def ask(target: Target, question: Callable[[Clues], T], fallback: T) -> T:
+            try:
+                return question(clues)
+            except (Exception, SystemExit) as error:
+                remarks.append((INTERNAL_ERROR, f"the target {target.name} failed: {shorten(repr(error), 200)}"))
+                return fallback
+
+        generic = self.targets[GENERIC_TARGET.name]
+        if name == AUTO:
+            target = next((t for t in self._plugins_first if ask(t, t.recognises, False)), generic)
+        elif (target := self.targets.get(name, generic)).name != name:
+            known = listing([AUTO, *sorted(self.targets)])
+            message = f"there is no target {shorten(name, 40)}, so only the generic rules run; there are {known}"
+            remarks.append((UNKNOWN_TARGET, message))
+        # Copying the answer makes it fail here, and not later, if it is no `Options`.
+        defaults = ask(target, lambda clues: Options(**vars(target.defaults(clues))), Options())
+        return Choice(target, defaults, tuple(remarks))
+
+
+@lru_cache(maxsize=1)
+def installed() -> Registry:
+    return Registry(*load_plugins())
 
 
 def choose_target(name: str, clues: Clues) -> Choice:
     """The dispatcher's first half: `auto` asks each target in turn."""
-    return Choice(GENERIC_TARGET, Options())
+    return installed().choose(name, clues)

@@ -1,0 +1,185 @@
+"""Buffers, `b(f32[2])`: arrays that are written in place, between a `Pin` or `CreateBuffer` and an `Unpin`."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from hlo_lsp.codes import Code
+from hlo_lsp.ir.attributes import Alias, Aliases
+from hlo_lsp.ir.comparison import Ignore, contrast, same
+from hlo_lsp.ir.shapes import Shape, ShapeIndex
+from hlo_lsp.module.module import Module
+from hlo_lsp.module.nodes import Instruction, in_order
+from hlo_lsp.ops.operation import Operation
+from hlo_lsp.ops.options import Options
+from hlo_lsp.syntax.outline import ARGUMENTS, NAME, SHAPE, Part
+from hlo_lsp.text.wording import braced, count
+from hlo_lsp.verify.findings import Finding, Related, definitions
+from hlo_lsp.verify.ruleset import GENERIC
+
+_CREATE = 'a = b(f32[2]) custom-call(), custom_call_target="CreateBuffer"\n'
+_UNPIN = 'f32[2] custom-call(a), custom_call_target="Unpin", output_to_operand_aliasing={{}: (0, {})}'
+
+INVALID_BUFFER_CALL = Code(
+    "invalid-buffer-call",
+    "`Pin` turns an array into a buffer, `Unpin` turns it back, and `CreateBuffer` makes one from nothing. Any other "
+    "custom call aliases each buffer that it takes to exactly one that it gives.",
+    'a = f32[2] custom-call(), custom_call_target="CreateBuffer"',
+)
+MISPLACED_BUFFER = Code(
+    "misplaced-buffer",
+    "Buffers pass only through custom calls, tuples, loops, asynchronous operations and `dynamic-update-slice`, "
+    "and never enter a module as its parameters.",
+    "a = b(f32[2]) parameter(0)",
+)
+SHARED_BUFFER = Code(
+    "shared-buffer",
+    "A buffer is changed in place, so each value of it may go on to only one writer or `Unpin`.",
+    f"{_CREATE}b = {_UNPIN}\nc = {_UNPIN}",
+)
+
+_ASYNC = ("async-start", "async-update", "async-done")
+_CARRIERS = ("custom-call", "while", "tuple", "get-tuple-element", *_ASYNC)
+_PRODUCERS = ("custom-call", "while", "parameter", "dynamic-update-slice")
+_WRITERS = ("custom-call", "call", "fusion", "while", "conditional", "dynamic-update-slice")
+
+
+@GENERIC.operation
+def custom_call_handles_buffers(op: Operation) -> None:
+    if op.opcode != "custom-call":
+        return
+    target = op.attributes.get("custom_call_target", str)
+    aliases = op.value("output_to_operand_aliasing", Aliases, Aliases(())).entries
+    if target == "CreateBuffer":
+        _check_ends(op, target, operands=0, gives_buffer=True)
+    elif target in ("Pin", "Unpin"):
+        _check_ends(op, target, operands=1, gives_buffer=target == "Pin")
+        _check_conversion(op, target, aliases)
+    else:
+        _check_buffers_are_aliased(op, aliases)
+
+
+def _check_ends(op: Operation, target: str, operands: int, gives_buffer: bool) -> None:
+    if (given := len(op.operand_shapes)) != operands:
+        op.fail(INVALID_BUFFER_CALL, f"{target} takes {count(operands, 'operand')}, but has {given}", at=ARGUMENTS)
+    kinds = {True: "a buffer", False: "an array that is no buffer"}
+    for operand in op.operands:
+        if not operand.shape.is_array or operand.shape.is_buffer == gives_buffer:
+            op.fail(INVALID_BUFFER_CALL, f"{target} takes {kinds[not gives_buffer]}, but {operand.is_}", operand)
+    if not op.result.is_array or op.result.is_buffer != gives_buffer:
+        op.fail(INVALID_BUFFER_CALL, f"{target} gives {kinds[gives_buffer]}, but is declared as {op.result}", at=SHAPE)
+
+
+def _check_conversion(op: Operation, target: str, aliases: tuple[Alias, ...]) -> None:
+    if not aliases:
+        op.fail(
+            INVALID_BUFFER_CALL, f"{target} works in place, so needs output_to_operand_aliasing={{{{}}: (0, {{}})}}"
+        )
+    if len(aliases) > 1:
+        op.fail(INVALID_BUFFER_CALL, f"{target} has one alias, but output_to_operand_aliasing lists {len(aliases)}")
+    # The custom call's own rule compares the aliased shapes, but overlooks bounded dimensions.
+    operand, ignore = op.operand(0), Ignore.BUFFER | Ignore.LAYOUT
+    if same(operand.shape, op.result, ignore | Ignore.DYNAMIC) and not same(operand.shape, op.result, ignore):
+        given, declared, _ = contrast(operand.shape, op.result, ignore)
+        message = f"{target} keeps its operand's dimensions, but {operand} is {given} and the result {declared}"
+        op.fail(INVALID_BUFFER_CALL, message, operand, at=SHAPE)
+
+
+def _check_buffers_are_aliased(op: Operation, aliases: tuple[Alias, ...]) -> None:
+    sources = Counter((alias.source, alias.source_index) for alias in aliases)
+    for operand in op.operands:
+        for index in _buffers(operand.shape):
+            if (uses := sources[operand.number, index]) != 1:
+                message = f"each buffer needs one alias in the result, but {_part(index)}{operand} has {uses}"
+                op.fail(INVALID_BUFFER_CALL, message, operand)
+    outputs = Counter(alias.output for alias in aliases)
+    for index in _buffers(op.result):
+        if (uses := outputs[index]) != 1:
+            message = f"each buffer needs one alias among the operands, but {_part(index)}the result has {uses}"
+            op.fail(INVALID_BUFFER_CALL, message, at=SHAPE)
+
+
+@GENERIC.module
+def buffers_are_used_soundly(module: Module, _: Options) -> Iterator[Finding]:
+    for instruction in _near_buffers(module):
+        if instruction.statement.fault or _is_exempt(instruction):
+            continue
+        if misplaced := _misplaced(instruction):
+            yield misplaced
+        elif instruction.opcode in _PRODUCERS and instruction.shape:
+            yield from _shared(instruction, instruction.shape)
+
+
+def _near_buffers(module: Module) -> list[Instruction]:
+    """Those that give or take a buffer, whether their shape is declared or inferred."""
+    pending = module.with_buffers()
+    found = set(pending)
+    while pending:
+        holder = pending.pop()
+        users = set(holder.users()) - found if holder.shape and holder.shape.has_buffer else set()
+        found |= users
+        pending += users
+    return in_order(found)
+
+
+def _is_exempt(instruction: Instruction) -> bool:
+    if instruction.opcode == "call" and instruction.attributes.frontend("_xla_stream_annotation") is not None:
+        return True
+    is_wrapped = any(caller.statement.opcode in _ASYNC for caller in instruction.computation.callers())
+    return is_wrapped and not (instruction.opcode == "custom-call" and instruction.is_root)
+
+
+def _misplaced(instruction: Instruction) -> Finding | None:
+    opcode, shape = instruction.opcode, instruction.shape
+    if opcode == "parameter" and instruction.computation.is_entry:
+        message = f"a module's inputs cannot be buffers, but {instruction} is {shape}"
+        return Finding(MISPLACED_BUFFER, message, instruction, SHAPE)
+    if opcode in _CARRIERS or opcode == "parameter":
+        return None
+    operands = instruction.operands()
+    holders = [
+        (n, operand) for n, operand in enumerate(operands) if operand and operand.shape and operand.shape.has_buffer
+    ]
+    updates_buffer = opcode == "dynamic-update-slice" and bool(holders) and holders[0][0] == 0
+    for number, operand in holders[updates_buffer:]:
+        role = " but as its first operand" if opcode == "dynamic-update-slice" else ""
+        message = f"{opcode} cannot take a buffer{role}, and {operand} is {operand.shape}"
+        return Finding(MISPLACED_BUFFER, message, instruction, Part("operand", number), definitions(operand))
+    if shape and shape.has_buffer != updates_buffer and None not in operands:
+        verb = "updates a buffer, so must give one" if updates_buffer else "cannot give a buffer"
+        return Finding(MISPLACED_BUFFER, f"this {opcode} {verb}, but is declared as {shape}", instruction, SHAPE)
+    return None
+
+
+def _shared(producer: Instruction, shape: Shape) -> Iterator[Finding]:
+    for index in _buffers(shape):
+        if len(writers := list(_writers(producer, index))) > 1:
+            message = f"a buffer may have one writer, but {_part(index)}{producer} has {len(writers)}"
+            related = tuple(Related(writer, f"{writer} takes it") for writer in in_order(writers))
+            yield Finding(SHARED_BUFFER, message, producer, NAME, related)
+            return
+
+
+def _writers(producer: Instruction, start: ShapeIndex) -> Iterator[Instruction]:
+    """Follows one buffer into tuples and out again. The root of a loop's body hands it to the next round."""
+    pending = [(producer, start)]
+    while pending:
+        holder, index = pending.pop()
+        for user in holder.users():
+            if user.order <= holder.order:
+                continue
+            if user.opcode in _WRITERS:
+                yield user
+            elif user.opcode == "get-tuple-element" and index[:1] == (user.attributes.get("index", int),):
+                pending.append((user, index[1:]))
+            elif user.opcode == "tuple" and not user.is_root:
+                pending.append((user, (user.statement.operands.index(holder.name), *index)))
+            elif user.opcode == "tuple" and any(caller.opcode == "while" for caller in user.computation.callers()):
+                yield user
+
+
+def _buffers(shape: Shape) -> list[ShapeIndex]:
+    return [index for index, leaf in shape.leaves() if leaf.is_buffer] if shape.has_buffer else []
+
+
+def _part(index: ShapeIndex) -> str:
+    return f"element {braced(index)} of " if index else ""

@@ -1,0 +1,39 @@
+"""The targets that come with hlo-lsp, and how their modules are recognised."""
+
+import re
+from functools import partial
+
+from hlo_lsp.ops.options import Options
+from hlo_lsp.text.dump_names import dump_name
+from hlo_lsp.verify.targets.cpu import CPU_RULES
+from hlo_lsp.verify.targets.gpu import GPU_RULES
+from hlo_lsp.verify.targets.target import Clues, Target
+
+_NAMED_BACKEND = re.compile(r"(?<![a-zA-Z])(cpu|gpu|tpu)_after_optimizations")
+_MARKS = {
+    "tpu": (":T(", '"tpu_custom_call"'),
+    "gpu": ('"__cublas$', '"__cudnn$', "__gpu$xla.gpu.", "operation_queue_id", "fusion_backend_config"),
+    "cpu": ('"__onednn$', "outer_dimension_partitions"),
+}
+
+
+def _is_for(backend: str, clues: Clues) -> bool:
+    """The file's name decides if it can, and else the text."""
+    if named := _NAMED_BACKEND.search(clues.file_name):
+        return named[1] == backend
+    if (dump := dump_name(clues.file_name)) and dump.suffix == "after_codegen":
+        return backend == "tpu"
+    return clues.mentions(*_MARKS[backend])
+
+
+def _layouts_once_assigned(clues: Clues) -> Options:
+    return Options(layout_sensitive="after_optimizations" in clues.file_name)
+
+
+GENERIC_TARGET = Target("generic")
+BUILT_IN_TARGETS = (
+    GENERIC_TARGET,
+    Target("tpu", recognises=partial(_is_for, "tpu"), defaults=lambda _: Options(allow_mixed_precision=True)),
+    Target("gpu", GPU_RULES, partial(_is_for, "gpu"), _layouts_once_assigned),
+    Target("cpu", CPU_RULES, partial(_is_for, "cpu"), _layouts_once_assigned),
+)

@@ -1,0 +1,81 @@
+"""Loads the targets of other packages, and keeps their exceptions from costing more than a warning."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import redirect_stdout
+from dataclasses import replace
+from typing import Any
+
+from hlo_lsp.codes import INTERNAL_ERROR
+from hlo_lsp.ops.checking import OperationRule
+from hlo_lsp.ops.operation import Operation, Refusal, Unknown
+from hlo_lsp.ops.options import Options
+from hlo_lsp.syntax.outline import NAME
+from hlo_lsp.text.wording import shorten
+from hlo_lsp.verify.dependents import Subject, node_of
+from hlo_lsp.verify.findings import Finding
+from hlo_lsp.verify.ruleset import RuleSet
+from hlo_lsp.verify.targets.target import Target
+
+GROUP = "hlo_lsp.targets"
+
+GraphRule = Callable[[Any, Options], Iterable[Finding]]
+
+
+def load_plugins() -> tuple[list[Target], list[str]]:
+    """Their targets, and a complaint for each that could not be loaded."""
+    from importlib.metadata import entry_points  # Slow to import, and not needed by every command.
+
+    targets, complaints = [], []
+    for entry in sorted(entry_points(group=GROUP), key=lambda entry: entry.name):
+        try:
+            with redirect_stdout(sys.stderr):  # Standard output may be the line to the editor.
+                target = entry.load()
+            if not isinstance(target, Target):
+                raise TypeError(f"{entry.value} is not a Target")
+            targets.append(replace(target, rules=_Guard(entry.name).rules(target.rules)))
+        except (Exception, SystemExit) as error:
+            complaints.append(f"the plug-in {entry.name} could not be loaded: {shorten(repr(error), 200)}")
+    return targets, complaints
+
+
+class _Guard:
+    """Turns the exceptions of one plug-in's rules into findings that share a code, of which only the first shows."""
+
+    def __init__(self, plugin: str) -> None:
+        self._plugin, self._code = plugin, replace(INTERNAL_ERROR, once=True)
+
+    def rules(self, rules: RuleSet) -> RuleSet:
+        return RuleSet(
+            [self._operation_rule(rule) for rule in rules.operation_rules],
+            {opcode: [self._graph_rule(rule) for rule in group] for opcode, group in rules.instruction_rules.items()},
+            [self._graph_rule(rule) for rule in rules.computation_rules],
+            [self._graph_rule(rule) for rule in rules.module_rules],
+        )
+
+    def _operation_rule(self, rule: OperationRule) -> OperationRule:
+        def guarded(op: Operation) -> None:
+            try:
+                rule(op)
+            except (Refusal, Unknown):
+                raise
+            except (Exception, SystemExit) as error:
+                op.fail(self._code, self._complaint(rule, error))
+
+        return guarded
+
+    def _graph_rule(self, rule: GraphRule) -> GraphRule:
+        def guarded(subject: Subject, options: Options) -> Iterator[Finding]:
+            try:
+                for finding in rule(subject, options):
+                    if not isinstance(finding, Finding):
+                        raise TypeError(f"a rule yields findings, not {type(finding).__name__}")
+                    yield finding
+            except (Exception, SystemExit) as error:
+                yield Finding(self._code, self._complaint(rule, error), node_of(subject), NAME)
+
+        return guarded
+
+    def _complaint(self, rule: object, error: BaseException) -> str:
+        culprit = f"{getattr(rule, '__name__', 'a rule')} of the plug-in {self._plugin}"
+        return f"{culprit} failed, so the module is not fully checked: {shorten(repr(error), 200)}"
