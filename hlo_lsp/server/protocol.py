@@ -44,7 +44,7 @@ class Protocol(LanguageServerProtocol):
         if objection := self._objection(data) if is_request else None:
             return self._refuse(data["id"] if isinstance(data["id"], int | str) else None, *objection)
         try:
-            message = self.structure_message(data)
+            message = self.structure_message({"params": None} | data if method else data)
         except JsonRpcException:
             if is_request:
                 self._refuse(data["id"], types.ErrorCodes.InvalidParams, f"these are not the parameters of {method}")

@@ -2,10 +2,19 @@
 
 from typing import Any
 
+from pygls.exceptions import JsonRpcInvalidParams
+
 from hlo_lsp.server.requests import Request, handles
 
 
-@handles("hlo/status", uri=lambda params: str(params.textDocument.uri))
+def _uri(params: Any) -> str:
+    try:
+        return str(params.textDocument.uri)
+    except AttributeError:
+        raise JsonRpcInvalidParams("hlo/status takes {textDocument: {uri}}") from None
+
+
+@handles("hlo/status", uri=_uri)
 def status(request: Request[Any]) -> dict[str, object] | None:
     region = next(iter(request.document.regions), None)
     if region is None:

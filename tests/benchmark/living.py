@@ -1,0 +1,45 @@
+"""Opening, closing and long use."""
+
+import time
+
+from tests.benchmark.editing import URI, opened, timed
+from tests.e2e.editing import SUBTRACT
+from tests.wire import Wire, at
+
+
+def opening(text):
+    with Wire(timeout=600) as wire:
+        wire.initialize()
+        start = time.perf_counter()
+        wire.open(URI, text)
+        wire.diagnostics(URI, 1)
+        yield "open, to complete diagnostics", time.perf_counter() - start
+        yield "peak memory", f"{wire.megabytes():.0f} MB"
+    with Wire(timeout=600) as wire:
+        wire.initialize()
+        wire.open("untitled:small", SUBTRACT)
+        wire.open(URI, text)
+        times = []
+        while not any(message.get("params", {}).get("uri") == URI for message in wire.passed_over):
+            times.append(timed(wire.request, "textDocument/hover", at("untitled:small", 5, 34)))
+            time.sleep(0.01)
+        yield "hover in another document meanwhile: first", times[0]
+        yield "  median of the rest", sorted(times[1:])[len(times) // 2 - 1]
+        yield "  slowest of the rest", max(times[1:])
+
+
+def memory(text):
+    with opened(text) as editor:
+        wire = editor.wire
+        yield "open", f"{wire.megabytes('VmRSS'):.0f} MB"
+        for thousands in range(10):
+            for number in range(500):
+                editor.there_and_back(*editor.uses[number % 40], "", f"Q{thousands}_{number}")
+            if thousands in (0, 9):
+                yield f"after {thousands + 1},000 edits", f"{wire.megabytes('VmRSS'):.0f} MB"
+        for round_ in range(3):
+            wire.close(URI)
+            time.sleep(1 + len(text) / 2e7)
+            yield "closed" + " again" * bool(round_), f"{wire.megabytes('VmRSS'):.0f} MB"
+            wire.open(URI, text)
+            wire.diagnostics(URI, 1)
