@@ -146,6 +146,9 @@ def scaled_dot(op: Operation) -> Shape:
             _check_scale(op, name, side, scale)
     if all(scale.shape.is_scalar for scale in scales):
         op.fail(codes.OPERAND_KIND, "scaled-dot needs at least one scale that is no scalar", *scales)
+    # XLA's parser takes the third operand for rhs when it works out the shape.
+    if op.declared is None and not same_dims(scales[0].shape, rhs.operand.shape):
+        op.fail(codes.MISSING_SHAPE, "this scaled-dot needs its result shape written before it")
     return _product(op, lhs, rhs)
 
 

@@ -41,7 +41,7 @@ def map_elements(op: Operation) -> Shape:
         elif other.shape.rank:
             model = other
     every_dimension = tuple(range(model.shape.rank))
-    if op.declared is None and op.integers("dimensions") != every_dimension:
+    if op.declared is None and op.attributes.get("dimensions", tuple) != every_dimension:
         message = f"{model.is_}, so a map without a result shape needs dimensions={braced(every_dimension)}"
         op.fail(codes.INVALID_DIMENSION, message, model, at=value_of("dimensions"))
     callee = op.callee("to_apply")

@@ -1,0 +1,63 @@
+"""A value keeps its sharding as it goes round a loop or comes out of a branch."""
+
+from collections.abc import Iterable, Iterator
+
+from hlo_lsp.codes import Code
+from hlo_lsp.ir.comparison import same
+from hlo_lsp.ir.shardings import Sharding
+from hlo_lsp.ir.tilings import same_sharding
+from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.ops.operation import value_of
+from hlo_lsp.ops.options import Options
+from hlo_lsp.verify.findings import Finding, Related
+from hlo_lsp.verify.ruleset import GENERIC
+
+INCONSISTENT_SHARDING = Code(
+    "inconsistent-sharding",
+    "A while, its body's root and the parameters of body and condition are one value, and so are a conditional and "
+    "the roots of its branches. Those of them that have a sharding need the same one.",
+    "f {\n  p = f32[] parameter(0), sharding={maximal device=0}\n}\nENTRY main {\n  i = s32[] parameter(0)\n"
+    "  a = f32[] parameter(1)\n  b = f32[] conditional(i, a), branch_computations={f}, sharding={replicated}\n}",
+)
+
+_Holder = tuple[Instruction | None, str]
+"""An instruction that holds the value, and what it is to the caller."""
+
+
+@GENERIC.instruction("while")
+def loop_keeps_its_sharding(loop: Instruction, _: Options) -> Iterator[Finding]:
+    holders: list[_Holder] = []
+    for role in ("body", "condition"):
+        if callee := loop.callee(role):
+            holders += [(callee.root(), "the body's root")] * (role == "body")
+            holders += [(parameter, f"the {role}'s parameter") for parameter in callee.parameters()[:1]]
+    return _one_sharding(loop, holders)
+
+
+@GENERIC.instruction("conditional")
+def branches_share_a_sharding(conditional: Instruction, _: Options) -> Iterator[Finding]:
+    roots = [(branch.root(), f"the root of {branch}") for branch in conditional.callees() if branch]
+    return _one_sharding(conditional, roots)
+
+
+def _one_sharding(caller: Instruction, holders: Iterable[_Holder]) -> Iterator[Finding]:
+    first: tuple[Instruction, str, Sharding] | None = None
+    for holder, role in [(caller, f"this {caller.opcode}"), *holders]:
+        caller.computation.module.note(holder)
+        sharding = holder.attributes.values.get("sharding") if holder else None
+        # A shape that differs is a fault of its own.
+        if not (isinstance(sharding, Sharding) and holder and holder.shape and caller.shape):
+            continue
+        if not same(holder.shape, caller.shape):
+            continue
+        named = role if holder is caller else f"{holder} ({role})"
+        model, model_named, expected = first = first or (holder, named, sharding)
+        if not same_sharding(expected, sharding, caller.shape):
+            message = f"{model_named} and {named} hold the same value, so they need the same sharding"
+            related = tuple(
+                Related(other, f"the sharding of {other} is given here", value_of("sharding"))
+                for other in (model, holder)
+                if other is not caller
+            )
+            yield Finding(INCONSISTENT_SHARDING, message, caller, value_of("sharding"), related)
+            return

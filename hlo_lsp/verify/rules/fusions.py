@@ -1,0 +1,122 @@
+"""A fused computation belongs to one fusion, and all of it serves the root."""
+
+from collections.abc import Iterator
+
+from hlo_lsp.codes import Code
+from hlo_lsp.ir.comparison import Ignore
+from hlo_lsp.module.module import Module
+from hlo_lsp.module.nodes import Computation, Instruction
+from hlo_lsp.ops.aliasing import ALIASING, check_aliasing
+from hlo_lsp.ops.checking import with_remark
+from hlo_lsp.ops.operation import Fault, Refusal, Unknown
+from hlo_lsp.ops.options import Options
+from hlo_lsp.ops.registry import find_opcode
+from hlo_lsp.syntax.outline import NAME, Part
+from hlo_lsp.verify.findings import Finding, Related, definitions
+from hlo_lsp.verify.ruleset import GENERIC
+from hlo_lsp.verify.statements import operation_of
+
+FUSION_OWNERSHIP = Code(
+    "fusion-ownership",
+    "A fused computation is part of exactly one fusion. No other fusion may call it, and it cannot be the entry.",
+    "f {\n  p = f32[] parameter(0)\n}\nENTRY main {\n  a = f32[] parameter(0)\n"
+    "  b = f32[] fusion(a), kind=kLoop, calls=f\n  c = f32[] fusion(b), kind=kLoop, calls=f\n}",
+)
+UNUSED_IN_FUSION = Code(
+    "unused-in-fusion",
+    "In a fused computation the root comes last in the flow of data: nothing uses it, and all else is used, "
+    "parameters too, unless it has a side effect.",
+    "f {\n  p = f32[] parameter(0)\n  ROOT c = f32[] constant(0)\n}\nENTRY main {\n  a = f32[] parameter(0)\n"
+    "  b = f32[] fusion(a), kind=kLoop, calls=f\n}",
+)
+
+_FUSIONS = ("fusion", "fusion-start")
+_CALLEE = Part("callee", 0)
+_WITH_SIDE_EFFECT = {
+    "send", "send-done", "recv", "recv-done", "infeed", "outfeed", "rng", "rng-get-and-update-state",
+    "all-reduce-start", "all-reduce-done", "all-gather-start", "all-gather-done", "collective-broadcast",
+    "collective-permute-start", "collective-permute-done",
+}  # fmt: skip
+_WITH_CHANNEL = {"all-to-all", "all-gather", "all-reduce", "reduce-scatter", "collective-permute"}
+
+
+def _fusions_of(computation: Computation) -> list[Instruction]:
+    return [caller for caller in computation.callers() if caller.statement.opcode in _FUSIONS]
+
+
+@GENERIC.instruction("fusion", "async-start")
+def fusion_owns_its_computation(fusion: Instruction, options: Options) -> Iterator[Finding]:
+    if fusion.statement.opcode not in _FUSIONS or not (fused := fusion.callee("calls")):
+        return
+    owner = _fusions_of(fused)[-1]
+    if owner is not fusion:
+        message = f"{fused} can belong to only one fusion, but {owner} calls it too; give each a copy of its own"
+        yield Finding(FUSION_OWNERSHIP, message, fusion, _CALLEE, definitions(fused, owner))
+    elif (root := fused.root()) and (unused := fused.unused()) != [root]:
+        yield from _dead_ends(fusion, root, unused, options)
+
+
+def _dead_ends(
+    fusion: Instruction, root: Instruction, unused: list[Instruction], options: Options
+) -> Iterator[Finding]:
+    fused = root.computation
+    related = (Related(fusion, f"{fusion} fuses {fused}"),)
+    if users := root.users():
+        message = f"the root of a fused computation can have no users, but {users[0]} uses {root}"
+        yield Finding(UNUSED_IN_FUSION, message, root, NAME, definitions(users[0]) + related, needs_whole=fused)
+        return
+    if any(map(_lacks_an_operand, fused.instructions())):
+        return
+    for instruction in unused:
+        if instruction is not root and not _may_have_side_effect(instruction, options):
+            message = f"nothing uses {instruction}, but in a fused computation everything must lead to the root, {root}"
+            yield Finding(UNUSED_IN_FUSION, message, instruction, NAME, related, needs_whole=fused)
+
+
+def _lacks_an_operand(instruction: Instruction) -> bool:
+    """That is a fault of its own, and mending it may give a user to what has none."""
+    declaration = find_opcode(instruction.statement.opcode)
+    return declaration is not None and len(instruction.statement.operands) < declaration.fewest_operands
+
+
+def _may_have_side_effect(instruction: Instruction, options: Options) -> bool:
+    opcode, attributes = instruction.opcode, instruction.attributes
+    if opcode in _WITH_CHANNEL:
+        is_between_modules = "channel_id" in attributes and options.num_partitions == 1
+        return is_between_modules or bool(attributes.get("constrain_layout", bool))
+    if opcode == "custom-call":
+        return bool(attributes.get("custom_call_has_side_effect", bool))
+    return opcode in _WITH_SIDE_EFFECT or not find_opcode(opcode)
+
+
+@GENERIC.module
+def entry_is_not_fused(module: Module, _: Options) -> Iterator[Finding]:
+    if entry := module.entry():
+        for fusion in filter(entry.ends_before, _fusions_of(entry)):
+            message = f"{entry} is the entry computation, so it cannot be fused"
+            yield Finding(FUSION_OWNERSHIP, message, fusion, _CALLEE, definitions(entry))
+
+
+@GENERIC.instruction("fusion")
+def aliases_agree_in_memory(fusion: Instruction, options: Options) -> Iterator[Finding]:
+    """Tiles and memory spaces count too, where the fusion has buffers of its own."""
+    if not options.layout_sensitive or ALIASING not in fusion.attributes:
+        return
+    home = fusion.computation
+    if home.is_fused or not (home.is_entry or home.callers()):
+        return
+    if not _alias_fault(fusion, options, Ignore.TILES | Ignore.MEMORY_SPACE) and (
+        fault := _alias_fault(fusion, options, Ignore.NOTHING)
+    ):
+        message = with_remark(fault.message, "layout_sensitive")
+        yield Finding(fault.code, message, fusion, fault.at, option="layout_sensitive")
+
+
+def _alias_fault(fusion: Instruction, options: Options, ignore: Ignore) -> Fault | None:
+    try:
+        check_aliasing(operation_of(fusion, options), ignore)
+    except Refusal as refusal:
+        return refusal.fault
+    except Unknown:
+        pass
+    return None
