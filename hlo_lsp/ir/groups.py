@@ -56,12 +56,12 @@ def axis_text(axis: Axis) -> str:
 
 
 def group_count(groups: ReplicaGroups) -> int:
-    """0 for `{}`, which stands for one group of all devices."""
+    """0 for `{}` and the empty mesh, which stand for one group of all devices."""
     if isinstance(groups, ListedGroups):
         return len(groups.groups)
     if isinstance(groups, IotaGroups):
         return groups.dims[0]
-    return mesh_size(groups.mesh) // group_size(groups)
+    return mesh_size(groups.mesh) // group_size(groups) if groups.mesh.axes else int(groups.mesh.is_maximal)
 
 
 def group_size(groups: ReplicaGroups, number: int = 0) -> int:

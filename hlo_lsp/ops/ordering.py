@@ -1,0 +1,42 @@
+"""Opcodes that compute nothing, but order instructions or keep passes from crossing them."""
+
+from hlo_lsp.ir.shapes import TOKEN, Shape
+from hlo_lsp.ir.shardings import Domain
+from hlo_lsp.ops import codes
+from hlo_lsp.ops.attributes import DOMAIN, required
+from hlo_lsp.ops.operation import Operation, value_of
+from hlo_lsp.ops.registry import exactly, opcode
+
+
+@opcode("after-all", "tokens...", section="afterall", infers_shape=True, derives_shape=True)
+def after_all(_: Operation) -> Shape:
+    """Gives a token that is ready when all its operands are. With none, it makes a fresh token."""
+    return TOKEN
+
+
+@opcode("add-dependency", "operand, token", section="adddependency", infers_shape=True, derives_shape=True)
+def add_dependency(op: Operation) -> Shape:
+    """Gives its first operand unchanged, once the token is ready."""
+    op.token_operand(1)
+    return op.operand(0).shape
+
+
+@opcode("opt-barrier", "operand", section="optimizationbarrier", mixes_precision=True, compare=exactly)
+def optimization_barrier(op: Operation) -> Shape:
+    """Gives its operand unchanged. No pass moves a computation across it."""
+    return op.operand(0).shape
+
+
+@opcode(
+    "domain",
+    "operand",
+    {"domain": required(DOMAIN, "The shardings on the two sides of the boundary.")},
+    section="domain",
+    infers_shape=True,
+    mixes_precision=True,
+)
+def domain(op: Operation) -> Shape:
+    """Gives its operand unchanged, and marks the boundary between two regions of different sharding."""
+    if op.value("domain", Domain).kind != "sharding":
+        op.fail(codes.INVALID_ATTRIBUTE, 'the only kind of domain is "sharding"', at=value_of("domain"))
+    return op.operand(0).shape

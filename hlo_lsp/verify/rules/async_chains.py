@@ -1,0 +1,131 @@
+"""The steps of an async chain agree with its start, and their shapes with the operation that it runs."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+from hlo_lsp.codes import Code
+from hlo_lsp.ir.attributes import Attributes, Signature
+from hlo_lsp.ir.shapes import Shape
+from hlo_lsp.module.nodes import Computation, Instruction
+from hlo_lsp.ops.async_chains import StepRefusal, check_chain
+from hlo_lsp.ops.asynchronous import THREAD, wrapped_name
+from hlo_lsp.ops.checking import attribute_faults
+from hlo_lsp.ops.operation import Operand, Operation, Unknown, value_of
+from hlo_lsp.ops.options import Options
+from hlo_lsp.ops.registry import find_opcode
+from hlo_lsp.syntax.outline import OPCODE
+from hlo_lsp.verify.findings import Finding, definitions, finding_of
+from hlo_lsp.verify.handles import later_steps
+from hlo_lsp.verify.rules.pairs import has_own_error
+from hlo_lsp.verify.ruleset import GENERIC
+from hlo_lsp.verify.statements import operation_of
+from hlo_lsp.verify.threads import written_thread
+
+STEP_MISMATCH = Code(
+    "async-step-mismatch",
+    "An update or done need not repeat its start's operation, computation or thread, but if it does they must agree.",
+    "a = f32[2] parameter(0)\nb = ((f32[2]), f32[2]) negate-start(a)\nc = f32[2] abs-done(b)",
+)
+
+
+class _Look(NamedTuple):
+    """All that the verdict on a chain needs of one step. Dumps repeat a few of these thousands of times."""
+
+    opcode: str
+    shape: Shape | None
+    attributes: Attributes
+    operand_count: int
+
+
+@GENERIC.instruction("async-start")
+def chain_is_sound(start: Instruction, options: Options) -> Iterator[Finding]:
+    chain = _chain_from(start)
+    # XLA compares while it parses, so not for a step in a loop's body above the start.
+    for step in chain[1:]:
+        if step.order > start.order and (finding := _disagreement(start, step)):
+            yield finding
+            return
+    looks = tuple(_Look(s.statement.opcode, s.shape, s.attributes, len(s.statement.operands)) for s in chain)
+    callees = zip(start.statement.callees, start.callees(), strict=True)
+    signatures = tuple((attribute, "", callee and callee.signature) for (attribute, _), callee in callees)
+    if not _passes(looks, signatures, options, options.layout_sensitive and start.computation.is_fused):
+        yield from _shape_findings(chain, options)
+
+
+def _chain_from(start: Instruction) -> list[Instruction]:
+    """As far as it is unambiguous."""
+    chain, seen = [start], {start}
+    with suppress(Unknown):
+        while chain[-1].opcode != "async-done" and len(following := later_steps(chain[-1])) == 1:
+            if following[0] in seen or following[0].statement.fault:
+                break
+            chain += following
+            seen.update(following)
+    return chain
+
+
+def _disagreement(start: Instruction, step: Instruction) -> Finding | None:
+    written, wrapper = step.statement.opcode, None
+    runs = wrapped_name(start.statement.opcode)
+    if not runs and (wrapped_name(written) or step.statement.callees):
+        wrapper = start.callee("calls")
+        root = wrapper.root() if wrapper and wrapper.signature else None
+        runs = root.opcode if root and find_opcode(root.opcode) else None
+    thread = written_thread(start)
+
+    if runs and wrapped_name(written) not in (None, runs):
+        fixed = f"{runs}-{written.rpartition('-')[2]}"
+        message = f"{start} runs {runs}, so {written} cannot follow it"
+        replacement = fixed if find_opcode(fixed) else None
+        return Finding(STEP_MISMATCH, message, step, OPCODE, definitions(start), replacement=replacement)
+    if thread is not None and step.attributes.get(THREAD, str) not in (None, thread):
+        message = f'{start} runs on thread "{thread}", so its later steps cannot name another'
+        return Finding(STEP_MISMATCH, message, step, value_of(THREAD), definitions(start))
+    if runs and not wrapped_name(written) and (named := step.callee("calls")) and named is not wrapper:
+        message = f"{start} runs {wrapper or runs}, so its later steps cannot name {named}"
+        return Finding(STEP_MISMATCH, message, step, value_of("calls"), definitions(start))
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _passes(
+    looks: tuple[_Look, ...],
+    signatures: tuple[tuple[str, str, Signature | None], ...],
+    options: Options,
+    in_fusion: bool,
+) -> bool:
+    """Also true where an earlier fault leaves nothing to check."""
+    steps = [
+        Operation(opcode, shape, attributes, options, [""] * operands, [None] * operands, in_fusion=in_fusion)
+        for opcode, shape, attributes, operands in looks
+    ]
+    start, declaration = steps[0], find_opcode(looks[0].opcode)
+    start.signatures = signatures
+    declared = declaration.attributes if declaration else {}
+    own = Attributes(pair for pair in start.attributes.values.items() if pair[0] in declared)
+    if any(attribute_faults(start.opcode, own, declared)):
+        return True
+    try:
+        with suppress(Unknown):
+            check_chain(steps)
+    except StepRefusal:
+        return False
+    return True
+
+
+def _shape_findings(chain: list[Instruction], options: Options) -> Iterator[Finding]:
+    """Checks the chain again, to word its fault with the real names."""
+    steps = [operation_of(step, options) for step in chain]
+    try:
+        with suppress(Unknown):
+            check_chain(steps)
+    except StepRefusal as refusal:
+        number = next(number for number, step in enumerate(steps) if step is refusal.step)
+        if not any(has_own_error(step, options) for step in chain[: number + 1]):
+            step, fault = chain[number], refusal.fault
+            culprits: list[Instruction | Computation | None] = [
+                step.operand(c.number) if isinstance(c, Operand) else step.callees()[c.number] for c in fault.culprits
+            ]
+            yield finding_of(fault, step, definitions(*(culprits or chain[0].callees()), chain[0] if number else None))

@@ -1,0 +1,129 @@
+"""Each start has one done, and each done its start."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from hlo_lsp.codes import Code, Severity
+from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.ops.operation import Unknown
+from hlo_lsp.ops.options import Options
+from hlo_lsp.syntax.outline import NAME, Part
+from hlo_lsp.verify.findings import Finding, Related, definitions
+from hlo_lsp.verify.handles import LATER_STEPS, is_carrier, is_custom_call, later_steps, producer_of, real_users
+from hlo_lsp.verify.ruleset import GENERIC
+from hlo_lsp.verify.statements import check_instruction
+
+UNPAIRED_START = Code(
+    "unpaired-start",
+    "An asynchronous operation is finished by exactly one done, and nothing else may compute with its handle.",
+    "a = f32[2] parameter(0)\nb = (f32[2], f32[2], u32[]) copy-start(a)",
+)
+UNPAIRED_DONE = Code(
+    "unpaired-done",
+    "A done or an update takes the handle that a start of its own kind gives.",
+    "a = f32[2] parameter(0)\nb = f32[2] all-reduce-done(a)",
+)
+
+_DONE_OF = {
+    "all-gather-start": "all-gather-done",
+    "all-reduce-start": "all-reduce-done",
+    "collective-permute-start": "collective-permute-done",
+    "copy-start": "copy-done",
+    "send": "send-done",
+    "recv": "recv-done",
+}
+_STARTS_OF = {done: (start,) for start, done in _DONE_OF.items()} | dict.fromkeys(
+    LATER_STEPS, ("async-start", "async-update")
+)
+_CALLS = ("call", "conditional")
+_MOST_SUSPECTS = 64
+
+
+def has_own_error(instruction: Instruction, options: Options) -> bool:
+    """Whether it is reported already. That takes a second check, so ask only once there is a fault to report."""
+    return any(finding.code.severity is Severity.ERROR for finding in check_instruction(instruction, options, ())[1])
+
+
+@GENERIC.instruction(*_STARTS_OF)
+def done_has_a_start(done: Instruction, options: Options) -> Iterator[Finding]:
+    if _is_stray(done) and not has_own_error(done, options) and (operand := done.operand(0)):
+        written = done.statement.opcode
+        start = f"{written.rpartition('-')[0]}-start" if done.opcode in LATER_STEPS else _STARTS_OF[done.opcode][0]
+        message = f"{written} needs the handle from {start}, but {operand} comes from {operand.statement.opcode}"
+        yield Finding(UNPAIRED_DONE, message, done, Part("operand"), definitions(operand), done.computation)
+
+
+def _is_stray(done: Instruction) -> bool:
+    opcode, source = done.opcode, done.operand(0)
+    if source is None or source.opcode in _STARTS_OF[opcode] or source.statement.fault:
+        return False
+    if opcode in ("send-done", "recv-done"):
+        return source.opcode != "get-tuple-element"
+    try:
+        return (source := producer_of(done)) is None or source.opcode not in _STARTS_OF[opcode]
+    except Unknown:
+        return False
+
+
+@GENERIC.instruction(*_DONE_OF)
+def start_has_one_user(start: Instruction, _: Options) -> Iterator[Finding]:
+    done = _DONE_OF[start.opcode]
+    users = [user for user in real_users(start) if not is_custom_call(user, "control_dep")]
+    if len(users) == 1 and users[0].opcode == done:
+        return
+    if start.opcode in ("send", "recv") and start.is_root and _is_run_by_start(start):
+        return
+    if misuser := next((user for user in users if not (user.opcode in _STARTS_OF or is_carrier(user))), None):
+        yield _misuse(start, misuser, done)
+    elif len(users) > 1:
+        yield _shared(start, users, "user")
+    elif not users:
+        yield from _unfinished(start, done, done)
+
+
+@GENERIC.instruction("async-start", "async-update")
+def handle_has_one_next_step(step: Instruction, _: Options) -> Iterator[Finding]:
+    done = f"{step.statement.opcode.rpartition('-')[0]}-done"
+    users = real_users(step)
+    if misuser := next((user for user in users if not _may_take(user, step)), None):
+        yield _misuse(step, misuser, done)
+        return
+    with suppress(Unknown):
+        following = later_steps(step)
+        if len(following) > 1:
+            yield _shared(step, following, "next step")
+        elif not following and not any(user.opcode in _STARTS_OF for user in users):
+            yield from _unfinished(step, done, *LATER_STEPS)
+
+
+def _may_take(user: Instruction, step: Instruction) -> bool:
+    """A done of another kind passes too, since its own rule reports it."""
+    if user.opcode == "async-update":
+        return step.name not in user.statement.operands[1:]
+    return user.opcode in _STARTS_OF or user.opcode in _CALLS or is_carrier(user)
+
+
+def _is_run_by_start(instruction: Instruction) -> bool:
+    return any(caller.statement.opcode == "async-start" for caller in instruction.computation.callers())
+
+
+def _misuse(start: Instruction, user: Instruction, done: str) -> Finding:
+    message = f"{start} is a handle from {start.statement.opcode}, and its data is ready only after {done}"
+    at = Part("operand", len(user.statement.operands) - 1 - user.statement.operands[::-1].index(start.name))
+    return Finding(UNPAIRED_START, message, user, at, definitions(start), user.computation)
+
+
+def _shared(start: Instruction, users: list[Instruction], noun: str) -> Finding:
+    message = f"the handle from {start.statement.opcode} needs exactly one {noun}, but {start} has {len(users)}"
+    related = tuple(Related(user, f"{user} takes it") for user in users[:_MOST_SUSPECTS])
+    return Finding(UNPAIRED_START, message, start, NAME, related, start.computation)
+
+
+def _unfinished(start: Instruction, done: str, *opcodes: str) -> Iterator[Finding]:
+    """Silent where a done nearby has lost its start, which is the same fault."""
+    computation = start.computation
+    suspects = [other for other in computation.module.with_opcode(*opcodes) if other.computation is computation]
+    below = [other for other in suspects if other.order > start.order][:_MOST_SUSPECTS]
+    if not any(not other.statement.operands or _is_stray(other) for other in below):
+        message = f"{start} is never finished: no {done} takes it"
+        yield Finding(UNPAIRED_START, message, start, NAME, needs_whole=computation)

@@ -1,0 +1,30 @@
+"""The thread that a computation really runs on."""
+
+from hlo_lsp.module.nodes import Computation, Instruction, by_order
+from hlo_lsp.ops.asynchronous import THREAD
+
+MAIN_THREAD = "main"
+
+
+def written_thread(start: Instruction) -> str | None:
+    """Of an async-start. None where a fault leaves it in doubt."""
+    return start.attributes.get(THREAD, str) if THREAD in start.attributes else MAIN_THREAD
+
+
+def governing_start(computation: Computation) -> Instruction | None:
+    """An async-start puts all that it calls, however deeply, on its thread. The last one in the text wins."""
+    starts, pending, seen = [], [computation], {computation}
+    while pending:
+        for caller in pending.pop().callers():
+            if caller.opcode == "async-start":
+                starts.append(caller)
+            if caller.computation not in seen:
+                seen.add(caller.computation)
+                pending.append(caller.computation)
+    return max(starts, key=by_order, default=None)
+
+
+def thread_of(computation: Computation) -> str | None:
+    """None where a fault leaves it in doubt. This walks up the call graph, so try cheaper tests first."""
+    start = governing_start(computation)
+    return written_thread(start) if start else computation.thread
