@@ -20,6 +20,11 @@ INVALID_DIRECTIVE = Code(
     severity=Severity.WARNING,
     basic=True,
 )
+NOT_HLO = Code(
+    "not-hlo",
+    "The text is StableHLO, a proto or a string's repr. XLA's parser reads only HLO text.",
+    basic=True,
+)
 OUT_OF_SYNC = Code(
     "out-of-sync",
     "The editor sent an edit that could not be applied, so the server no longer knows the document's text.",

@@ -13,7 +13,7 @@ from hlo_lsp.module.rows import Progress
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import NAME, Part, span_of
 from hlo_lsp.text.dump_names import dump_name
-from hlo_lsp.text.lines import LineEdit
+from hlo_lsp.text.lines import LineEdit, difference
 from hlo_lsp.text.positions import Position, Range, Span, position_at
 from hlo_lsp.text.regions import Region
 from hlo_lsp.text.wording import did_you_mean
@@ -37,7 +37,8 @@ class Place(NamedTuple):
 
 class LiveRegion:
     def __init__(self, region: Region, file_name: str, settings: Settings, progress: Progress | None = None) -> None:
-        self.first_line, self.file_name = region.first_line, file_name
+        self.file_name = file_name
+        self._stand_at(region)
         self.module = Module(region.lines, progress and (lambda done: progress(0.7 * done)))
         self._directives = _directive_lines(region.lines, 0)
         self._setup: tuple[Target, Options, bool] | None = None
@@ -53,6 +54,15 @@ class LiveRegion:
         kept = [n + growth * (n >= edit.stop) for n in self._directives if not edit.start <= n < edit.stop]
         self._directives = sorted(kept + _directive_lines(edit.lines, edit.start))
         self.module.edit(edit)
+
+    def become(self, region: Region) -> None:
+        """Takes another region's place and text, and reads only the lines that differ."""
+        self._stand_at(region)
+        if edit := difference(self.lines, region.lines):
+            self.edit(edit)
+
+    def _stand_at(self, region: Region) -> None:
+        self.first_line, self.is_piece, self._host_directive = region.first_line, region.is_piece, region.directive
 
     def refresh(self, settings: Settings, progress: Progress | None = None) -> None:
         """Brings the findings up to date with the edits and the settings."""
@@ -70,13 +80,17 @@ class LiveRegion:
             self._setup = setup
 
     def _with_directives(self, settings: Settings) -> Settings:
+        above = self._host_directive
+        comments = [(above.range(self.first_line), above.words)] if above else []
         for line in self._directives:
-            found = DIRECTIVE.search(self.lines[line])
-            for word in found[1].split() if found else ():
+            if found := DIRECTIVE.search(self.lines[line]):
+                comments.append((self._line_range(line), found[1]))
+        for where, words in comments:
+            for word in words.split():
                 try:
                     settings = with_directive(settings, word)
                 except ValueError as error:
-                    self._remarks.append((self._line_range(line), INVALID_DIRECTIVE, str(error)))
+                    self._remarks.append((where, INVALID_DIRECTIVE, str(error)))
         return settings
 
     # Positions
@@ -135,7 +149,7 @@ class LiveRegion:
             yield Diagnostic(self.range_of(finding.node, span), severity, finding.code.name, message, notes, finding)
 
     def _severity(self, code: Code) -> Severity | None:
-        grade = self.settings.rules.get(code.name, code.severity)
+        grade = OFF if self.is_piece else self.settings.rules.get(code.name, code.severity)
         return Severity(grade) if grade != OFF and (code.basic or self.settings.verify) else None
 
 
