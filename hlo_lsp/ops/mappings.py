@@ -92,19 +92,29 @@ def scan(op: Operation) -> Shape:
     steps = _step_count(op, dimension, inputs, slices)
     _check_step(op, step, dimension, len(inputs), carries)
 
-    declared = results_of(op.declared) if op.declared else ()
-    outputs = []
-    for number, piece in enumerate(slices):
-        if not piece.is_array or piece.rank < dimension:
-            message = f"{step} returns {piece} as output {number}, which cannot be stacked along dimension {dimension}"
-            op.fail(codes.CALLEE_MISMATCH, message, step)
-        is_dynamic = number < len(declared) and any(declared[number].dynamic[dimension : dimension + 1])
-        sizes, dynamic = list(piece.dims), list(piece.dynamic)
-        sizes.insert(dimension, steps)
-        dynamic.insert(dimension, is_dynamic)
-        outputs.append(array(piece.element_type, sizes, dynamic))
-    results = [*outputs, *carries]
+    results = [_stacked(op, step, number, dimension, steps) for number in range(len(slices))] + list(carries)
     return results[0] if len(results) == 1 and not (op.declared or step.result).is_tuple else tuple_of(results)
+
+
+def _stacked(op: Operation, step: Callee, number: int, dimension: int, steps: int) -> Shape:
+    """One output, of a slice from each step."""
+    piece = results_of(step.result)[number]
+    if not piece.is_array or piece.rank < dimension:
+        message = f"{step} returns {piece} as output {number}, which cannot be stacked along dimension {dimension}"
+        op.fail(codes.CALLEE_MISMATCH, message, step)
+    sizes, dynamic = list(piece.dims), list(piece.dynamic)
+    sizes.insert(dimension, steps)
+    dynamic.insert(dimension, False)
+    output = array(piece.element_type, sizes, dynamic)
+    declared = next(iter(results_of(op.declared)[number:]), None) if op.declared else None
+    if declared is None or not same(declared, output):
+        return output
+    # Along the scanned dimension the size may be a bound, but `?` does not stand for any size.
+    if declared.dims[dimension] != steps:
+        message = f"output {number} has one slice for each step, which makes {output}, but is declared as {declared}"
+        op.fail(codes.RESULT_SHAPE_MISMATCH, message, at=SHAPE)
+    dynamic[dimension] = declared.dynamic[dimension]
+    return array(piece.element_type, sizes, dynamic)
 
 
 def _step_count(op: Operation, dimension: int, inputs: Sequence[Operand], slices: Sequence[Shape]) -> int:

@@ -16,13 +16,17 @@ _ATTRIBUTES = {
 }
 
 
-def _per_feature(op: Operation, source: Operand, vectors: Iterable[Operand]) -> Shape:
-    """Checks the operands that hold one number for each feature, and returns their shape."""
+def _per_feature(op: Operation, source: Operand, vectors: Iterable[Operand], any_rank_from: int | None = None) -> Shape:
+    """Checks the operands that hold one number for each feature, and returns their shape.
+
+    Of the operands from number `any_rank_from` on, XLA looks only at the first dimension.
+    """
     op.check_kind(source, [Kind.FLOAT])
     shape = source.shape.pick(op.check_dimensions_of(source, "feature_index", [op.integer("feature_index")]))
     for vector in vectors:
         op.check_same_type(source, vector)
-        if not same_dims(vector.shape, shape):
+        is_lenient = any_rank_from is not None and vector.number >= any_rank_from and vector.shape.rank > 1
+        if not same_dims(vector.shape.pick([0]) if is_lenient else vector.shape, shape):
             message = (
                 f"{op.opcode} needs one number for each feature in dimension {op.integer('feature_index')} "
                 f"of {source}, which makes {shape}, but {vector.is_}"
@@ -49,7 +53,7 @@ def batch_norm_training(op: Operation) -> Shape:
 def batch_norm_inference(op: Operation) -> Shape:
     """Normalizes each feature by a given mean and variance, then scales and shifts it."""
     source, *vectors = op.array_operands()
-    _per_feature(op, source, vectors)
+    _per_feature(op, source, vectors, any_rank_from=3)
     return source.shape
 
 
