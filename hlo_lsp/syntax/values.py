@@ -232,7 +232,7 @@ class DeviceBuilder(ValueBuilder):
 
     def named_sharding(self, children: Children) -> object:
         mesh, *parts = children
-        if not (parts or mesh.is_maximal):
+        if not (any(parts) or mesh.is_maximal):
             return values.Invalid("a mesh is followed by the axes of each dimension, or by replicated or manual")
         fields = _merged(parts)
         every_axis = tuple(devices.Axis(name) for name, _ in mesh.axes)

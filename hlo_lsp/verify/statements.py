@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from hlo_lsp.codes import Code
+from hlo_lsp.codes import Code, Severity
 from hlo_lsp.ir.comparison import contrast, same
 from hlo_lsp.ir.elements import ELEMENT_TYPES, Kind
 from hlo_lsp.ir.shapes import Shape
@@ -79,6 +79,12 @@ def check_instruction(
         related = tuple(sorted(definitions(*culprits), key=lambda place: place.node.order))
         findings.append(finding_of(fault, instruction, related))
     return shape if declared or not statement.shape else None, findings
+
+
+def own_errors(instruction: Instruction, options: Options) -> list[Finding]:
+    """What its opcode's rule objects to. A wider rule that has found a fault asks, so as not to report it again."""
+    findings = check_instruction(instruction, options, ())[1]
+    return [finding for finding in findings if finding.code.severity is Severity.ERROR]
 
 
 def operation_of(instruction: Instruction, options: Options) -> Operation:

@@ -15,6 +15,7 @@ from hlo_lsp.syntax.outline import ARGUMENTS, NAME, SHAPE, Part
 from hlo_lsp.text.wording import braced, count
 from hlo_lsp.verify.findings import Finding, Related, definitions
 from hlo_lsp.verify.ruleset import GENERIC
+from hlo_lsp.verify.statements import own_errors
 
 _CREATE = 'a = b(f32[2]) custom-call(), custom_call_target="CreateBuffer"\n'
 _UNPIN = 'f32[2] custom-call(a), custom_call_target="Unpin", output_to_operand_aliasing={{}: (0, {})}'
@@ -76,9 +77,10 @@ def _check_conversion(op: Operation, target: str, aliases: tuple[Alias, ...]) ->
         )
     if len(aliases) > 1:
         op.fail(INVALID_BUFFER_CALL, f"{target} has one alias, but output_to_operand_aliasing lists {len(aliases)}")
-    # The custom call's own rule compares the aliased shapes, but overlooks bounded dimensions.
+    # The custom call's own rule compares the aliased shapes, but overlooks bounds unless layouts count.
     operand, ignore = op.operand(0), Ignore.BUFFER | Ignore.LAYOUT
-    if same(operand.shape, op.result, ignore | Ignore.DYNAMIC) and not same(operand.shape, op.result, ignore):
+    is_passed = same(operand.shape, op.result, op.exactness | ignore)
+    if is_passed and not same(operand.shape, op.result, ignore):
         given, declared, _ = contrast(operand.shape, op.result, ignore)
         message = f"{target} keeps its operand's dimensions, but {operand} is {given} and the result {declared}"
         op.fail(INVALID_BUFFER_CALL, message, operand, at=SHAPE)
@@ -99,12 +101,13 @@ def _check_buffers_are_aliased(op: Operation, aliases: tuple[Alias, ...]) -> Non
 
 
 @GENERIC.module
-def buffers_are_used_soundly(module: Module, _: Options) -> Iterator[Finding]:
+def buffers_are_used_soundly(module: Module, options: Options) -> Iterator[Finding]:
     for instruction in _near_buffers(module):
         if instruction.statement.fault or _is_exempt(instruction):
             continue
         if misplaced := _misplaced(instruction):
-            yield misplaced
+            if not own_errors(instruction, options):
+                yield misplaced
         elif instruction.opcode in _PRODUCERS and instruction.shape:
             yield from _shared(instruction, instruction.shape)
 

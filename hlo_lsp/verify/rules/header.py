@@ -16,7 +16,7 @@ from hlo_lsp.verify.findings import Finding, Related, definitions, finding_of
 from hlo_lsp.verify.rules.shapes import shape_fault
 from hlo_lsp.verify.rules.sharing import sharing_findings
 from hlo_lsp.verify.ruleset import GENERIC
-from hlo_lsp.verify.statements import check_instruction, unreadable
+from hlo_lsp.verify.statements import own_errors, unreadable
 
 ENTRY_LAYOUT_MISMATCH = Code(
     "entry-layout-mismatch",
@@ -117,4 +117,4 @@ def _is_reported_otherwise(node: Node, options: Options) -> bool:
     signature = (declaration := node.computation.declaration) and declaration.signature
     if signature and node.is_root and node.shape and not same(signature.result, node.shape):
         return True
-    return any(f.at == SHAPE and f.code.severity is Severity.ERROR for f in check_instruction(node, options, ())[1])
+    return any(error.at == SHAPE for error in own_errors(node, options))
