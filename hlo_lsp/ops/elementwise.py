@@ -1,6 +1,7 @@
 """Opcodes that work on each element by itself."""
 
 from collections.abc import Collection, Mapping
+from typing import cast
 
 from hlo_lsp.ir.comparison import same_dims
 from hlo_lsp.ir.elements import (
@@ -18,16 +19,17 @@ from hlo_lsp.ir.elements import (
 )
 from hlo_lsp.ir.shapes import UNBOUNDED, Shape, array
 from hlo_lsp.ops import codes
-from hlo_lsp.ops.attributes import NUMBER, Attribute, one_of, optional, record_of, required
+from hlo_lsp.ops.attributes import NUMBER, Attribute, AttributeType, one_of, optional, record_of, required
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
-from hlo_lsp.text.wording import listing
+from hlo_lsp.syntax.outline import Part
 
 FLOAT = (Kind.FLOAT,)
 BITS = (Kind.PRED, *INTEGER)
 HAS_SIGN = (Kind.SIGNED, *INEXACT)
 
-_TOLERANCE = record_of(dict.fromkeys(("atol", "rtol", "ulps"), NUMBER), "{ulps=1}")
+_MARGIN = AttributeType("a number from 0", "1", lambda value: NUMBER.accepts(value) and cast(float, value) >= 0)
+_TOLERANCE = record_of(dict.fromkeys(("atol", "rtol", "ulps"), _MARGIN), "{ulps=1}")
 _MODE = one_of("default", "highest", any_case=True)
 ACCURACY = {
     "result_accuracy": optional(
@@ -173,21 +175,12 @@ def complex_number(op: Operation) -> Shape:
     return shape.with_type(C64 if shape.element_type is F32 else C128)
 
 
-_COMPARISON_TYPES = {
-    Kind.FLOAT: ("FLOAT", "TOTALORDER"),
-    Kind.COMPLEX: ("FLOAT",),
-    Kind.SIGNED: ("SIGNED",),
-    Kind.UNSIGNED: ("UNSIGNED",),
-    Kind.PRED: ("UNSIGNED",),
-}
-
-
 @opcode(
     "compare",
     "lhs, rhs",
     {
         "direction": required(one_of("EQ", "NE", "LT", "LE", "GT", "GE"), "The relation to test."),
-        "type": optional(one_of("FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED"), "How the elements' bits are read."),
+        "type": optional(one_of("FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED"), "The older way to give the order."),
         "order": optional(one_of("PARTIAL", "TOTAL"), "Whether NaNs and signed zeros have a place in the order."),
     },
     section="compare",
@@ -196,10 +189,17 @@ _COMPARISON_TYPES = {
 def compare(op: Operation) -> Shape:
     """Compares each pair of elements, and gives true or false."""
     shape = elementwise(op, ANY_ELEMENT)
-    lhs, fitting = op.operand(0), _COMPARISON_TYPES[shape.element_type.kind]
-    if op.word("type", fitting[0]) not in fitting:
-        message = f"{lhs.is_}, which is compared with type {listing(fitting, 'or')}, not {op.word('type')}"
-        op.fail(codes.INVALID_ATTRIBUTE, message, lhs, at=value_of("type"), replacement=fitting[0])
+    if "type" in op.attributes and "order" in op.attributes:
+        message = "compare takes order or the older type, not both"
+        op.fail(codes.INVALID_ATTRIBUTE, message, at=Part("key", "type"))
+    lhs = op.operand(0)
+    for attribute, partial in (("order", "PARTIAL"), ("type", "FLOAT")):
+        if op.word(attribute) == partial and shape.element_type.kind in BITS:
+            message = f"{attribute}={partial} is for floating-point and complex operands, but {lhs.is_}"
+            total = (
+                "TOTAL" if attribute == "order" else "SIGNED" if shape.element_type.kind is Kind.SIGNED else "UNSIGNED"
+            )
+            op.fail(codes.INVALID_ATTRIBUTE, message, lhs, at=value_of(attribute), replacement=total)
     return shape.with_type(PRED)
 
 
