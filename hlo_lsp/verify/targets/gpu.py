@@ -9,10 +9,12 @@ from hlo_lsp.ir.layouts import HOST_MEMORY_SPACE
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import canonical_name
+from hlo_lsp.ops.unwrapping import unwrapped
 from hlo_lsp.syntax.outline import SHAPE
 from hlo_lsp.text.wording import braced, shorten
 from hlo_lsp.verify.ruleset import RuleSet
 from hlo_lsp.verify.targets.cpu import CPU_RULES
+from hlo_lsp.verify.targets.deadlocks import no_deadlocks
 
 _ON_GPU = "// hlo-lsp: target=gpu layout-sensitive\n"
 
@@ -54,11 +56,12 @@ _FORBIDDEN_MOVES = {
     "dynamic-update-slice": (HOST_MEMORY_SPACE, _DEVICE_MEMORY_SPACE),
 }
 
-GPU_RULES = CPU_RULES | RuleSet()
+GPU_RULES = CPU_RULES | RuleSet(module_rules=[no_deadlocks])
 
 
 @GPU_RULES.operation
 def layouts_are_kept(op: Operation) -> None:
+    op = unwrapped(op)
     if not (op.options.layout_sensitive and op.result.is_array and _keeps_layout(op)):
         return
     for operand in op.operands:
