@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from hlo_lsp.ir.attributes import Record
@@ -41,7 +40,7 @@ def source_of(instruction: Instruction) -> Source | None:
 
 def source_in(record: Record, module: Module) -> Source | None:
     """What a `metadata` value says."""
-    frames = tuple(islice(stack(module, record.get("stack_frame_id", int) or 0), _DEEPEST_STACK))
+    frames = tuple(stack(module, record.get("stack_frame_id", int) or 0))
     if not frames and (file := record.get("source_file", str)):
         frames = (Frame(file, max(0, record.get("source_line", int) or 0)),)
     op_name = record.get("op_name", str) or ""
@@ -50,32 +49,32 @@ def source_in(record: Record, module: Module) -> Source | None:
 
 def stack(module: Module, frame_id: int) -> Iterator[Frame]:
     """From the innermost frame outwards, as far as the tables are sound."""
-    seen = set()
-    while frame_id not in seen and (row := _row(module, "StackFrames", frame_id, Record)):
+    seen: set[int] = set()
+    while frame_id not in seen and len(seen) < _DEEPEST_STACK:
         seen.add(frame_id)
-        location = _row(module, "FileLocations", row.get("file_location_id", int), Record)
-        if not (frame := location and _frame(module, location)):
+        row = _row(module, "StackFrames", frame_id, Record)
+        location = row and _row(module, "FileLocations", row.get("file_location_id", int), Record)
+        if not (row and location and (frame := _frame(module, location))):
             return
         yield frame
         frame_id = (row.get("parent_frame_id", int) or 0) - 1  # XLA prints it plus one.
 
 
-def row_stack(node: Node) -> tuple[Frame, ...]:
+def row_stack(node: Node) -> Iterator[Frame]:
     """What a row of the tables stands for: a file, a place in one, or a whole stack."""
     module = node.computation.module
     titles = bisect_right(module.table_titles, node.order, key=by_order)
     if not (titles and isinstance(node.statement, TableRow)):
-        return ()
+        return
     title = module.table_titles[titles - 1]
     match title.statement, node.statement.value:
         case TableTitle(title="FileNames"), str(file):
-            return (Frame(file),)
+            yield Frame(file)
         case TableTitle(title="FileLocations"), Record() as location if frame := _frame(module, location):
-            return (frame,)
+            yield frame
         case TableTitle(title="StackFrames"), _:
             first, own = (bisect_right(module.table_nodes, row.order, key=by_order) for row in (title, node))
-            return tuple(islice(stack(module, own - first), _DEEPEST_STACK))
-    return ()
+            yield from stack(module, own - first)
 
 
 def _frame(module: Module, location: Record) -> Frame | None:

@@ -1,11 +1,14 @@
 """Formatted text, written out as Markdown or plain. Whatever it holds stays text: only a `Link` gives a link."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from hlo_lsp.text.safety import printable
 from hlo_lsp.text.wording import shorten
+
+MOST_ITEMS = 6
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~|$#@]|(?<=\w):(?=\S)|(?<=www)\.", re.I)
 _LONGEST_QUOTE = 300
@@ -46,6 +49,13 @@ class Hlo(Line):
 
 def joined(parts: Iterable[Inline], separator: str = ", ") -> list[Inline]:
     return [piece for part in parts for piece in (separator, part)][1:]
+
+
+def first_few(items: Iterable[Line], total: int) -> Iterator[Line]:
+    """Cuts a list short, and says how many of the `total` are left out."""
+    yield from islice(items, MOST_ITEMS)
+    if total > MOST_ITEMS:
+        yield Item(f"… and {total - MOST_ITEMS:,} more")
 
 
 def render(lines: Iterable[Line], *, as_markdown: bool) -> str:

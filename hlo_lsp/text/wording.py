@@ -8,6 +8,13 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}" + "s" * (number != 1)
 
 
+def byte_size(size: int) -> str:
+    """`512 B`, `1 MiB` or `3.81 MiB`."""
+    power = min(max(size.bit_length() - 1, 0) // 10, 6)
+    number = f"{size / 1024**power:.2f}".rstrip("0").removesuffix(".")
+    return f"{number} {('B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB')[power]}"
+
+
 def listing(words: Iterable[object], conjunction: str = "and") -> str:
     """`a, b and c`."""
     *others, last = [str(word) for word in words] or ["nothing"]

@@ -2,13 +2,14 @@ from lsprotocol import types
 
 from hlo_lsp.features.hover import hover
 from hlo_lsp.features.markup import render
+from hlo_lsp.server.handlers.links import source_files
 from hlo_lsp.server.requests import Request, handles
 
 
 @handles(types.TEXT_DOCUMENT_HOVER)
 def show_hover(request: Request[types.HoverParams]) -> types.Hover | None:
     place = request.place(request.params.position)
-    if not (found := place and hover(place)):
+    if not (found := place and hover(place, source_files(request))):
         return None
     kind = next(iter(request.client("text_document.hover.content_format") or ()), types.MarkupKind.PlainText)
     text = render(found.lines, as_markdown=kind == types.MarkupKind.Markdown)

@@ -1,0 +1,71 @@
+"""What can be folded: computations, stack frame tables, and statements or comments of several lines."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from hlo_lsp.analysis.region import LiveRegion
+from hlo_lsp.features.extents import computation_range, statement_range, statement_span
+from hlo_lsp.features.mentions import is_named
+from hlo_lsp.module.nodes import Instruction, Node
+from hlo_lsp.syntax.statements import Blank, ComputationHeader, ModuleHeader, TableRow, TableTitle
+from hlo_lsp.text.positions import Span
+
+_COMMENTS = re.compile(r"^[ \t]*+//[^\n]*+(?:\n[ \t]*+//[^\n]*+)*+|//[^\n]*+|/\*[\s\S]*?\*/", re.M)
+
+
+class Fold(NamedTuple):
+    first_line: int
+    """It stays in view."""
+    last_line: int
+    is_comment: bool = False
+
+
+def folds(region: LiveRegion, nodes: Iterable[Node]) -> Iterator[Fold]:
+    """`nodes` are the region's, in order; the caller may watch them go by."""
+    return (fold for fold in _candidates(region, nodes) if fold.first_line < fold.last_line)
+
+
+def _candidates(region: LiveRegion, nodes: Iterable[Node]) -> Iterator[Fold]:
+    table: list[Node] = []
+    for node in nodes:
+        statement = node.statement
+        if isinstance(statement, TableRow):
+            table[1:] = [node]
+        elif table:
+            yield _table_fold(region, table)
+            table = []
+        if isinstance(statement, TableTitle):
+            table = [node]
+        elif isinstance(statement, ComputationHeader):
+            yield from _computation_folds(region, node)
+        if "\n" in statement.text:
+            yield from _text_folds(region, node)
+    if table:
+        yield _table_fold(region, table)
+
+
+def _table_fold(region: LiveRegion, table: list[Node]) -> Fold:
+    return Fold(statement_range(region, table[0]).start.line, statement_range(region, table[-1]).end.line)
+
+
+def _computation_folds(region: LiveRegion, header: Node) -> Iterator[Fold]:
+    """An inline computation folds with the instruction that holds it."""
+    computation = header.computation
+    if is_named(computation) and (whole := computation_range(region, computation)):
+        end = computation.ends[0] if computation.ends and not computation.runs_on else None
+        # A `}` that starts its line stays in view.
+        is_apart = end is not None and region.lines[whole.end.line - region.first_line].lstrip().startswith("}")
+        yield Fold(whole.start.line, whole.end.line - is_apart)
+
+
+def _text_folds(region: LiveRegion, node: Node) -> Iterator[Fold]:
+    statement = node.statement
+    span = Span(statement.start, statement.start) if isinstance(statement, Blank) else statement_span(node)
+    if isinstance(statement, ModuleHeader) or (isinstance(node, Instruction) and is_named(node)):
+        start, end = region.range_of(node, span)
+        yield Fold(start.line, end.line)
+    for comment in _COMMENTS.finditer(statement.text, span.end, statement.end):
+        if "\n" in comment[0]:
+            start, end = region.range_of(node, Span(*comment.span()))
+            yield Fold(start.line, end.line, is_comment=True)
