@@ -14,8 +14,7 @@ from hlo_lsp.text.safety import printable
 from hlo_lsp.text.wording import shorten
 from hlo_lsp.verify.names import is_reserved
 
-_IDENTIFIER = re.compile(pattern("ID"), re.ASCII).fullmatch
-_NO_KEYWORD = re.compile(pattern("NAME"), re.ASCII).fullmatch
+_IS_NAME = re.compile(pattern("NAME"), re.ASCII).fullmatch
 
 
 class Refusal(Exception):
@@ -48,9 +47,9 @@ def _subject(place: Place) -> tuple[Mention, Target]:
 
 def _why_illegal(name: str) -> str | None:
     shown = f"'{printable(shorten(name))}'"
-    if not _IDENTIFIER(name):
+    if not _IS_NAME(f"%{name}"):
         return f"{shown} is not a valid name: start with a letter or _, and go on with letters, digits, _, . or -"
-    if not _NO_KEYWORD(name):
+    if not _IS_NAME(name):  # After a %, a keyword passes for a name.
         return f"{shown} is reserved: it is a keyword"
     if is_reserved(name):
         return f"{shown} is reserved: it {'is an element type' if name in ELEMENT_TYPES else 'starts with __'}"
