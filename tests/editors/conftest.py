@@ -1,0 +1,91 @@
+"""Real editors. They need `nvim`, `code-server` and `chromium` on PATH, and the built extension.
+
+npm --prefix editors/vscode run build && pytest tests/editors
+"""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import time
+import urllib.request
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.editors.vscode import VSCode
+
+VSIX = Path(__file__).parents[2] / "editors" / "vscode" / "hlo-lsp.vsix"
+SETTINGS = {
+    "chat.disableAIFeatures": True,
+    "editor.minimap.enabled": False,
+    "extensions.autoCheckUpdates": False,
+    "extensions.autoUpdate": False,
+    "extensions.ignoreRecommendations": True,
+    "files.autoSave": "off",
+    "files.hotExit": "off",
+    "telemetry.telemetryLevel": "off",
+    "update.mode": "none",
+    "workbench.colorTheme": "Default Dark Modern",
+    "workbench.editorLargeFileConfirmation": 1024,
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.startupEditor": "none",
+}
+SERVER_FLAGS = (
+    "--auth none --disable-telemetry --disable-update-check --disable-workspace-trust --disable-proxy "
+    "--disable-getting-started-override --ignore-last-opened --reconnection-grace-time 3"
+)
+BROWSER_FLAGS = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+
+
+@pytest.fixture(scope="session")
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("code-server")
+
+
+@pytest.fixture(scope="session")
+def code_server(home):
+    """The port of a VS Code that has the extension installed."""
+    environment = os.environ | {"XDG_CONFIG_HOME": str(home), "XDG_DATA_HOME": str(home), "EXTENSIONS_GALLERY": "{}"}
+    command = ["code-server", "--user-data-dir", home / "user", "--extensions-dir", home / "extensions"]
+    subprocess.run([*command, "--install-extension", VSIX], env=environment, check=True)
+    (home / "user" / "User").mkdir(parents=True, exist_ok=True)
+    (home / "user" / "User" / "settings.json").write_text(json.dumps(SETTINGS))
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command += ["--bind-addr", f"127.0.0.1:{port}", *SERVER_FLAGS.split()]
+    # It is a shell script that does not exec, so the whole group has to be stopped.
+    with subprocess.Popen(command, env=environment, start_new_session=True, stdout=subprocess.DEVNULL) as process:
+        try:
+            _wait_until_ready(port)
+            yield port
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def _wait_until_ready(port):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    for _ in range(300):
+        try:
+            return direct.open(f"http://127.0.0.1:{port}/healthz").close()
+        except OSError:
+            time.sleep(0.2)
+    pytest.fail("code-server did not start")
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=BROWSER_FLAGS.split())
+
+
+@pytest.fixture
+def vscode(code_server, browser, tmp_path, home):
+    page = browser.new_page(viewport={"width": 1000, "height": 560}, device_scale_factor=1.5)
+    page.set_default_timeout(90_000)
+    yield VSCode(page, code_server, tmp_path, home)
+    page.screenshot(path=tmp_path / "last.png")
+    page.close()

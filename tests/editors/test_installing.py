@@ -1,0 +1,27 @@
+"""The ways to install work outside the checkout."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.e2e.editing import SUBTRACT
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_finds_the_fault(tmp_path, source):
+    def run(*command, **options):
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, **options)
+
+    run(sys.executable, "-m", "venv", "env", check=True)
+    pip, requirement = tmp_path / "env/bin/pip", f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        run(pip, "wheel", "--no-deps", ROOT, check=True)
+        [requirement] = tmp_path.glob("*.whl")
+    run(pip, "install", requirement, check=True)
+    done = run(tmp_path / "env/bin/hlo-lsp", "check", "-", input=SUBTRACT)
+    assert done.returncode == 1
+    assert ":6:39: error[operand-type-mismatch]" in done.stdout

@@ -1,0 +1,34 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests import generated
+from tests.e2e.editing import SUBTRACT
+
+
+@pytest.mark.parametrize("megabytes", [0, 100])
+def test_diagnostic_hover_definition_and_mending(tmp_path, megabytes):
+    header, entry = SUBTRACT.split("\n", 1)
+    above = generated.model(megabytes).replace("ENTRY ", "") if megabytes else header + "\n"
+    path = tmp_path / "subtract.hlo"
+    path.write_text(above + entry)
+    line = above.count("\n") + 5
+    script = Path(__file__).with_name("session.lua")
+    command = [
+        "nvim",
+        "--headless",
+        "--clean",
+        "-n",
+        "-l",
+        script,
+        path,
+        str(line),
+        sys.executable,
+        "-m",
+        "hlo_lsp",
+        "serve",
+    ]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=900)
+    assert done.returncode == 0, done.stderr

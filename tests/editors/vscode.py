@@ -1,0 +1,67 @@
+"""What a person does in VS Code."""
+
+import json
+import os
+import re
+from pathlib import Path
+from urllib.parse import urlencode
+
+from playwright.sync_api import expect
+
+expect.set_options(timeout=90_000)
+
+
+class VSCode:
+    def __init__(self, page, port, folder, home):
+        self.page, self.port, self.folder, self.home = page, port, folder, home
+        self.squiggles = page.locator(".monaco-editor .squiggly-error")
+        self.text = page.locator(".editor-instance .view-lines").first
+        self.status = page.locator('[id="hlo-lsp.hlo-lsp.status"]')
+        self.notification = page.locator(".notification-list-item")
+
+    def open(self, name, text=None):
+        if text is not None:
+            (self.folder / name).write_text(text)
+        payload = json.dumps([["openFile", f"vscode-remote://127.0.0.1:{self.port}{self.folder / name}"]])
+        self.page.goto(f"http://127.0.0.1:{self.port}/?" + urlencode({"folder": self.folder, "payload": payload}))
+        self.page.locator(".monaco-editor .view-line").first.click()
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def pick(self, text, entry=None):
+        """Types into the open quick pick, and takes the entry."""
+        self.page.locator(".quick-input-box input").fill(text)
+        self.page.locator(".quick-input-list .monaco-list-row.focused", has_text=entry or text).wait_for()
+        self.press("Enter")
+
+    def run(self, command):
+        self.press("F1")
+        self.pick(f">{command}", command)
+
+    def go_to(self, line, column):
+        self.press("Control+g")
+        self.pick(f":{line}:{column}", str(line))
+        self.expect_cursor(line, column)
+
+    def hover(self):
+        self.press("Control+k", "Control+i")
+        return self.page.locator(".monaco-hover:not(.hidden)").first
+
+    def expect_cursor(self, line, column):
+        expect(self.page.locator('[id="status.editor.selection"]')).to_contain_text(f"Ln {line}, Col {column}")
+
+    def expect_errors(self, count):
+        label = re.compile(rf"Errors: {count}\b" if count else "No Problems")
+        expect(self.page.locator('[id="status.problems"]')).to_have_attribute("aria-label", label)
+
+    def expect_text(self, text):
+        expect(self.text).to_contain_text(text)
+
+    def screenshot(self, name, height):
+        """The README's pictures: set HLO_LSP_SCREENSHOTS to the folder for them."""
+        if folder := os.environ.get("HLO_LSP_SCREENSHOTS"):
+            self.page.wait_for_timeout(1500)
+            box = self.page.locator(".editor-group-container").bounding_box()
+            self.page.screenshot(path=Path(folder) / name, clip=box | {"height": height})
