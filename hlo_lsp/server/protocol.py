@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
+class Json(str):
+    """A result that is already written as JSON."""
+
+
 class Protocol(LanguageServerProtocol):
     _server: "HloServer"
 
@@ -78,6 +82,8 @@ class Protocol(LanguageServerProtocol):
     def _send_response(self, msg_id: int | str, result: Any = None, error: types.ResponseError | None = None) -> None:
         if error:
             return self.send({"id": msg_id, "error": {"code": int(error.code), "message": error.message}})
+        if isinstance(result, Json):
+            return self._write(f'{{"jsonrpc":"2.0","id":{json.dumps(msg_id)},"result":{result}}}'.encode())
         try:
             return self.send({"id": msg_id, "result": result})
         except (TypeError, ValueError, AttributeError) as failure:
@@ -88,6 +94,9 @@ class Protocol(LanguageServerProtocol):
         body = json.dumps(
             {"jsonrpc": "2.0", **message}, default=self._serialize_message, separators=(",", ":")
         ).encode()
+        self._write(body)
+
+    def _write(self, body: bytes) -> None:
         if self.writer:
             self.writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
 

@@ -10,6 +10,7 @@ from hlo_lsp.text.wording import closest, count, did_you_mean, listing
 
 METADATA_STRINGS = ("op_type", "op_name", "source_file", "deduplicated_name", "scheduling_name", "metadata_payload")
 METADATA_NUMBERS = ("source_line", "source_end_line", "source_column", "source_end_column", "stack_frame_id")
+WINDOW_FIELDS = ("size", "stride", "pad", "lhs_dilate", "rhs_dilate", "rhs_reversal")
 
 _METADATA: dict[str, type] = {
     **dict.fromkeys(METADATA_STRINGS, str),
@@ -17,7 +18,7 @@ _METADATA: dict[str, type] = {
     "profile_type": tuple,
 }
 _DEBUG: dict[str, type] = {"log_mode": Word, "callback_id": object, "partitioned": bool, "op_id": object}
-_WINDOW = dict.fromkeys(("size", "stride", "pad", "lhs_dilate", "rhs_dilate", "rhs_reversal"), object)
+_WINDOW = dict.fromkeys(WINDOW_FIELDS, object)
 _KINDS = {str: "a string", int: "an integer of 32 bits", tuple: "a list in braces"}
 _SIZES = re.compile(r"-?\d{1,19}|\d{1,19}(?:x\d{1,19})+", re.A)
 _PADS = re.compile(r"-?\d{1,19}_-?\d{1,19}(?:x-?\d{1,19}_-?\d{1,19})*", re.A)

@@ -1,0 +1,216 @@
+"""Completion: what fits at the cursor, the likeliest first."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from enum import Enum, auto
+from itertools import count, islice
+from typing import NamedTuple
+
+from hlo_lsp.analysis.region import Place
+from hlo_lsp.features.candidates import Named, computations_above, instructions_above
+from hlo_lsp.features.cursor import Cursor, Slot, cursor_at
+from hlo_lsp.features.declarations import declared_attributes, nearby_outline
+from hlo_lsp.features.house_style import brief, fresh_name, layouts_near, sigil, spelling
+from hlo_lsp.features.mentions import defining_node
+from hlo_lsp.features.templates import argument_names, attribute_template, instruction_template, operation_template
+from hlo_lsp.ir.elements import ELEMENT_TYPES, PRED
+from hlo_lsp.module.nodes import Computation, Instruction, Node, parameter_number
+from hlo_lsp.ops import attributes as kinds
+from hlo_lsp.ops.registry import OPCODES, Opcode, find_opcode
+from hlo_lsp.syntax.records import METADATA_NUMBERS, METADATA_STRINGS, WINDOW_FIELDS
+from hlo_lsp.text.wording import shorten
+
+_MOST_NAMES = 100
+_MOST_SEARCHED = 10_000
+_NEARBY_SHAPES = 8
+_LONGEST_SHAPE = 200
+_FIELDS = {"metadata": (*METADATA_STRINGS, *METADATA_NUMBERS), "window": WINDOW_FIELDS}
+_SHARDINGS = ("replicated", "manual", "maximal device=0", "devices=[2]<=[2]", "last_tile_dim_replicate")
+
+
+class Kind(Enum):
+    INSTRUCTION = auto()
+    COMPUTATION = auto()
+    OPCODE = auto()
+    ATTRIBUTE = auto()
+    VALUE = auto()
+    TYPE = auto()
+    KEYWORD = auto()
+    TEMPLATE = auto()
+
+
+class Item(NamedTuple):
+    label: str
+    kind: Kind
+    detail: str = ""
+    doc: str = ""
+    text: str = ""
+    """What is inserted, where that is not the label."""
+    snippet: str = ""
+    """Takes the place of the text in an editor that has snippets."""
+
+
+class Completions(NamedTuple):
+    items: list[Item]
+    cursor: Cursor
+    is_incomplete: bool
+    """Typing on may bring other items."""
+
+
+def completions(place: Place) -> Completions | None:
+    if (cursor := cursor_at(place)) is None:
+        return None
+    completer = _Completer(place, cursor)
+    items = list(completer.items())
+    return Completions(items, cursor, completer.is_incomplete)
+
+
+class _Completer:
+    def __init__(self, place: Place, cursor: Cursor) -> None:
+        self.place, self.node, self.cursor = place, place.node, cursor
+        self.is_incomplete = False
+
+    def items(self) -> Iterator[Item]:
+        match self.cursor.slot:
+            case Slot.STATEMENT:
+                yield from self._statements()
+            case Slot.SHAPE:
+                yield from self._shapes()
+            case Slot.SHAPE_OR_OPCODE:
+                yield from self._shapes()
+                yield from self._opcodes()
+            case Slot.OPCODE:
+                yield from self._opcodes()
+            case Slot.OPERAND:
+                yield from self._arguments()
+            case Slot.KEY:
+                yield from self._keys()
+            case Slot.VALUE | Slot.ITEM:
+                if attribute := declared_attributes(self.node).get(self.cursor.key):
+                    yield from self._values(attribute.type)
+
+    def _statements(self) -> Iterator[Item]:
+        node, computation = self.node, self.node.computation
+        if self.cursor.follower.strip() or self.cursor.typed.startswith("%"):
+            return
+        if not _is_in_computation(node, is_before=self.place.offset <= node.statement.start):
+            if not computation.module.header_nodes:
+                yield Item("HloModule", Kind.KEYWORD, snippet="HloModule ${1:name}")
+            if not computation.module.entries:
+                yield Item("ENTRY", Kind.KEYWORD, snippet="ENTRY ${1:main} {$0}")
+            return
+        if not computation.roots:
+            yield Item("ROOT", Kind.KEYWORD, doc="Marks the instruction that gives the computation's result.")
+        if self.cursor.follower != " ":
+            shape, mark = next(iter(self._nearby_shapes()), "f32[]"), sigil(node)
+            for name, opcode in sorted(OPCODES.items()):
+                template = instruction_template(opcode, mark + fresh_name(computation, name), shape)
+                yield Item(name, Kind.TEMPLATE, "a new instruction", opcode.doc, snippet=template)
+
+    def _shapes(self) -> Iterator[Item]:
+        has_brackets = self.cursor.follower == "["
+        if not has_brackets:
+            yield from (Item(shape, Kind.TYPE, "used above") for shape in self._nearby_shapes())
+        for name, element in ELEMENT_TYPES.items():
+            detail = f"{element.kind}, {element.bits} bits" if element.bits and element is not PRED else ""
+            yield Item(name, Kind.TYPE, detail, snippet="" if has_brackets else f"{name}[$1]")
+
+    def _nearby_shapes(self) -> list[str]:
+        near = list(islice(instructions_above(self.node), _NEARBY_SHAPES))
+        if self.cursor.slot is Slot.STATEMENT and isinstance(self.node, Instruction):
+            near.insert(0, self.node)
+        shapes = (i.shape for i in near if i.shape and len(i.shape.elements) <= _NEARBY_SHAPES)
+        layouts = layouts_near(self.node)
+        texts = dict.fromkeys(shape.text(layouts=layouts) for shape in shapes)
+        return [text for text in texts if len(text) <= _LONGEST_SHAPE]
+
+    def _opcodes(self) -> Iterator[Item]:
+        # Nearly every opcode has short asynchronous forms, so they are offered only once its name is typed.
+        stem = self.cursor.typed.rpartition("-")[0]
+        short_forms = (find_opcode(f"{stem}-{step}") for step in ("start", "update", "done") if stem in OPCODES)
+        self.is_incomplete = True
+        for name, opcode in sorted((OPCODES | {form.name: form for form in short_forms if form}).items()):
+            snippet = "" if self.cursor.follower == "(" else operation_template(opcode)
+            yield Item(name, Kind.OPCODE, _brackets(opcode), opcode.doc, snippet=snippet)
+
+    def _arguments(self) -> Iterator[Item]:
+        opcode, node = self.cursor.call.owner if self.cursor.call else "", self.node
+        if opcode == "parameter":
+            taken = {parameter_number(other) for other in node.computation.parameter_members if other is not node}
+            yield Item(str(next(n for n in count() if n not in taken)), Kind.VALUE, "the first free number")
+        elif opcode != "constant":
+            yield from self._instructions()
+        elif isinstance(node, Instruction) and node.shape and node.shape.element_type is PRED:
+            yield from (Item(word, Kind.VALUE) for word in kinds.BOOL.choices)
+
+    def _keys(self) -> Iterator[Item]:
+        offset, has_equals = self.place.offset, self.cursor.follower == "="
+        given = {spans.name for spans in nearby_outline(self.node).attributes if not spans.key.holds(offset)}
+        left = [pair for pair in declared_attributes(self.node).items() if pair[0] not in given]
+        for name, attribute in sorted(left, key=lambda pair: not pair[1].is_required):
+            detail = "required: " * attribute.is_required + shorten(attribute.type.description, 60)
+            texts = ("", "") if has_equals else (f"{name}=", attribute_template(name, attribute.type))
+            yield Item(name, Kind.ATTRIBUTE, detail, attribute.doc, *texts)
+
+    def _values(self, kind: kinds.AttributeType) -> Iterator[Item]:
+        key, in_braces = self.cursor.key, self.cursor.slot is Slot.ITEM
+        if kind.example.startswith("{") and not in_braces:
+            yield Item(kind.example, Kind.VALUE, "an example", snippet="{$1}")
+        elif kind in (kinds.COMPUTATION, kinds.COMPUTATIONS):
+            for text, callee in self._names(computations_above(self.node), self.node.computation.module.named):
+                yield Item(text, Kind.COMPUTATION, _signature(callee))
+        elif key == "control-predecessors":
+            yield from self._instructions()
+        elif kind in (kinds.SHAPE, kinds.SHAPES):
+            yield from self._shapes()
+        elif key in _FIELDS:
+            equals = "=" * (self.cursor.follower != "=")
+            yield from (Item(name, Kind.ATTRIBUTE, text=name + equals) for name in _FIELDS[key])
+        elif key == "sharding":
+            yield from (Item(text, Kind.VALUE) for text in _SHARDINGS)
+        elif key == "index" and isinstance(self.node, Instruction):
+            yield from self._tuple_indices(self.node)
+        else:
+            yield from (Item(choice, Kind.VALUE) for choice in kind.choices)
+
+    def _tuple_indices(self, instruction: Instruction) -> Iterator[Item]:
+        source = instruction.operand(0)
+        elements = source.shape.elements if source and source.shape else ()
+        indices = (index for index in range(len(elements)) if str(index).startswith(self.cursor.typed))
+        self.is_incomplete = len(elements) > _MOST_NAMES or bool(self.cursor.typed)
+        yield from (Item(str(index), Kind.VALUE, brief(elements[index])) for index in islice(indices, _MOST_NAMES))
+
+    def _instructions(self) -> Iterator[Item]:
+        for text, instruction in self._names(instructions_above(self.node), self.node.computation.names):
+            shape = brief(instruction.shape) if instruction.shape else ""
+            yield Item(text, Kind.INSTRUCTION, shape, shorten(instruction.statement.opcode))
+
+    def _names(self, above: Iterable[Named], everything: Mapping[str, object]) -> Iterator[tuple[str, Named]]:
+        """A few are left to the editor to filter. Of many, only the nearest that hold what was typed are sent."""
+        typed, candidates = self.cursor.typed, islice(above, _MOST_SEARCHED)
+        if len(everything) > _MOST_NAMES:
+            self.is_incomplete, part = True, typed.removeprefix("%")
+            candidates = islice((candidate for candidate in candidates if part in candidate.name), _MOST_NAMES)
+        for name, candidate in {candidate.name: candidate for candidate in candidates}.items():
+            if definition := defining_node(candidate):
+                yield f"%{name}" if typed.startswith("%") else spelling(definition), candidate
+
+
+def _is_in_computation(node: Node, *, is_before: bool) -> bool:
+    """For a cursor on a line of its own, before or after the node."""
+    computation = node.computation
+    if node is computation.header:
+        return not is_before
+    if computation.ends and computation.ends[0].order <= node.order:
+        return is_before and node is computation.ends[0]
+    return bool(computation.header or computation.members)
+
+
+def _brackets(opcode: Opcode) -> str:
+    return f"({', '.join(argument_names(opcode))})"
+
+
+def _signature(computation: Computation) -> str:
+    if (signature := computation.signature) is None:
+        return ""
+    parameters = [*map(brief, signature.parameters[:4]), *["…"] * (len(signature.parameters) > 4)]
+    return f"({', '.join(parameters)}) -> {brief(signature.result)}"

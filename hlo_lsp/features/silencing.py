@@ -1,0 +1,55 @@
+"""Quick fixes that change what is checked, through a `// hlo-lsp:` comment."""
+
+from collections.abc import Iterator
+
+from hlo_lsp.analysis.region import LiveRegion
+from hlo_lsp.analysis.settings import DIRECTIVE
+from hlo_lsp.features.fix_sites import Fix, Site
+from hlo_lsp.features.house_style import Edit, line_before
+from hlo_lsp.module.nodes import Node
+from hlo_lsp.syntax.statements import Blank
+from hlo_lsp.text.positions import Position, Range, Span
+from hlo_lsp.verify.statements import SYNTAX_ERROR
+
+_TOP = 100
+
+
+def silence(site: Site) -> Iterator[Fix | None]:
+    option, code = site.finding.option, site.finding.code
+    if option == "layout_sensitive":
+        yield _directive(site, "Ignore layouts", "no-layout-sensitive")
+    elif option:
+        yield _directive(site, option.replace("_", " ").capitalize(), option.replace("_", "-"))
+    if code is not SYNTAX_ERROR:
+        yield _directive(site, f"Disable {code.name}", f"disable={code.name}")
+
+
+def _directive(site: Site, title: str, word: str) -> Fix | None:
+    document, region = site.document, site.region
+    is_whole_file = len(region.lines) == len(document.lines) and region.lines[0] == document.lines[0]
+    edit: Edit | None = None
+    if end := _end_of_comment(region):
+        edit = Edit(Range(end, end), f" {word}")
+    elif is_whole_file:
+        top = Position(0, int(document.lines[0].startswith("\ufeff")))
+        edit = Edit(Range(top, top), f"// hlo-lsp: {word}{document.newline}")
+    elif second := _second_statement(region):
+        at = region.range_of(second, Span(second.statement.start, second.statement.start)).start
+        edit = line_before(document, region, at, f"// hlo-lsp: {word}")
+    scope = "file" if is_whole_file else "module"
+    return edit and Fix(f"{title} in this {scope}", (edit,), site.diagnostic, is_preferred=False)
+
+
+def _end_of_comment(region: LiveRegion) -> Position | None:
+    """Of the last one at the top, since later words override earlier ones."""
+    for number, line in reversed(list(enumerate(region.lines[:_TOP], region.first_line))):
+        if DIRECTIVE.match(line.lstrip()):
+            return Position(number, len(line.rstrip()))
+    return None
+
+
+def _second_statement(region: LiveRegion) -> Node | None:
+    """A module in a log or a string is found by its first statement, so a comment has to go below that."""
+    nodes = (node for node in region.nodes() if not isinstance(node.statement, Blank))
+    first = next(nodes, None)
+    return next((node for node in nodes if first and region.line_of(node) > region.line_of(first)), None)

@@ -1,0 +1,22 @@
+from lsprotocol import types
+
+from hlo_lsp.features.signature_help import signature_help
+from hlo_lsp.server.requests import Request, handles
+from hlo_lsp.text.positions import to_units
+
+_OFFSETS = "text_document.signature_help.signature_information.parameter_information.label_offset_support"
+
+
+@handles(types.TEXT_DOCUMENT_SIGNATURE_HELP, types.SignatureHelpOptions(["(", ","], [")", "="]))
+def help_with_signature(request: Request[types.SignatureHelpParams]) -> types.SignatureHelp | None:
+    place = request.place(request.params.position)
+    if not (found := place and signature_help(place)):
+        return None
+    parameters = []
+    for span, doc in found.parameters:
+        start, end = (to_units(found.label, offset, request.convert.encoding) for offset in span)
+        label = (start, end) if request.client(_OFFSETS) else span.of(found.label)
+        parameters.append(types.ParameterInformation(label, doc or None))
+    # Left out, the active parameter would be the first; one past the last marks none.
+    active = len(parameters) if found.active is None else found.active
+    return types.SignatureHelp([types.SignatureInformation(found.label, found.doc, parameters)], 0, active)
