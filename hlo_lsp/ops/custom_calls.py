@@ -67,9 +67,7 @@ _API_VERSIONS = ("TYPED_FFI", "ORIGINAL", "STATUS_RETURNING", "STATUS_RETURNING_
 def custom_call(op: Operation) -> Shape:
     """Calls code outside the module, such as a library routine or a hand-written kernel, by its name."""
     target = op.value("custom_call_target", str)
-    for shape, data in op.value("literal", TypedLiteral, TypedLiteral(())).arrays:
-        if fault := literal_fault(data, shape) if shape.is_readable else f"there is no literal of shape {shape!r}":
-            op.fail(INVALID_LITERAL, fault, at=value_of("literal"))
+    _check_literal(op)
     if _CONSTRAINTS in op.attributes:
         _check_layout_constraints(op)
     _check_aliases(op, target)
@@ -79,6 +77,13 @@ def custom_call(op: Operation) -> Shape:
             op.fail(codes.OPERAND_COUNT, message, at=Part("operand", 0))
         op.check_result(array(U64), op.tolerance)
     return op.result
+
+
+def _check_literal(op: Operation) -> None:
+    for shape, data in op.value("literal", TypedLiteral, TypedLiteral(())).arrays:
+        is_sound = shape.is_readable and sorted(shape.layout.order) == list(range(shape.rank))
+        if fault := literal_fault(data, shape) if is_sound else f"there is no literal of shape {shape!r}":
+            op.fail(INVALID_LITERAL, fault, at=value_of("literal"))
 
 
 def _check_layout_constraints(op: Operation) -> None:

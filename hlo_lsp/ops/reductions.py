@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hlo_lsp.ir.comparison import COMPATIBLE, same
+from hlo_lsp.ir.comparison import COMPATIBLE, same, same_dims
 from hlo_lsp.ir.shapes import Shape, tuple_of
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import COMPUTATION, INT_LIST, WINDOW, optional, required
@@ -17,7 +17,8 @@ from hlo_lsp.ops.callees import (
 from hlo_lsp.ops.operation import Callee, Operand, Operation
 from hlo_lsp.ops.registry import opcode
 from hlo_lsp.ops.sliding import windowed
-from hlo_lsp.syntax.outline import ARGUMENTS
+from hlo_lsp.syntax.outline import ARGUMENTS, SHAPE
+from hlo_lsp.text.wording import braced
 
 _REDUCER = required(COMPUTATION, "Takes the running values and an element of each input, and gives the new values.")
 _WINDOW = optional(WINDOW, "The window's size in each dimension, with its stride, padding and dilation.")
@@ -71,7 +72,14 @@ def reduce(op: Operation) -> Shape:
     source, reduced = inputs[0].shape, op.check_dimensions_of(inputs[0], "dimensions")
     reducer = _checked_reducer(op, inputs)
     kept = source.pick(dimension for dimension in range(source.rank) if dimension not in reduced)
-    return _packed_like(reducer, [kept.with_type(total.element_type) for total in results_of(reducer.result)])
+    shape = _packed_like(reducer, [kept.with_type(total.element_type) for total in results_of(reducer.result)])
+    if op.declared and op.declared.is_array and shape.is_array and not same_dims(op.declared, shape):
+        message = (
+            f"{inputs[0].is_}, so reducing the dimensions {braced(reduced)} gives {shape}, "
+            f"but this {op.opcode} is declared as {op.declared}"
+        )
+        op.fail(codes.RESULT_SHAPE_MISMATCH, message, inputs[0], at=SHAPE, expected=shape)
+    return shape
 
 
 @opcode(

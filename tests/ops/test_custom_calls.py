@@ -8,6 +8,8 @@ def test_a_custom_call_gives_what_it_declares():
           custom_call_has_side_effect=true, schedule=SCHEDULE_LATEST, literal=s32[2]{0} {1, 2}
         c = f32[] custom-call(), custom_call_target="f", literal=s32[2]{0} {1}
         //                                                       ^^^^^^^^^^^^^ invalid-literal
+        e = f32[] custom-call(), custom_call_target="f", literal=s32[1]{1} {1}
+        //                                                       ^^^^^^^^^^^^^ invalid-literal
         d = f32[] custom-call(), custom_call_target="f", api_version=API_VERSION_UNSPECIFIED
         //                                                           ^^^^^^^^^^^^^^^^^^^^^^^ invalid-attribute
     """)

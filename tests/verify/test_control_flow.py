@@ -29,12 +29,12 @@ def test_branches_agree_even_if_the_conditional_has_no_sharding():
         }
         split {
           p = f32[4] parameter(0), sharding={devices=[2]0,1}
+          //                                ^^^^^^^^^^^^^^^^ inconsistent-sharding: the root of %whole
         }
         ENTRY main {
           n = s32[] parameter(0)
           a = f32[4] parameter(1)
           b = f32[4] conditional(n, a, a), branch_computations={split, split}
           c = f32[4] conditional(n, a, a), branch_computations={whole, split}
-          //         ^^^^^^^^^^^ inconsistent-sharding: the root of %split
         }
     """)

@@ -20,6 +20,7 @@ INCONSISTENT_SHARDING = Code(
     "  a = f32[] parameter(1)\n  b = f32[] conditional(i, a), branch_computations={f}, sharding={replicated}\n}",
 )
 
+_SHARDING = value_of("sharding")
 _Holder = tuple[Instruction | None, str]
 """An instruction that holds the value, and what it is to the caller."""
 
@@ -54,10 +55,7 @@ def _one_sharding(caller: Instruction, holders: Iterable[_Holder]) -> Iterator[F
         model, model_named, expected = first = first or (holder, named, sharding)
         if not same_sharding(expected, sharding, caller.shape):
             message = f"{model_named} and {named} hold the same value, so they need the same sharding"
-            related = tuple(
-                Related(other, f"the sharding of {other} is given here", value_of("sharding"))
-                for other in (model, holder)
-                if other is not caller
-            )
-            yield Finding(INCONSISTENT_SHARDING, message, caller, value_of("sharding"), related)
+            blamed, other = (caller, holder) if model is caller else (holder, model)
+            related = Related(other, f"the sharding of {other} is given here", _SHARDING)
+            yield Finding(INCONSISTENT_SHARDING, message, blamed, _SHARDING, (related,))
             return
