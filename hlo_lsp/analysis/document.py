@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from pathlib import PurePath
 
-from hlo_lsp.analysis.diagnostics import NOT_HLO, TOO_MANY, Diagnostic
+from hlo_lsp.analysis.diagnostics import INVALID_DIRECTIVE, NOT_HLO, TOO_MANY, Diagnostic
 from hlo_lsp.analysis.region import LiveRegion, Place
 from hlo_lsp.analysis.settings import OFF, Settings
 from hlo_lsp.codes import Severity
@@ -85,7 +85,7 @@ class Document:
         if self._foreign:
             return self._foreign_diagnostics(self._foreign)
         found = [(region, pair) for region in self.regions for pair in region.graded()]
-        shown = [remark for region in self.regions for remark in region.remarks()]
+        shown = self._remarks()
         room, left_out = self.settings.max_diagnostics - len(shown), []
         if len(found) > room:
             found.sort(key=lambda item: item[1][1] is not Severity.ERROR)
@@ -101,6 +101,13 @@ class Document:
             message = f"{count(len(left_out), 'more diagnostic')} left out; maxDiagnostics sets the limit"
             shown.append(Diagnostic(region.range_of(first.node), TOO_MANY.severity, TOO_MANY.name, message))
         return shown
+
+    def _remarks(self) -> list[Diagnostic]:
+        """What each region says of the target and the plug-ins is said once; a bad comment, wherever it stands."""
+        remarks: dict[object, Diagnostic] = {}
+        for remark in (remark for region in self.regions for remark in region.remarks()):
+            remarks.setdefault(remark if remark.code == INVALID_DIRECTIVE.name else remark.message, remark)
+        return list(remarks.values())
 
     def _foreign_diagnostics(self, foreign: Foreign) -> list[Diagnostic]:
         grade = self.settings.rules.get(NOT_HLO.name, NOT_HLO.severity)

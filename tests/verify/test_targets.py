@@ -1,6 +1,7 @@
 import pytest
 
 from hlo_lsp.ops.options import Options
+from hlo_lsp.verify.targets.deadlocks import DEADLOCK
 from tests.snippets import check, document
 
 PLAIN, TILED = "a = f32[8] parameter(0)", "a = f32[8]{0:T(128)} parameter(0)"
@@ -132,3 +133,15 @@ def test_gpu_rules_see_into_short_async_forms():
         """,
         **ON_GPU,
     )
+
+
+def test_unknown_name_is_said_once_for_many_modules():
+    opened = document("HloModule m\nENTRY main {\n  a = f32[] constant(0)\n}\n" * 3, target="abacus")
+    assert len(opened.regions) == 3
+    assert [found.code for found in opened.diagnostics()] == ["unknown-target"]
+
+
+def test_only_the_gpu_looks_for_deadlocks():
+    stuck = DEADLOCK.example.replace("target=gpu", "")
+    assert [found.code for found in document(stuck, target="gpu").diagnostics()] == [DEADLOCK.name]
+    check(stuck, target="cpu")
