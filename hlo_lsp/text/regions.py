@@ -1,6 +1,7 @@
 """Where HLO sits in a document."""
 
 import re
+from itertools import islice
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from hlo_lsp.text.lines import split_lines
 from hlo_lsp.text.plain import depends_on_comments, has_outsiders, landmarks, opens_as_hlo, split_modules
 from hlo_lsp.text.prose import regions_in_prose
 
-__all__ = ["Region", "Survey", "find_regions", "looks_like_hlo", "stays_one_module"]
+__all__ = ["Region", "Survey", "find_regions", "is_worth_reading", "looks_like_hlo", "stays_one_module"]
 
 _HLO_SUFFIXES = (".hlo", ".hlotxt")
 _TEXT_NAME = re.compile(r"[^.]*|.*\.(?:txt|log|out|err|hlo|INFO|WARNING|ERROR)(?:\.[\d.\-]+)?")
@@ -41,7 +42,7 @@ def find_regions(lines: list[str], path: str = "", language: str = "", embedded:
         modules = split_modules(lines, marks)
         return Survey(modules, is_one_module=len(modules) == 1 and not depends_on_comments(marks.values()))
     regions = [] if is_escaped(lines) else regions_in_prose(lines)
-    if not is_log and not _is_worth_skipping(lines, regions):
+    if not is_log and _is_lone_typo(lines):
         regions = []
     if regions or is_log:
         return Survey(regions)
@@ -53,6 +54,12 @@ def find_regions(lines: list[str], path: str = "", language: str = "", embedded:
 def stays_one_module(lines: list[str], removed: list[str], added: list[str]) -> bool:
     """For a survey that `is_one_module`, after an edit to `lines`. The cost does not grow with their number."""
     return list(landmarks(removed).values()) == list(landmarks(added).values()) and _is_plain(lines)
+
+
+def is_worth_reading(path: str) -> bool:
+    """By its name alone, whether `looks_like_hlo` could be true of a file."""
+    name = PurePath(path).name
+    return bool(name.endswith(_HLO_SUFFIXES) or host_of(path) or _TEXT_NAME.fullmatch(name))
 
 
 def looks_like_hlo(path: str, text: str) -> bool:
@@ -76,7 +83,7 @@ def _is_plain(lines: list[str]) -> bool:
     return opens_as_hlo(lines) and not is_escaped(lines)
 
 
-def _is_worth_skipping(lines: list[str], regions: list[Region]) -> bool:
+def _is_lone_typo(lines: list[str]) -> bool:
     """A lone statement after a stray word is a typo, not a message that quotes it."""
-    written = [line for _, line in significant(lines)]
-    return bool(regions) and (len(written) > 1 or is_prose(written[0]))
+    written = [line for _, line in islice(significant(lines), 2)]
+    return len(written) < 2 and not any(map(is_prose, written))
