@@ -16,6 +16,7 @@ _NAME = r"%?[a-zA-Z_][\w.\-]*+"
 _SKIP_GAP = re.compile(_GAP)
 _ONE_NAME = re.compile(_NAME)
 _WORD = re.compile(r"[\w.\-]++")
+_BEFORE_BRACKET = re.compile(r"(?<!\S)[^\s(=]++(?=\()")  # The opcode, where a template has a placeholder.
 _HEAD = re.compile(rf"(?:(?:ROOT|ENTRY|HloModule)\b{_GAP})?({_NAME}|\}})?:?{_GAP}=?{_GAP}")
 _ARRAY = re.compile(r"\w++\s*\[(?:[^\[\]()=\n]|<=)*+\](?:\s*\{(?=\s*[-\d:])[^{}\n=]*+\})?+(?![^\s,)%/\w])|\w++\[[^\s]*")
 _KEY = re.compile(rf",{_GAP}(?!device_ids=)([a-zA-Z_][\w.\-]*+)=")
@@ -147,7 +148,7 @@ def outline_operation(text: str, start: int, end: int) -> Outline:
     """The right-hand side of an instruction, or a nested one."""
     shape = _shape(text, start, end)
     position = _skip(text, shape.end if shape else start, end)
-    word = _WORD.match(text, position, end)
+    word = _WORD.match(text, position, end) or _BEFORE_BRACKET.search(text, position, min(end, position + 200))
     spans = Outline(Span(start, end), shape=shape, opcode=word and Span(*word.span()))
     position = _skip(text, word.end(), end) if word else position
     if text.startswith("(", position, end):
