@@ -15,7 +15,7 @@ from hlo_lsp.text.prose import regions_in_prose
 Host = Callable[[list[str]], Iterator[Region]]
 
 _CPP_TOKEN = re.compile(
-    r"""//[^\n]* | /\*.*?\*/ | '(?:[^'\\\n]|\\.[^'\n]{0,8})'
+    r"""//[^\n]* | /\*.*?(?:\*/|\Z) | '(?:[^'\\\n]|\\.[^'\n]{0,8})'
     | R"(?P<tag>[^\s()\\]{0,16})\((?P<body>.*?)(?:\)(?P=tag)"|\Z) | "(?:[^"\\\n]|\\.)*+"?""",
     re.VERBOSE | re.DOTALL,
 )
@@ -27,8 +27,9 @@ _PYTHON_TOKEN = re.compile(
 _FENCE = re.compile(r"(?P<margin>[ \t\ufeff>]*+(?:[-*+] +|\d+\. +)?)(?P<fence>`{3,}+|~{3,}+)[ \t]*(?P<label>[^`]*)")
 _DIRECTIVE = re.compile(r"(?://|#|<!--)\s*hlo-lsp:(.*?)(?:-->)?\s*$")
 
-_CONTEXT = 100
+_CONTEXT = 400
 _COMPOSED_BEFORE = re.compile(r"(?:\+=?|(?:Substitute|StrFormat|StrReplaceAll|StrCat|StrAppend|Template)\(|\")\s*$")
+_REPLACEMENT = re.compile(r"""(?:StrReplaceAll\([^;"]*|\.replace\()["']([^"'\n]+)["']""")
 _COMPOSED_AFTER = re.compile(r"""\s*(?:[+%]|\)?\.(?:format|replace)\(|[Rrf]?["'])""")
 
 
@@ -104,15 +105,17 @@ def _strings(lines: list[str], token: re.Pattern[str]) -> Iterator[_String]:
             before = text[max(0, found.start() - _CONTEXT) : found.start()]
             rest = before.rstrip("rRbBfFuU")
             is_composed = bool(_COMPOSED_BEFORE.search(rest) or _COMPOSED_AFTER.match(text, found.end()))
+            is_composed |= any(word in body for word in _REPLACEMENT.findall(text, found.end(), found.end() + _CONTEXT))
             yield _String(line, start - text.rfind("\n", 0, start) - 1, body, is_composed, before[len(rest) :].lower())
 
 
 def _regions_in_string(lines: list[str], string: _String) -> Iterator[Region]:
     is_template = string.is_composed or has_placeholders(string.body)
     body = (" " * string.column + (_unescaped(string.body) if is_template else string.body)).split("\n")
-    if _is_hlo(body):
+    starts_well = _is_hlo(body)
+    if starts_well or any(kind_of(line) is Kind.ENTRY and line.endswith("{") for line in body):
         for region in split_modules(body, landmarks(body)):
-            is_piece = is_template or not is_whole_module("\n".join(region.lines))
+            is_piece = is_template or not starts_well or not is_whole_module("\n".join(region.lines))
             directive = _directive_above(lines, string.line, string.line + region.first_line)
             yield replace(region.moved(string.line), is_piece=is_piece, directive=directive)
 

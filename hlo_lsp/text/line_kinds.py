@@ -8,8 +8,8 @@ from enum import Enum
 INDENT = r"[ \t\ufeff]*+"
 NAME = r"%?[A-Za-z_][\w.\-]*+"
 _SHAPE = r"[( ]*+(?:[suf]\d|bf\d|c\d|pred|token|opaque)\w*+\["
-_OPERATION = rf"{_SHAPE}(?:[^\n=]|<=|index=){{0,2000}}?[\]}})] +[a-z][\w\-]*+\("
-_SIGNATURE = rf"\((?:\)|{NAME}: ?{_SHAPE})"
+_OPERATION = rf"{_SHAPE}(?:[^\n=]|<=|index=){{0,2000}}?[\]}})][ ]+[a-z][\w\-]*+\("
+_SIGNATURE = rf"\((?:\)|{NAME}:[ ]?{_SHAPE})"
 
 OPERATION = re.compile(rf"=[ \t]*+{_OPERATION}")
 """Found in nearly any HLO and in little else. It starts with a fixed character, which makes the search fast."""
@@ -40,12 +40,12 @@ _LONGEST_MESSAGE = 2000
 _WORD = r"[^\W\d][\w'.\-]*+[,;]?"
 _PROSE = re.compile(
     rf"""{INDENT}(?!.*[{{,][ ]*$|/[ ])(?:
-        [\#>$=*<`~|] | -- | \[[^\]]*[A-Za-z] | [^\s(]+:[ ]
-      | {_WORD}[ ]+{_WORD}[ ]+[\w'"`]++(?![\[(]) | [^=]*[A-Za-z)\]][:.!?][ ]*$ | [\w ]+:[ ] | In[ ]\[\d
+        [\#>$*|][ ] | ([\#>=*<`~\-])\1 | \#[A-Z_]++$ | <\w+> | \[[^\[\]]*[A-Za-z][^\[\]]*\] | [^\s(]+:[ ]
+      | {_WORD}[ ]+{_WORD}[ ]+[\w'"`]++(?![\[(=]) | [^=]*[A-Za-z)\]][:.!?][ ]*$ | [\w ]+:[ ] | In[ ]\[\d
     )""",
     re.VERBOSE,
 )
-_LIKE_HEADER = re.compile(rf"{INDENT}(\w{{1,12}} ?\w{{0,12}}) {NAME}:?(?:,.*)?[ \t]*")
+_LIKE_HEADER = re.compile(rf"{INDENT}(\S{{1,12}}(?: \w{{1,9}})??) +{NAME}:?(?:,.*)?[ \t]*")
 
 
 def kind_of(line: str) -> Kind | None:
@@ -92,4 +92,4 @@ def is_prose(line: str) -> bool:
 
 def is_misspelt_header(line: str) -> bool:
     found = _LIKE_HEADER.fullmatch(line)
-    return bool(found and SequenceMatcher(None, found[1].lower(), "hlomodule").ratio() > 0.85)
+    return bool(found and SequenceMatcher(None, found[1], "HloModule").ratio() > 0.82)

@@ -39,13 +39,17 @@ def streams(lines: list[str]) -> list[Stream]:
     for number, line in enumerate(lines):
         if prefix := _longest(_PREFIX.match(line), learnt and learnt.match(line)):
             stream = by_writer["", *_WRITER.findall(prefix)]
-            stream[number], above = keeping(line, len(prefix)), (stream, number)
+            stream[number] = message = keeping(line, len(prefix))
+            if kind_of(message) not in (None, Kind.END) or start_after_message(message):
+                above = stream, number
+            elif above and above[0] is stream:
+                above = None
             continue
         by_writer[()][number] = line
         if above and line.strip():
             # A message of many lines has a prefix on its first alone.
             stream, first = above
-            if kind_of(line) and (kind_of(stream[first]) not in (None, Kind.END) or start_after_message(stream[first])):
+            if kind_of(line):
                 by_writer[()][first] = stream.pop(first)
             above = None
     return [dict(sorted(stream.items())) for stream in by_writer.values()]

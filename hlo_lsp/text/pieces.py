@@ -1,14 +1,15 @@
 """Tells a whole module in a program's string from a template, or from a part that the program adds to."""
 
 import re
+from functools import lru_cache
 
 from hlo_lsp.text.line_kinds import NAME
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
-_COMMENT_OR_STRING = re.compile(rf"//.*|/\*(?s:.*?)\*/|({_STRING})")
+_COMMENT_OR_STRING = re.compile(rf"//.*|/\*(?s:.*?)(?:\*/|\Z)|({_STRING})")
 _HLO_WORD = r"(?:replicated|manual|unknown|unreduced|true|false|inf|nan)\b"
 _PLACEHOLDER = re.compile(
-    rf"""\$ | %% | %\(\w+\) | %\d | @\w+@ | <[A-Za-z_]\w*>(?!=)
+    rf"""\$ | %% | %\(\w+\) | %\d | @\w+@ | (?<![\w.])<[A-Za-z_]\w*>
     | \{{\{{[ ]?(?!{_HLO_WORD})[A-Za-z_]\w*[ ]?\}}\}} | ^[^=\n]*\{{\{{[ ]*$ | [ \[(]\{{[A-Za-z_]\w*\}}[\[\](]
     | (?:=[ ]|\()(?:[A-Z_]{{2,}}\d?|T)\[ | \[(?:[\d ]+,)*[ ]?[A-Z][A-Z_]*[,\]] | [\]}}][ ][A-Z_]{{2,}}\(""",
     re.VERBOSE | re.MULTILINE,
@@ -19,14 +20,17 @@ _ELISION = re.compile(r"\{\.\.\.\}\)|^[ \t]*\.\.\.[ \t]*$", re.MULTILINE)
 _CALLEE = re.compile(rf"\b(?:calls|to_apply|body|condition|select|scatter|\w+_computations?)=\{{?({NAME})")
 
 
+# An edit to a host file leaves all its strings but one as they were.
+@lru_cache(maxsize=1024)
 def has_placeholders(text: str) -> bool:
     code = _code_of(text)
     conversions = set(_CONVERSION.findall(code))
     # `%s` and `%d` are also fine names for instructions and computations.
-    is_format = any(not re.search(rf"(?:^|\s)%?{name[1:]}(?: =| ?[({{])", code) for name in conversions)
+    is_format = any(not re.search(rf"(?m)\b{name[1:]} =|^\s*(?:ENTRY )?{name} ?[({{]", code) for name in conversions)
     return is_format or bool(_PLACEHOLDER.search(code) or _LEFT_OUT.search(_ELISION.sub("", code)))
 
 
+@lru_cache(maxsize=1024)
 def is_whole_module(text: str) -> bool:
     code = _code_of(text)
     if "{" not in code or not code.rstrip().endswith(("}", '"')) or _is_left_open(code):

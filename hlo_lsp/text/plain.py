@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import compress, count, pairwise
 
 from hlo_lsp.text.blanking import Region
-from hlo_lsp.text.line_kinds import INDENT, Kind, is_blank, is_prose, kind_of, significant
+from hlo_lsp.text.line_kinds import INDENT, Kind, is_blank, is_misspelt_header, is_prose, kind_of, significant
 from hlo_lsp.text.logs import LOG_START
 
 _LANDMARK = re.compile(
@@ -40,13 +40,14 @@ def has_outsiders(marks: Iterable[Landmark]) -> bool:
 
 def opens_as_hlo(lines: list[str]) -> bool:
     """Whether there is HLO, and no prose above it. Reads no further than its first statement."""
-    previous = ""
+    previous, has_begun = "", False
     for _, line in significant(lines):
         kind = kind_of(line)
         if kind in _UNMISTAKABLE:
             # Two words are a title above a header. Anywhere else they may be what is left of one.
             return not (kind is Kind.HEADER and _TITLE(previous))
-        if is_prose(line):
+        has_begun = has_begun or kind is Kind.COMPUTATION or is_misspelt_header(line)
+        if not has_begun and is_prose(line):
             return False
         previous = line
     return False

@@ -8,11 +8,11 @@ from hlo_lsp.text.blanking import Region, apart, keeping
 from hlo_lsp.text.line_kinds import (
     OPERATION,
     Kind,
-    is_blank,
     is_misspelt_header,
     is_prose,
     kind_of,
     name_on,
+    significant,
     start_after_message,
 )
 from hlo_lsp.text.logs import Stream, streams
@@ -30,10 +30,11 @@ def regions_in_prose(lines: list[str]) -> list[Region]:
 class _Passage:
     """HLO that belongs together, as far as it has been read."""
 
-    margin: int
     lines: Stream = field(default_factory=dict)
     last: int = 0
     """The last line that is surely part of it. Doubtful lines count only if such a line follows."""
+    margin: int = 0
+    """The indentation of the latest computation's header."""
     kinds: set[Kind] = field(default_factory=set)
     names: set[str | None] = field(default_factory=set)
     has_instruction: bool = False
@@ -58,6 +59,7 @@ class _Passage:
             self.names.add(name)
         self.kinds.add(kind)
         if kind in _COMPUTATIONS:
+            self.margin = _indent(line)
             self.in_computation = line.count("{") > line.count("}") or "{" not in line
         elif kind is Kind.END:
             self.in_computation = False
@@ -81,10 +83,11 @@ class _Passage:
 def _passages(stream: Stream) -> Iterator[_Passage]:
     passage: _Passage | None = None
     comments: Stream = {}
-    for number, line in stream.items():
+    code = dict(significant(stream.values()))
+    for index, (number, line) in enumerate(stream.items()):
         if passage and number - 1 not in stream:
             passage.is_interrupted = True
-        if is_blank(line):
+        if index not in code:
             comments[number] = line
             continue
         above, comments = comments, {}
@@ -105,7 +108,7 @@ def _passages(stream: Stream) -> Iterator[_Passage]:
         elif kind and kind not in (Kind.END, Kind.ELISION):
             if passage:
                 yield passage
-            passage = _Passage(_indent(stream[number]), {at: text for at, text in above.items() if "hlo-lsp:" in text})
+            passage = _Passage({at: text for at, text in above.items() if "hlo-lsp:" in text})
             passage.add(number, line, kind)
         elif passage and _is_aside(line, passage):
             passage.is_interrupted = True
@@ -121,13 +124,18 @@ def _indent(line: str) -> int:
 
 def _is_within(line: str, passage: _Passage | None) -> bool:
     """What is indented inside a computation is meant as HLO, however it reads."""
-    return passage is not None and (passage.in_string or (passage.in_computation and _indent(line) > passage.margin))
+    if passage is None:
+        return False
+    return passage.in_string or (passage.in_computation and _indent(line) not in (0, passage.margin))
 
 
 def _is_aside(line: str, passage: _Passage) -> bool:
     if _is_within(line, passage):
         return False
-    return not line or is_prose(line) or (passage.is_interrupted and not passage.in_computation and "{" not in line)
+    if passage.in_computation:
+        is_body_indented = _indent(passage.lines[passage.last]) != passage.margin
+        return is_prose(line) or (is_body_indented and not any(sign in line for sign in '{}"') and " = " not in line)
+    return not line or is_prose(line) or (passage.is_interrupted and "{" not in line)
 
 
 def _start_in_message(line: str, passage: _Passage | None) -> int | None:
@@ -147,6 +155,6 @@ def _quoted_instruction(number: int, line: str) -> Iterator[_Passage]:
             depth, end = 0, token.start()
             break
     if operation and depth == 0:
-        passage = _Passage(0)
+        passage = _Passage()
         passage.add(number, line[:end].rstrip("."), Kind.INSTRUCTION)
         yield passage

@@ -1,0 +1,191 @@
+from pathlib import Path
+
+import pytest
+
+from hlo_lsp.analysis.document import Document
+from hlo_lsp.features.definition import definition
+from hlo_lsp.features.hover import hover
+from hlo_lsp.text.positions import Position, position_at
+from hlo_lsp.text.regions import looks_like_hlo
+from tests.snippets import text_at
+from tests.text.framing import MODULE, NOISE, PREFIXES, frames, prefixed
+
+FORMS = Path(__file__).parents[1] / "data" / "forms"
+FAULTY_FORMS = {
+    "entry-without-callee.hlo": (2, "undefined-computation", "fused_gate"),
+    "hard-wrap.hlo": (3, "syntax-error", ""),
+    "python-repr.txt": (0, "not-hlo", "print()"),
+    "stablehlo.txt": (0, "not-hlo", 'as_text("hlo")'),
+    "text-proto.hlo": (0, "not-hlo", "--xla_dump_hlo_as_text"),
+}
+GLOG = PREFIXES["glog"]
+
+
+def faults(text, path=""):
+    return [d for d in Document(text, path).diagnostics() if d.severity != "hint"]
+
+
+def where(opened, needle):
+    text = "\n".join(opened.lines)
+    return position_at(text, text.index(needle))
+
+
+@pytest.mark.parametrize("path", sorted(FORMS.iterdir()), ids=lambda path: path.name)
+def test_forms(path):
+    opened = Document(path.read_text(), str(path))
+    found = [d for d in opened.diagnostics() if d.severity != "hint"]
+    line, code, words = FAULTY_FORMS.get(path.name, (None, None, ""))
+    assert [(d.range.start.line, d.code) for d in found] == [(line, code)] * bool(code)
+    assert all(words in d.message for d in found)
+    assert bool(opened.regions) == (code != "not-hlo")
+    for region in opened.regions:
+        for instruction in (i for c in (region.module.preamble, *region.module.members) for i in c.members):
+            name = region.range_of(instruction)
+            assert text_at(opened, name).lstrip("%") == instruction.name
+            assert definition(opened.place(name.end)) == name
+            assert hover(opened.place(name.end))
+
+
+@pytest.mark.parametrize("frame", frames(MODULE))
+def test_a_framed_module_is_clean_and_navigable(frame):
+    path, text = frames(MODULE)[frame]
+    opened = Document(text, path)
+    assert opened.diagnostics() == []
+    assert opened.regions[-1].module.header()
+    assert definition(opened.place(where(opened, "%x)"))).start == where(opened, "%x = ")
+
+
+@pytest.mark.parametrize("frame", frames(MODULE))
+def test_a_fault_is_at_its_true_place(frame):
+    path, text = frames(MODULE.replace("negate(%x)", "negate(%oops)"))[frame]
+    opened = Document(text, path)
+    [fault] = opened.diagnostics()
+    assert (fault.range.start, text_at(opened, fault.range)) == (where(opened, "%oops"), "%oops")
+
+
+@pytest.mark.parametrize("frame", frames(MODULE))
+@pytest.mark.parametrize("typo", [("%y = f32[3]", "%y f32[3]"), ("  ROOT %z", "  some stray words\n  ROOT %z")])
+def test_a_syntax_error_is_not_taken_for_the_frame(frame, typo):
+    path, text = frames(MODULE.replace(*typo))[frame]
+    assert [d.code for d in faults(text, path)][:1] == ["syntax-error"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(MODULE.replace("HloModule", typo) for typo in ("HloModul", "Hlo Module", "Module", "#HloModule", "x HloModule")),
+        MODULE.replace("ENTRY", "ENTR"),
+        MODULE.replace("twice {", "twice"),
+        MODULE.replace("twice {", "this is junk\ntwice {"),
+        MODULE.replace("  %y", "this is junk\n  %y"),
+        MODULE[:-1],
+        *(f"{MODULE}\n{tail}" for tail in ("}", "junk", "Some more words here.", "%w = f32[", "HloModule")),
+        *(f"{head}\n{MODULE}" for head in ("x", "}", "/ RUN: hlo-opt", "a = f32[] parameter(0)")),
+        "f {\n# a = f32[] parameter(0)\n  b = f32[] parameter(0)\n}",
+        "ROT %a = f32[] parameter(0)",
+        "This is no HLO at all.",
+    ],
+)  # fmt: skip
+def test_plain_text_hides_no_error(text):
+    assert any(d.severity == "error" for d in faults(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        MODULE.replace("ENTRY", "// -----\nENTRY"),
+        f"/*\nHloModule old\nIt was like this:\n*/\n{MODULE}",
+        MODULE.replace("ENTRY", "/*\nHloModule old\n*/\nENTRY"),
+        MODULE.replace("true", f'true, origin_recovery_table={{\n  {{"x"}} : {{"y"}},\n  "\n{prefixed("    ", MODULE)}\n  "\n}}'),
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("prefix", ["", GLOG])
+def test_what_only_looks_like_a_second_module(text, prefix):
+    opened = Document(prefixed(prefix, text))
+    assert (len(opened.regions), opened.diagnostics()) == (1, [])
+
+
+def test_split_tests_need_no_header():
+    entry, bare = "ENTRY e {\n  x = f32[] parameter(0)\n}\n", "f {\n  x = f32[] parameter(0)\n}\n"
+    assert faults(f"{entry}// -----\n{entry}") == []
+    assert faults(f"// RUN: opt --split-input-file\n{bare}// -----\n{bare}") == []
+    assert [d.code for d in faults(f"{bare}// -----\n{bare}")] == ["repeated-name"]
+
+
+def test_a_directive_between_modules_belongs_to_the_second():
+    wrong = MODULE.replace("%y = f32[3] negate", "%y = f32[3] not")
+    assert [d.range.start.line for d in faults(f"{wrong}\n// hlo-lsp: no-verify\n{wrong}")] == [9]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "INTERNAL: bad operand in %a = f32[2] add(%b, %c), metadata={op_name=\"x y\"}: it isn't defined",
+        "Error: the instruction '%a = f32[2] negate(%b)' is wrong.",
+        "RET_CHECK failure (x.cc:1) a == b for %a = f32[2] negate(f32[2] %b).\nSee the log",
+        "Traceback (most recent call last):\n  File \"a.py\", line 1\n    x = f(y)\nError: no\n%a = f32[2] negate(%b)\n\nFailed",
+        prefixed(GLOG, "Visiting %a = f32[2] negate(%b)\nVisiting %a = f32[2] negate(%b) again"),
+        prefixed(GLOG, "%a = f32[2] negate(%b)\n%a = f32[2] negate(%b)\nRunning dce on HloModule m"),
+        "Before the pass:\nf {\n  a = f32[2] negate(b)\n  ...\n}\nAfter the pass:\nf {\n  a = f32[2] abs(b)\n  ...\n}",
+        "It is in here:\nENTRY e {\n  ...\n  a = f32[2] negate(b)\n  ...\nand so on, you see.",
+    ],
+)  # fmt: skip
+def test_excerpts_in_messages_get_only_hints(text):
+    assert {d.code for d in Document(text).diagnostics()} == {"defined-elsewhere"}
+
+
+def test_an_excerpt_in_a_message_is_checked():
+    assert [d.code for d in faults("Error: bad %a = f32[2] negate(f32[3] %b) here")] == ["result-shape-mismatch"]
+
+
+def test_a_log_is_silent_outside_its_hlo():
+    assert Document(f"{NOISE}\n{NOISE}").regions == []
+    opened = Document(prefixed(GLOG, MODULE))
+    assert opened.place(Position(8, 5)) is None
+
+
+def test_a_log_that_is_cut_off_costs_one_error():
+    text = prefixed(GLOG, MODULE[:-2] + "\n" + MODULE)
+    assert [d.code for d in faults(text)] == ["unclosed-computation"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("#loc1 = loc(\"x\")\nmodule @f {\n}", "StableHLO"),
+        ("module {\n  func.func @main() {\n  }\n}", "StableHLO"),
+        ("%0 = stablehlo.add %a, %b : tensor<f32>", "StableHLO"),
+        (repr(MODULE), "repr"),
+        (f"Out[3]: {MODULE.encode()!r}", "repr"),
+        (repr(MODULE)[1:-1], "repr"),
+        ('hlo_module {\n  name: "m"\n  entry_computation_name: "main"\n}', "text proto"),
+        ('name: "m" computations { name: "c" instructions { opcode: "add" } }', "text proto"),
+        ('{\n "name": "m",\n "entryComputationName": "main"\n}', "JSON"),
+        ('{"name":"m","computations":[{"name":"c"}]}', "JSON"),
+    ],
+)  # fmt: skip
+def test_other_formats_get_one_error_with_advice(text, words):
+    [fault] = faults(text)
+    assert fault.code == "not-hlo"
+    assert words in fault.message
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("a.hlo", "anything", True),
+        ("module_0001.f.before_optimizations.txt", MODULE, True),
+        ("module_0001.f.cpu_after_optimizations-buffer-assignment.txt", f"allocation 0: size 4\n{MODULE}", False),
+        ("module_0001.f.ir-no-opt.ll", MODULE, False),
+        ("pasted.txt", MODULE, True),
+        ("notes.txt", "The HloModule class, and more", False),
+        ("run.log", prefixed(GLOG, MODULE), True),
+        ("run.log", NOISE, False),
+        ("graph.hlo.0", f"## BEGIN_GRAPH\n{MODULE}", True),
+        ("a.cc", f'auto a = R"({MODULE})";', True),
+        ("a.cc", "HloModule module(name);", False),
+        ("a.json", MODULE, False),
+    ],
+)
+def test_files_in_a_folder_are_picked_by_name_and_content(name, text, expected):
+    assert looks_like_hlo(f"dumps/{name}", text) == expected
