@@ -16,6 +16,9 @@ _ELEMENT = re.compile(r"-?nan\(0x\w*\)|[^\s,{}()]+")
 _INTEGER = re.compile(r"-?\d{1,40}", re.A)
 _DECIMAL = re.compile(r"-?(?:\d+\.?\d*|(?<=-)\.\d+)(?:[eE][-+]?\d+)?", re.A)
 _SPECIAL = re.compile(r"-?(?:inf|nan(?:\(0x([0-9a-fA-F]+)\))?)")
+_BAD_PAIR = re.compile(r"(?<!nan)\((?:[^(),]*+|[^(),]*+,[^(),]*+,[^()]*+)\)")
+_QUIET_NAN = 2**51
+"""The payload of a plain `nan`, as XLA reads it."""
 _SEPARATORS = str.maketrans("", "", ", \t\n")
 _SATURATING = ("f4e2m1fn", "f6e3m2fn", "f6e2m3fn")
 _BLOCK = 1 << 15
@@ -42,6 +45,10 @@ def literal_fault(literal: str, shape: Shape) -> str | None:
         return _tuple_fault(text, shape)
     if not shape.is_array or shape.is_unbounded:
         return f"there is no literal of shape {shape}"
+    if text.startswith(",") or text.endswith(","):
+        return "a comma stands only between the values of a literal"
+    if shape.element_type.is_complex and (pair := _BAD_PAIR.search(text)):
+        return f"the elements of {shape} are pairs such as (1, 0), but one is {shorten(pair[0], 30)}"
     summaries = [_summary(block, shape.element_type) for block in _blocks(text)]
     skeleton = "".join(summary.skeleton for summary in summaries)
     return _nesting_fault(skeleton, shape) or next((summary.fault for summary in summaries if summary.fault), None)
@@ -101,7 +108,7 @@ def _suspects(block: str, element_type: ElementType) -> list[str]:
 def _element_fault(text: str, element_type: ElementType) -> str | None:
     shown, kind = shorten(text, 30), element_type.kind
     if kind in (Kind.FLOAT, Kind.COMPLEX):
-        return _float_fault(text, element_type.component)
+        return _float_fault(text, element_type.component, rounds=kind is Kind.FLOAT)
     if kind is Kind.PRED and text in ("true", "false"):
         return None
     if not _INTEGER.fullmatch(text):
@@ -113,14 +120,16 @@ def _element_fault(text: str, element_type: ElementType) -> str | None:
         low, high = -(2 ** (element_type.bits - 1)), 2 ** (element_type.bits - 1) - 1
     elif kind is Kind.UNSIGNED and element_type.bits < 64:
         low, high = 0, 2**element_type.bits - 1
-    return None if low <= int(text) <= high else f"{shown} is outside the range of {element_type}, {low} to {high}"
+    value = int(text) - 2**64 * (2**63 <= int(text) < 2**64)  # XLA reads every integer as an s64.
+    return None if low <= value <= high else f"{shown} is outside the range of {element_type}, {low} to {high}"
 
 
-def _float_fault(text: str, element_type: ElementType) -> str | None:
+def _float_fault(text: str, element_type: ElementType, *, rounds: bool) -> str | None:
     shown = shorten(text, 30)
     if special := _SPECIAL.fullmatch(text):
         has_payloads = not element_type.name.endswith(("fn", "fnuz", "fnu"))
-        fits = not special[1] or (has_payloads and 0 < int(special[1], 16) < 2**element_type.mantissa_bits)
+        payload = int(special[1], 16) if special[1] else _QUIET_NAN
+        fits = payload == _QUIET_NAN or (has_payloads and 0 < payload < 2**element_type.mantissa_bits)
         return None if fits else f"the payload of {shown} does not fit {element_type}"
     if not _DECIMAL.fullmatch(text):
         return f"{shown} is no value of {element_type}, which takes numbers, inf and nan"
@@ -130,7 +139,7 @@ def _float_fault(text: str, element_type: ElementType) -> str | None:
     if element_type.name == "f8e8m0fnu" and value <= 0:
         return f"{shown} is outside the range of {element_type}, which holds only positive powers of two"
     # Values up to half a step past the largest still round to it.
-    half_step = 2.0 ** (int(largest).bit_length() - element_type.mantissa_bits - 2)
+    half_step = rounds * 2.0 ** (int(largest).bit_length() - element_type.mantissa_bits - 2)
     overflows = abs(value) > largest and abs(value) >= largest + half_step + (element_type.name == "f8e4m3fn") * 1e-9
     if abs(value) == float("inf") or (overflows and element_type.name not in _SATURATING):
         return f"{shown} is outside the range of {element_type}, whose largest value is {largest:g}"
@@ -142,8 +151,13 @@ def _nesting_fault(skeleton: str, shape: Shape) -> str | None:
     expected = element
     for size in reversed(shape.dims):
         expected = "{" + expected * min(size, len(skeleton) // len(expected) + 1) + "}"
-    if skeleton == expected or (shape.rank and skeleton.startswith("{") and skeleton.endswith(".}")):
+    if skeleton == expected:
         return None
+    if shape.rank and skeleton.startswith("{") and skeleton.endswith(".}"):
+        written = skeleton[:-1].replace(".", "")
+        if expected.startswith(written) or (set(written[1:]) == {"x"} and len(written) <= shape.element_count + 1):
+            return None
+        return f"the values before '...' are not the start of a literal of {shape}"
     if skeleton == element == "x" and shape.element_count:
         return None  # XLA lets one bare value stand for an array of any size.
     elements = skeleton.replace(element, "e")

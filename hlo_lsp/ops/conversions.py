@@ -17,17 +17,21 @@ def bitcast(op: Operation) -> Shape:
     """Views the operand's memory as another shape and layout. No data moves."""
     if op.options.layout_sensitive:
         source = op.operand(0)
-        if op.result.is_tuple or source.shape.is_tuple:
+        if not all(shape.is_array or shape.is_token for shape in (source.shape, op.result)):
             message = f"bitcast works on arrays, but {source.is_} and the result is {op.result}"
-            op.fail(codes.OPERAND_KIND, message, source, at=None if source.shape.is_tuple else SHAPE)
-        before, after = unpadded_bytes(source.shape), unpadded_bytes(op.result)
-        if before is not None and after is not None and before != after:
+            op.fail(codes.OPERAND_KIND, message, source, at=SHAPE if source.shape.is_array else None)
+        if unpadded_bytes(source.shape) != unpadded_bytes(op.result):
             message = (
-                f"bitcast keeps the size in memory, but {source.is_}, of {count(before, 'byte')}, "
-                f"and the result is {op.result}, of {after}"
+                f"bitcast keeps the size in memory, but {source.is_}, of {_size(source.shape)}, "
+                f"and the result is {op.result}, of {_size(op.result)}"
             )
             op.fail(codes.RESULT_SHAPE_MISMATCH, message, source, at=SHAPE)
     return op.result
+
+
+def _size(shape: Shape) -> str:
+    size = unpadded_bytes(shape)
+    return "unbounded size" if size is None else count(size, "byte")
 
 
 @opcode("bitcast-convert", "operand", section="bitcastconverttype")

@@ -138,7 +138,7 @@ _family("lhs, rhs", BITS, {
     "or": ("or", "The logical or bitwise or of each pair of elements."),
     "xor": ("xor", "The logical or bitwise exclusive or of each pair of elements."),
 })  # fmt: skip
-_family("lhs, rhs, addend", ANY_ELEMENT, {"fma": ("", "Computes lhs * rhs + addend for each element, rounding once.")})
+_family("lhs, rhs, addend", FLOAT, {"fma": ("", "Computes lhs * rhs + addend for each element, rounding once.")})
 
 
 def _real_valued(op: Operation, kinds: Collection[Kind]) -> Shape:
@@ -181,7 +181,9 @@ def complex_number(op: Operation) -> Shape:
     {
         "direction": required(one_of("EQ", "NE", "LT", "LE", "GT", "GE"), "The relation to test."),
         "type": optional(one_of("FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED"), "The older way to give the order."),
-        "order": optional(one_of("PARTIAL", "TOTAL"), "Whether NaNs and signed zeros have a place in the order."),
+        "order": optional(
+            one_of("PARTIAL", "TOTAL", "WEAK"), "Whether NaNs and signed zeros have a place in the order."
+        ),
     },
     section="compare",
     infers_shape=True,
@@ -213,7 +215,10 @@ def select(op: Operation) -> Shape:
         return shape
     for choice in choices:
         op.check_same_dims(choice, predicate)
-    return merged(shape, predicate.shape.with_type(shape.element_type))
+    chosen = predicate.shape.with_type(shape.element_type)
+    if shape.is_unbounded or chosen.is_unbounded:
+        return shape if shape.is_unbounded else chosen
+    return merged(chosen, shape)
 
 
 @opcode("clamp", "low, operand, high", section="clamp", infers_shape=True)
@@ -227,6 +232,8 @@ def clamp(op: Operation) -> Shape:
                 f"clamp needs bounds that are scalars or shaped like its operand, but {bound.is_} and {source.is_}"
             )
             op.fail(codes.OPERAND_SHAPE_MISMATCH, message, bound, source)
+    if low.shape.rank and high.shape.rank:
+        op.check_same_dims(low, high)
     return source.shape
 
 

@@ -6,7 +6,7 @@ from hlo_lsp.ir.shapes import Shape, array, tuple_of
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import BOOL, COMPUTATION, INT, INT_LIST, optional, required
 from hlo_lsp.ops.callees import check_reducer
-from hlo_lsp.ops.extents import check_slice_sizes, exceeds, size_text
+from hlo_lsp.ops.extents import check_slice_sizes, size_text
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
 from hlo_lsp.syntax.outline import ARGUMENTS
@@ -177,7 +177,7 @@ def _check_update(op: Operation, source: Operand, indices: _Indices, update: Ope
     indices.check_batching(source, "input_batching_dims", "scatter_indices_batching_dims")
     window = _window_dimensions(op, source, "update_window_dims", "inserted_window_dims", "input_batching_dims")
     for ours, theirs in zip(within, window, strict=False):
-        if exceeds(update.shape.dims[ours], source.shape.dims[theirs]):
+        if update.shape.dims[ours] > source.shape.dims[theirs]:  # As in XLA, only `?` fits in `?`.
             found = f"{_dimension(update, ours)} and {_dimension(source, theirs)}"
             op.fail(codes.OPERAND_SHAPE_MISMATCH, f"each window must fit in the operand, but {found}", update, source)
     across = (d for d in range(update.shape.rank) if d not in within)

@@ -22,7 +22,7 @@ _ALGORITHM = one_of("rng_default", "rng_three_fry", "rng_philox", any_case=True)
 def rng(op: Operation) -> Shape:
     """Draws random numbers: uniform from a up to but not including b, or normal with mean a and deviation b."""
     first, second = op.scalar_operand(0, "each operand"), op.scalar_operand(1, "each operand")
-    op.check_same_type(first, second)
+    op.check_same_type(first, second, exactly=True)
     distribution = op.word("distribution").lower()
     op.check_kind(first, _DISTRIBUTIONS[distribution], f"operands for {distribution}")
     return op.array_result().with_type(first.shape.element_type)

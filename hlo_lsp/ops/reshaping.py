@@ -1,9 +1,9 @@
 """Opcodes that repeat, rearrange or copy elements without changing them."""
 
-from hlo_lsp.ir.comparison import Ignore
+from hlo_lsp.ir.comparison import COMPATIBLE, Ignore
 from hlo_lsp.ir.elements import NUMERIC, S32
 from hlo_lsp.ir.layouts import HOST_MEMORY_SPACE
-from hlo_lsp.ir.shapes import UNBOUNDED, Shape, array
+from hlo_lsp.ir.shapes import Shape, array
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT, INT_LIST, one_of, optional, required
 from hlo_lsp.ops.extents import check_one_for_each_dimension, size_text
@@ -27,7 +27,7 @@ def broadcast(op: Operation) -> Shape:
         message = f"broadcast needs the attribute dimensions unless its operand is a scalar, but {source.is_}"
         raise Refusal(Fault(codes.MISSING_ATTRIBUTE, message, OPCODE, (source,), missing_attribute="dimensions"))
     check_one_for_each_dimension(op, source, "dimensions", len(targets))
-    result = op.array_result() if op.declared else _left_out_broadcast_shape(source.shape, targets)
+    result = op.array_result() if op.declared else _left_out_broadcast_shape(op, source.shape, targets)
     for dimension, (size, target) in enumerate(zip(source.shape.dims, targets, strict=True)):
         if not 0 <= target < result.rank:
             message = (
@@ -43,8 +43,10 @@ def broadcast(op: Operation) -> Shape:
     return result.with_type(source.shape.element_type)
 
 
-def _left_out_broadcast_shape(source: Shape, targets: tuple[int, ...]) -> Shape:
+def _left_out_broadcast_shape(op: Operation, source: Shape, targets: tuple[int, ...]) -> Shape:
     """XLA's parser then reads the dimension numbers as the sizes of new major dimensions."""
+    if source.is_unbounded:
+        op.fail(codes.MISSING_SHAPE, f"a broadcast of the unbounded {source} needs its result shape written before it")
     return array(source.element_type, targets + source.dims, (False,) * len(targets) + source.dynamic)
 
 
@@ -103,7 +105,7 @@ def transpose(op: Operation) -> Shape:
     check_one_for_each_dimension(op, source, "dimensions", len(op.integers("dimensions")))
     permutation = op.check_dimensions_of(source, "dimensions")
     shape, layout = source.shape.pick(permutation), source.shape.layout
-    if UNBOUNDED in (*shape.dims, *(op.declared or shape).dims) and op.declared and op.declared.dims != shape.dims:
+    if op.declared and op.declared.dims != shape.dims and (shape.is_unbounded or op.declared.is_unbounded):
         op.check_result(shape, op.tolerance & ~Ignore.DYNAMIC)  # Here `?` matches only `?`.
     if set(layout.order) != set(permutation):
         return shape
@@ -130,7 +132,7 @@ def reverse(op: Operation) -> Shape:
     "operand",
     {
         "dimensions": required(INT_LIST, "The dimensions along which elements move."),
-        "mode": required(one_of("rotate", any_case=True), "How the elements move."),
+        "mode": required(one_of("rotate"), "How the elements move."),
         "shifts": optional(INT_LIST, "For each of the dimensions, the number of places to rotate by."),
     },
     infers_shape=True,
@@ -160,21 +162,18 @@ def iota(op: Operation) -> Shape:
     return result
 
 
-def _crosses_to_or_from_host(op: Operation) -> bool:
+def _copy_comparison(op: Operation) -> Ignore:
+    """A copy to or from the host never changes precision, and one from the host keeps the layout too."""
     source, result = op.operand(0).shape, op.declared
     if not (op.options.layout_sensitive and result and result.is_array and source.is_array):
-        return False
-    return (source.layout.memory_space == HOST_MEMORY_SPACE) != (result.layout.memory_space == HOST_MEMORY_SPACE)
-
-
-def _copy_comparison(op: Operation) -> Ignore:
-    return Ignore.MEMORY_SPACE if _crosses_to_or_from_host(op) else op.tolerance
+        return op.tolerance
+    was_on_host, is_on_host = (shape.layout.memory_space == HOST_MEMORY_SPACE for shape in (source, result))
+    if was_on_host == is_on_host:
+        return op.tolerance
+    return COMPATIBLE if is_on_host else Ignore.MEMORY_SPACE
 
 
 @opcode("copy", "operand", section="copy", infers_shape=True, compare=_copy_comparison)
 def copy(op: Operation) -> Shape:
-    """Copies a value into new memory, perhaps with another layout. A copy back from the host keeps the layout."""
-    source = op.operand(0).shape
-    if _crosses_to_or_from_host(op) and op.result.layout.memory_space == HOST_MEMORY_SPACE:
-        return op.result.with_type(source.element_type)  # The host may hold the data in any form.
-    return source
+    """Copies a value into new memory, perhaps with another layout."""
+    return op.operand(0).shape
