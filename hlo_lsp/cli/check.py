@@ -2,15 +2,34 @@
 
 import argparse
 import json
+import os
 import sys
-from pathlib import Path
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from hlo_lsp.analysis import memory
-from hlo_lsp.analysis.document import Document
-from hlo_lsp.analysis.files import UnreadableFile, decode, read_text
+from hlo_lsp.analysis.diagnostics import TOO_MANY, Diagnostic
+from hlo_lsp.analysis.files import UnreadableFile
+from hlo_lsp.analysis.settings import Settings
 from hlo_lsp.cli import formats
-from hlo_lsp.cli.options import CLEAN, COULD_NOT_RUN, FOUND_ERRORS, AddParser, add_verifier_flags, complain, settings_of
+from hlo_lsp.cli.inputs import Input, inputs_in
+from hlo_lsp.cli.options import (
+    CLEAN,
+    COULD_NOT_RUN,
+    FOUND_ERRORS,
+    STDIN,
+    AddParser,
+    add_verifier_flags,
+    at_least,
+    complain,
+    read_stdin,
+    settings_of,
+)
+from hlo_lsp.cli.workers import each_result, size_of
 from hlo_lsp.codes import Severity
+from hlo_lsp.dumps.loading import Loader
+from hlo_lsp.text.wording import count
 
 
 def declare(add_parser: AddParser) -> None:
@@ -18,31 +37,112 @@ def declare(add_parser: AddParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, a folder, or - for standard input")
     parser.add_argument("--format", choices=("text", "json", "github"), default="text")
     parser.add_argument("--exit-zero", action="store_true", help="succeed even if there are errors")
+    parser.add_argument(
+        "--max-diagnostics", type=at_least(1), metavar="N", help="for each file (default: 1000, and all in JSON)"
+    )
     add_verifier_flags(parser)
     parser.set_defaults(run=run)
 
 
+class _Report(NamedTuple):
+    """What there is to say about one file, ready to print."""
+
+    entries: list[object]
+    severities: Counter[Severity]
+    is_cut: bool
+
+
+@dataclass(frozen=True)
+class _Checker:
+    settings: Settings
+    format: str
+    colour: bool
+
+    def __call__(self, files: Sequence[Input]) -> Iterator[_Report | str | None]:
+        """For each file its report, or why there is none, or None if it is not for us."""
+        loader = Loader(self.settings)
+        for file in files:
+            try:
+                yield None if (text := file.read()) is None else self._report(loader, text, file.path)
+            except UnreadableFile as error:
+                yield str(error)
+            except Exception as error:
+                loader = Loader(self.settings)
+                yield f"internal error in {file.path}; please report it: {error!r}"
+
+    def _report(self, loader: Loader, text: str, path: str) -> _Report:
+        document = loader.load(text, path)
+        found = document.diagnostics()
+        entries = [self._entry(path, document.lines, diagnostic) for diagnostic in found]
+        return _Report(entries, Counter(d.severity for d in found), any(d.code == TOO_MANY.name for d in found))
+
+    def _entry(self, path: str, lines: list[str], diagnostic: Diagnostic) -> object:
+        if self.format == "json":
+            return formats.as_json(path, diagnostic)
+        if self.format == "github":
+            return formats.as_github(path, diagnostic)
+        return formats.as_text(path, lines, diagnostic, colour=self.colour) + "\n"
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.files = self.invalid_files = self.failures = 0
+        self.severities: Counter[Severity] = Counter()
+        self.is_cut = False
+
+    def add(self, report: _Report) -> None:
+        self.files += 1
+        self.invalid_files += Severity.ERROR in report.severities
+        self.severities += report.severities
+        self.is_cut |= report.is_cut
+
+    def fail(self, reason: object) -> None:
+        self.failures += 1
+        complain(str(reason))
+
+    def __str__(self) -> str:
+        errors, warnings = self.severities[Severity.ERROR], self.severities[Severity.WARNING]
+        found = f"{count(errors, 'error')} in {count(self.invalid_files, 'file')}" if errors else "no errors"
+        found += f", {count(warnings, 'warning')}" * bool(warnings) + ", and more left out" * self.is_cut
+        return f"Checked {count(self.files, 'file')}: {found}"
+
+
 def run(options: argparse.Namespace) -> int:
-    status, records = CLEAN, []
-    for path in options.paths:
-        try:
-            text = decode(sys.stdin.buffer.read()) if path == "-" else read_text(Path(path))
-        except UnreadableFile as error:
-            complain(f"cannot read {path}: {error}")
-            status = COULD_NOT_RUN
-            continue
-        name = "<stdin>" if path == "-" else path
-        with memory.bulk():
-            document = Document(text, name, settings_of(options))
-        for diagnostic in document.diagnostics():
-            if diagnostic.severity is Severity.ERROR and not options.exit_zero:
-                status = max(status, FOUND_ERRORS)
+    settings, tally = settings_of(options), _Tally()
+    most = options.max_diagnostics or (sys.maxsize if options.format == "json" else settings.max_diagnostics)
+    checker = _Checker(replace(settings, max_diagnostics=most), options.format, formats.wants_colour())
+    folders = [path for path in dict.fromkeys(options.paths) if path != "-" and os.path.isdir(path)]
+    files, records, fruitful = list(_inputs(options.paths, folders, tally)), [], set()
+
+    reports = each_result(checker, files, [size_of(file.path) for file in files])
+    for file, report in zip(files, reports, strict=True):
+        if report is not None:
+            fruitful.add(file.folder)
+        if isinstance(report, str):
+            tally.fail(report)
+        elif report:
+            tally.add(report)
             if options.format == "json":
-                records.append(formats.as_json(name, diagnostic))
-            elif options.format == "github":
-                print(formats.as_github(name, diagnostic))
-            else:
-                print(formats.as_text(name, document.lines, diagnostic, colour=formats.wants_colour()), end="\n\n")
+                records += report.entries
+            elif report.entries:
+                print(*report.entries, sep="\n", flush=True)
+    for folder in folders:
+        if folder not in fruitful:
+            tally.fail(f"there is no HLO in {folder}; XLA writes it as text with --xla_dump_hlo_as_text")
+
     if options.format == "json":
-        print(json.dumps(records, indent=2))
-    return status
+        print(json.dumps(records, indent=2), flush=True)
+    if tally.files and (folders or len(files) > 1 or sys.stderr.isatty()):
+        print(tally, file=sys.stderr)
+    return COULD_NOT_RUN if tally.failures else FOUND_ERRORS if tally.invalid_files and not options.exit_zero else CLEAN
+
+
+def _inputs(paths: list[str], folders: list[str], tally: _Tally) -> Iterator[Input]:
+    for path in dict.fromkeys(paths):
+        if path in folders:
+            yield from inputs_in(path, tally.fail)
+            continue
+        try:
+            yield Input(STDIN, text=read_stdin()) if path == "-" else Input(path)
+        except UnreadableFile as error:
+            tally.fail(error)

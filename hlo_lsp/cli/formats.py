@@ -1,11 +1,15 @@
-"""Diagnostics as text with source excerpts, as JSON, and as GitHub's annotations."""
+"""Results as text with source excerpts, as tables, as JSON, and as GitHub's annotations."""
 
 import os
 import sys
 import unicodedata
+from collections.abc import Sequence
 
 from hlo_lsp.analysis.diagnostics import Diagnostic, Note
+from hlo_lsp.analysis.region import LiveRegion
+from hlo_lsp.analysis.sources import source_of
 from hlo_lsp.codes import Severity
+from hlo_lsp.module.nodes import Instruction
 from hlo_lsp.text.positions import Range
 from hlo_lsp.text.safety import printable
 
@@ -59,15 +63,42 @@ def _width(text: str) -> int:
 
 def as_json(path: str, diagnostic: Diagnostic) -> dict[str, object]:
     return {
-        **_place(path, diagnostic.range),
+        **place_as_json(path, diagnostic.range),
         "severity": diagnostic.severity.value,
         "code": diagnostic.code,
         "message": diagnostic.message,
-        "related": [{**_place(path, note.range), "message": note.message} for note in diagnostic.related],
+        "related": [{**place_as_json(path, note.range), "message": note.message} for note in diagnostic.related],
     }
 
 
-def _place(path: str, where: Range) -> dict[str, object]:
+def table(rows: Sequence[Sequence[str]], right_aligned: int = 0) -> str:
+    """Columns of text from a document, of which the first few may be aligned to the right."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    aligned = (
+        (cell.rjust(widths[n]) if n < right_aligned else cell.ljust(widths[n]) for n, cell in enumerate(row))
+        for row in cells
+    )
+    return "\n".join("  ".join(row).rstrip() for row in aligned)
+
+
+def instruction_as_json(path: str, region: LiveRegion, instruction: Instruction) -> dict[str, object]:
+    source = source_of(instruction)
+    return {
+        "name": instruction.name,
+        "computation": instruction.computation.name,
+        **place_as_json(path, region.range_of(instruction)),
+        "source": source and {"opName": source.op_name, "stack": [frame._asdict() for frame in source.stack]},
+    }
+
+
+def source_as_text(instruction: Instruction) -> str:
+    """The Python line, or else the framework's name for the operation."""
+    source = source_of(instruction)
+    return "" if source is None else str(source.stack[0]) if source.stack else source.op_name
+
+
+def place_as_json(path: str, where: Range) -> dict[str, object]:
     (line, column), (end_line, end_column) = where
     return {"path": path, "line": line + 1, "column": column + 1, "endLine": end_line + 1, "endColumn": end_column + 1}
 

@@ -1,13 +1,22 @@
-"""What the commands share: the verifier's flags, and exit codes."""
+"""What the commands share: the verifier's flags, input, and exit codes."""
 
 import argparse
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
+from hlo_lsp.analysis import memory
+from hlo_lsp.analysis.document import Document
+from hlo_lsp.analysis.files import decode, read_text
 from hlo_lsp.analysis.settings import OFF, Settings
+from hlo_lsp.codes import CODES
+from hlo_lsp.dumps.folder import Refusal
 from hlo_lsp.text.safety import printable
+from hlo_lsp.text.wording import closest, did_you_mean
 
 CLEAN, FOUND_ERRORS, COULD_NOT_RUN = 0, 1, 2
+
+STDIN = "<stdin>"
 
 AddParser = Callable[..., argparse.ArgumentParser]
 
@@ -29,14 +38,43 @@ def add_verifier_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def settings_of(options: argparse.Namespace) -> Settings:
+    disabled = [code for listed in options.disable for code in listed.split(",")]
+    for code in disabled:
+        # A code that resembles none of ours may be a plug-in's.
+        if code not in CODES and (guess := closest(code, CODES)):
+            complain(f"there is no code {code}{did_you_mean(guess)}")
     return Settings(
         target=options.target,
         layout_sensitive=options.layout_sensitive,
         allow_mixed_precision=options.allow_mixed_precision,
         allow_unbounded_dynamism=options.allow_unbounded_dynamism,
         verify=not options.no_verify,
-        rules={code: OFF for listed in options.disable for code in listed.split(",")},
+        rules=dict.fromkeys(disabled, OFF),
     )
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not (text.isdecimal() and int(text) >= least):
+            raise argparse.ArgumentTypeError(f"takes a whole number from {least} up")
+        return int(text)
+
+    return number
+
+
+def load(path: str, settings: Settings) -> Document:
+    """One file, or standard input for `-`, that has to hold HLO."""
+    name = STDIN if path == "-" else path
+    text = read_stdin() if path == "-" else read_text(Path(path))
+    with memory.bulk():
+        document = Document(text, name, settings)
+    if not document.regions:
+        raise Refusal(f"{name}: " + next((reason.message for reason in document.diagnostics()), "it holds no HLO"))
+    return document
+
+
+def read_stdin() -> str:
+    return decode(sys.stdin.buffer.read() if sys.stdin else b"", STDIN)
 
 
 def complain(message: str) -> None:

@@ -1,0 +1,107 @@
+"""What `hlo-lsp passes` prints."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hlo_lsp.analysis.files import read_text
+from hlo_lsp.cli import formats
+from hlo_lsp.dumps.culprit import Culprit, Suspect, suspects
+from hlo_lsp.dumps.folder import Dump, has_passes
+from hlo_lsp.dumps.history import Event
+from hlo_lsp.dumps.scanning import Address
+from hlo_lsp.text.safety import printable
+from hlo_lsp.text.wording import count
+
+_MOST_ERRORS = 5
+
+
+class Verdict(NamedTuple):
+    module: str
+    dumps: list[Dump]
+    culprit: Culprit | None
+
+    def as_json(self) -> dict[str, object]:
+        record = {"module": self.module, "dumps": len(self.dumps), "valid": not self.culprit, "firstInvalid": None}
+        if culprit := self.culprit:
+            path = str(culprit.dump.path)
+            record["firstInvalid"] = {
+                **_dump_as_json(culprit.dump),
+                "fromStart": culprit.dump is self.dumps[0],
+                "diagnostics": [formats.as_json(path, error) for error in culprit.errors],
+                "instructions": [
+                    {**formats.instruction_as_json(path, region, instruction), "history": _events_as_json(events)}
+                    for region, instruction, events in self._suspects(culprit)
+                ],
+            }
+        return record
+
+    def as_text(self) -> str:
+        if not (culprit := self.culprit):
+            return printable(
+                f"{self.module}: valid in {'all ' * (len(self.dumps) > 1)}{count(len(self.dumps), 'dump')}"
+            )
+        path, lines, colour = str(culprit.dump.path), culprit.document.lines, formats.wants_colour()
+        parts = [printable(f"{self.module}: {self._blame(culprit.dump)}")]
+        parts += [formats.as_text(path, lines, error, colour=colour) for error in culprit.errors[:_MOST_ERRORS]]
+        if (more := len(culprit.errors) - _MOST_ERRORS) > 0:
+            parts.append(f"That file has {count(more, 'more error')}; hlo-lsp check lists them.")
+        origins = (line for suspect in self._suspects(culprit) for line in _origin(suspect))
+        return "\n\n".join(filter(None, [*parts, "\n".join(map(printable, origins))])) + "\n"
+
+    def _blame(self, dump: Dump) -> str:
+        place = self.dumps.index(dump)
+        if not place:
+            is_input = dump.name.suffix == "before_optimizations"
+            return "invalid from the start, " + (
+                "before any pass ran" if is_input else f"in its first dump, {_when(dump)}"
+            )
+        among = f" (dump {place + 1} of {len(self.dumps)})" if has_passes(self.dumps) else ""
+        return f"first invalid {_when(dump)}{among}"
+
+    def _suspects(self, culprit: Culprit) -> list[Suspect]:
+        return suspects(culprit._replace(errors=culprit.errors[:_MOST_ERRORS]), self.dumps, read_text)
+
+
+def _when(dump: Dump) -> str:
+    name = dump.name
+    if name.step is None:
+        return f"in {name.label}"
+    if name.label != name.last_pass:
+        return f"at the {name.label}"
+    return f"during pass {name.label}" if name.is_inside_pass else f"after pass {name.label} of {name.pipeline}"
+
+
+def _origin(suspect: Suspect) -> Iterator[str]:
+    _, instruction, events = suspect
+    if births := [event for event in events if event.kind in ("present", "created")]:
+        born = births[-1]
+        yield f"{instruction} " + (
+            "is there from the start" if born.kind == "present" else f"first appeared {_when(born.dump)}"
+        )
+        if (last := events[-1]).kind == "changed":
+            yield f"  last changed {_when(last.dump)}: {last.change}"
+        if source := formats.source_as_text(instruction):
+            yield f"  from {source}"
+
+
+def history_as_text(module: str, address: Address, events: list[Event]) -> str:
+    lines = [f"%{address.name} in {module}"]
+    for event in events:
+        lines += [f"  {event.dump.name.label}: {event.change}", f"      {event.dump.path}:{event.range.start.line + 1}"]
+    return "\n".join(map(printable, lines))
+
+
+def history_as_json(module: str, address: Address, events: list[Event]) -> dict[str, object]:
+    return {"module": module, "name": address.name, "history": _events_as_json(events)}
+
+
+def _events_as_json(events: list[Event]) -> list[dict[str, object]]:
+    return [
+        {**_dump_as_json(dump), **formats.place_as_json(str(dump.path), where), "kind": kind, "change": change}
+        for dump, where, kind, change in events
+    ]
+
+
+def _dump_as_json(dump: Dump) -> dict[str, object]:
+    name = dump.name
+    return {"pass": name.label, "pipeline": name.pipeline or None, "step": name.step, "path": str(dump.path)}

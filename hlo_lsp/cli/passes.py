@@ -1,0 +1,87 @@
+"""`hlo-lsp passes`."""
+
+import argparse
+import json
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from hlo_lsp.analysis.files import UnreadableFile, read_text
+from hlo_lsp.analysis.settings import Settings
+from hlo_lsp.cli import pass_reports
+from hlo_lsp.cli.options import CLEAN, COULD_NOT_RUN, FOUND_ERRORS, AddParser, add_verifier_flags, complain, settings_of
+from hlo_lsp.cli.workers import each_result, size_of
+from hlo_lsp.dumps.culprit import first_invalid, has_errors
+from hlo_lsp.dumps.folder import HOW_TO_DUMP, Dump, Refusal, has_passes, modules_in
+from hlo_lsp.dumps.history import histories_of_name
+from hlo_lsp.dumps.loading import Loader
+from hlo_lsp.dumps.scanning import Address
+from hlo_lsp.text.wording import listing, shorten
+
+Modules = dict[str, list[Dump]]
+
+
+def declare(add_parser: AddParser) -> None:
+    parser = add_parser("passes", help="find the pass after which a module is first invalid")
+    parser.add_argument("folder", metavar="DUMP_DIR", help="the folder that --xla_dump_to named")
+    parser.add_argument("--instruction", metavar="NAME", help="give the history of name or computation/name instead")
+    parser.add_argument("--module", default="", metavar="TEXT", help="only the modules with this in their name")
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+    add_verifier_flags(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    everything = modules_in(Path(options.folder))
+    if not everything:
+        raise Refusal(f"there are no dumps of HLO text in {options.folder}; {HOW_TO_DUMP}")
+    modules = {module: dumps for module, dumps in everything.items() if options.module in module}
+    if not modules:
+        raise Refusal(f"no module has {options.module} in its name; there are {shorten(listing(everything), 500)}")
+    try:
+        return (_find_culprits if options.instruction is None else _follow)(modules, options)
+    finally:
+        if not any(map(has_passes, modules.values())):
+            complain(f"there are no dumps from between the passes; to get them, {HOW_TO_DUMP}")
+
+
+def _follow(modules: Modules, options: argparse.Namespace) -> int:
+    found = histories_of_name(modules, Address.parse(options.instruction), read_text)
+    if options.format == "json":
+        print(json.dumps([pass_reports.history_as_json(*history) for history in found], indent=2))
+    else:
+        print("\n\n".join(pass_reports.history_as_text(*history) for history in found))
+    return CLEAN
+
+
+def _find_culprits(modules: Modules, options: argparse.Namespace) -> int:
+    settings, status, records = settings_of(options), CLEAN, []
+    paths = [dump.path for dumps in modules.values() for dump in dumps]
+    results = each_result(partial(_have_errors, settings), paths, [size_of(path) for path in paths])
+    verdicts = dict(zip(paths, results, strict=True))
+    for verdict in verdicts.values():
+        if isinstance(verdict, UnreadableFile):
+            complain(str(verdict))
+            status = COULD_NOT_RUN
+    for module, dumps in modules.items():
+        if not (readable := [dump for dump in dumps if isinstance(verdicts[dump.path], bool)]):
+            continue
+        culprit = first_invalid(readable, settings, read_text, [bool(verdicts[dump.path]) for dump in readable])
+        verdict_on_module = pass_reports.Verdict(module, readable, culprit)
+        status = max(status, FOUND_ERRORS if culprit else CLEAN)
+        if options.format == "json":
+            records.append(verdict_on_module.as_json())
+        else:
+            print(verdict_on_module.as_text(), flush=True)
+    if options.format == "json":
+        print(json.dumps(records, indent=2))
+    return status
+
+
+def _have_errors(settings: Settings, paths: Sequence[Path]) -> Iterator[bool | UnreadableFile]:
+    loader = Loader(settings)
+    for path in paths:
+        try:
+            yield has_errors(loader.load(read_text(path), str(path)))
+        except UnreadableFile as error:
+            yield error

@@ -1,0 +1,64 @@
+"""`hlo-lsp sizes`."""
+
+import argparse
+import json
+
+from hlo_lsp.cli import formats
+from hlo_lsp.cli.options import CLEAN, AddParser, add_verifier_flags, at_least, complain, load, settings_of
+from hlo_lsp.codes import Severity
+from hlo_lsp.dumps.folder import Refusal
+from hlo_lsp.dumps.largest import Value, largest_values
+from hlo_lsp.text.wording import byte_size, shorten
+
+_CAVEAT = "These are sizes of values, not peak memory: XLA reuses the memory of a value that is no longer needed."
+
+
+def declare(add_parser: AddParser) -> None:
+    parser = add_parser("sizes", help="list the largest values, with their padding and Python source")
+    parser.add_argument("file", metavar="FILE", help="a file, or - for standard input")
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+    parser.add_argument("--top", type=at_least(1), default=20, metavar="N", help="how many to list (default: 20)")
+    parser.add_argument(
+        "--all", action="store_true", help="also values with no memory of their own, as in fusions and tuples"
+    )
+    add_verifier_flags(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    document = load(options.file, settings_of(options))
+    values = largest_values(document, options.top, with_all=options.all)
+    if any(severity is Severity.ERROR for region in document.regions for _, severity in region.graded()):
+        if not values:
+            raise Refusal(f"no value can be read from {document.path}; hlo-lsp check says why")
+        complain(f"{document.path} has errors, so a size may be missing or wrong; hlo-lsp check lists them")
+    if options.format == "json":
+        print(json.dumps({"note": _CAVEAT, "values": [_as_json(document.path, value) for value in values]}, indent=2))
+    else:
+        heading = ("Size", "Padding", "Line", "Instruction", "Opcode", "Shape", "Source")
+        print(formats.table([heading, *map(_as_row, values)], right_aligned=3), _CAVEAT, sep="\n\n")
+    return CLEAN
+
+
+def _as_row(value: Value) -> tuple[str, ...]:
+    instruction = value.instruction
+    return (
+        byte_size(value.bytes),
+        byte_size(value.padding) if value.padding else "-",
+        str(value.region.range_of(instruction).start.line + 1),
+        shorten(str(instruction), 50),
+        shorten(instruction.statement.opcode, 30),
+        shorten(value.shape.text(), 60),
+        shorten(formats.source_as_text(instruction), 300),
+    )
+
+
+def _as_json(path: str, value: Value) -> dict[str, object]:
+    instruction = value.instruction
+    return {
+        **formats.instruction_as_json(path, value.region, instruction),
+        "opcode": instruction.statement.opcode,
+        "shape": value.shape.text(),
+        "bytes": value.bytes,
+        "paddingBytes": value.padding,
+    }

@@ -1,0 +1,98 @@
+"""The pass after which a module is first invalid."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from hlo_lsp.analysis.diagnostics import Diagnostic
+from hlo_lsp.analysis.document import Document
+from hlo_lsp.analysis.region import LiveRegion
+from hlo_lsp.analysis.settings import Settings
+from hlo_lsp.codes import Severity
+from hlo_lsp.dumps.folder import Dump, Reader
+from hlo_lsp.dumps.history import Event, histories
+from hlo_lsp.dumps.loading import Loader
+from hlo_lsp.dumps.scanning import Address
+from hlo_lsp.dumps.selection import outermost
+from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.syntax.statements import Anonymous
+
+
+class Culprit(NamedTuple):
+    dump: Dump
+    document: Document
+    errors: list[Diagnostic]
+
+
+class Suspect(NamedTuple):
+    region: LiveRegion
+    instruction: Instruction
+    events: list[Event]
+
+
+def has_errors(document: Document) -> bool:
+    return bool(_errors_in(document))
+
+
+def _errors_in(document: Document) -> list[Diagnostic]:
+    return [diagnostic for diagnostic in document.diagnostics() if diagnostic.severity is Severity.ERROR]
+
+
+def first_invalid(
+    dumps: list[Dump], settings: Settings, read: Reader, have_errors: Iterable[bool] | None = None
+) -> Culprit | None:
+    """`have_errors` tells for each dump whether it has any, for a caller that has found that out already."""
+    loader = Loader(settings)
+    if have_errors is None:
+        have_errors = (has_errors(loader.load(read(dump.path), str(dump.path))) for dump in dumps)
+    place = _first_lasting(dumps, have_errors)
+    if place is None:
+        return None
+    return _earliest_with_layouts(_examine(dumps[place], settings, read), dumps[:place], read)
+
+
+def _first_lasting(dumps: list[Dump], have_errors: Iterable[bool]) -> int | None:
+    """A fault that a pass mends before it ends is none."""
+    first = None
+    for place, (dump, is_invalid) in enumerate(zip(dumps, have_errors, strict=True)):
+        if not is_invalid:
+            first = None
+            continue
+        first = place if first is None else first
+        if not dump.name.is_inside_pass:
+            break
+    return first
+
+
+def _examine(dump: Dump, settings: Settings, read: Reader) -> Culprit:
+    document = Loader(settings).load(read(dump.path), str(dump.path))
+    return Culprit(dump, document, _errors_in(document))
+
+
+def _earliest_with_layouts(culprit: Culprit, earlier: list[Dump], read: Reader) -> Culprit:
+    """Layouts and a backend's rules are checked only in the last dump, though the fault may be older."""
+    if culprit.dump.name.step is not None or not culprit.document.regions:
+        return culprit
+    region = culprit.document.regions[0]
+    settings = replace(region.settings, target=region.target.name, layout_sensitive=region.options.layout_sensitive)
+    faults = {(error.code, error.message) for error in culprit.errors}
+    for dump in reversed(earlier):
+        older = _examine(dump, settings, read)
+        if not (same := [error for error in older.errors if (error.code, error.message) in faults]):
+            break
+        culprit = older._replace(errors=same)
+        if dump.name.last_pass == "layout-assignment":  # Until then, layouts mean nothing.
+            break
+    return culprit
+
+
+def suspects(culprit: Culprit, dumps: list[Dump], read: Reader) -> list[Suspect]:
+    """The instructions at fault, each followed by those that its error points to, with their past."""
+    found: dict[Address, tuple[LiveRegion, Instruction]] = {}
+    for error in culprit.errors:
+        if (finding := error.finding) and (place := culprit.document.place(error.range.start)):
+            for node in (finding.node, *(note.node for note in finding.related)):
+                if isinstance(node, Instruction) and not isinstance((named := outermost(node)).name, Anonymous):
+                    found[Address(named.name, named.computation.name)] = place.region, named
+    pasts = histories(dumps[: dumps.index(culprit.dump) + 1], found, read)
+    return [Suspect(*found[address], events) for address, events in pasts.items()]

@@ -1,0 +1,82 @@
+"""Loads one file after another. A pass changes few lines, so each dump is made by editing the one before."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from hlo_lsp.analysis import memory
+from hlo_lsp.analysis.document import Document
+from hlo_lsp.analysis.settings import Settings
+from hlo_lsp.text.dump_names import dump_name
+from hlo_lsp.text.lines import LineEdit, split_lines
+from hlo_lsp.text.positions import Position, Range
+
+_EDIT_COST = 2
+"""Editing a line takes about this many times as long as loading it."""
+_AGREEING_LINES = 3
+_RECLAIM_AFTER = 8_000_000
+
+
+class Loader:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._document: Document | None = None
+        self._unreclaimed = 0
+
+    def load(self, text: str, path: str) -> Document:
+        """The document is good until the next call."""
+        if self._document and (module := _module_of(path)) and module == _module_of(self._document.path):
+            with memory.bulk():
+                if _become(self._document, text, path):
+                    return self._document
+        self._document = None
+        if self._unreclaimed > _RECLAIM_AFTER:
+            self._unreclaimed = 0
+            memory.reclaim()
+        self._unreclaimed += len(text)
+        with memory.bulk():
+            self._document = Document(text, path, self._settings)
+        return self._document
+
+
+def _module_of(path: str) -> str | None:
+    name = dump_name(PurePath(path).name)
+    return name.module if name else None
+
+
+def _become(document: Document, text: str, path: str) -> bool:
+    """Declines where loading afresh is quicker."""
+    lines = split_lines(text)
+    edits = list(differences(document.lines, lines))
+    if _EDIT_COST * sum(max(len(edit.lines), edit.stop - edit.start) for edit in edits) > len(lines):
+        return False
+    for start, stop, new in reversed(edits):
+        document.edit(Range(Position(start, 0), Position(stop - 1, len(document.lines[stop - 1]))), "\n".join(new))
+    document.path = path
+    for region in document.regions:
+        region.file_name = PurePath(path).name
+    document.refresh()
+    return True
+
+
+def differences(old: list[str], new: list[str]) -> Iterator[LineEdit]:
+    """Edits that turn `old` into `new`, in order. Found in linear time, since most lines of a dump are unique."""
+    if old == new:
+        return
+    places = {line: place for place, line in enumerate(old)}
+    # The last lines are compared apart, so that every edit can take in one more line and never be empty.
+    old_last, new_last = len(old) - 1, len(new) - 1
+    start = first = 0
+    while start < old_last and first < new_last:
+        if old[start] == new[first]:
+            start, first = start + 1, first + 1
+            continue
+        for last in range(first, new_last):
+            place = places.get(new[last], -1)
+            if start <= place < old_last and old[place : place + _AGREEING_LINES] == new[last : last + _AGREEING_LINES]:
+                break
+        else:
+            break
+        yield LineEdit(start, place + 1, new[first : last + 1])
+        start, first = place + 1, last + 1
+    if old[start:] != new[first:]:
+        yield LineEdit(start, len(old), new[first:])

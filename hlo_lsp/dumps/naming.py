@@ -1,0 +1,71 @@
+"""Finds the instruction that a user names, or says which ones they may have meant."""
+
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+
+from hlo_lsp.analysis.document import Document
+from hlo_lsp.analysis.region import LiveRegion
+from hlo_lsp.dumps.folder import Refusal
+from hlo_lsp.dumps.scanning import Address
+from hlo_lsp.dumps.selection import is_nested
+from hlo_lsp.module.nodes import Computation, Instruction
+from hlo_lsp.syntax.statements import Anonymous
+from hlo_lsp.text.wording import listing, shorten
+
+_MOST_CANDIDATES = 10
+_MOST_COMPARED = 20_000
+
+
+def named(document: Document, written: str) -> tuple[LiveRegion, Instruction]:
+    """The instruction that `name`, `computation/name` or `:line` stands for."""
+    if written.startswith(":") and written[1:].isdecimal():
+        return on_line(document, int(written[1:10]) - 1)
+    name, scope = address = Address.parse(written)
+    found = [
+        (region, instruction)
+        for region, computation in _computations(document)
+        if (instruction := computation.names.get(name)) and scope in ("", computation.name)
+    ]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise ambiguous(address, [_candidate(*pair) for pair in found])
+    for region, computation in _computations(document):
+        if computation.name == name and (root := computation.root()):
+            raise Refusal(f"{name} is a computation, not an instruction; its root is {_candidate(region, root)}")
+    everything = ((name, c.name) for _, c in _computations(document) for name in c.names)
+    raise unknown(address, (Address(*pair) for pair in everything if not isinstance(pair[0], Anonymous)))
+
+
+def on_line(document: Document, line: int) -> tuple[LiveRegion, Instruction]:
+    for region in document.regions:
+        if line >= region.first_line:
+            for node in region.nodes(line, line + 1):
+                if isinstance(node, Instruction) and not is_nested(node):
+                    return region, node
+    raise Refusal(f"there is no instruction on line {line + 1}")
+
+
+def _computations(document: Document) -> Iterator[tuple[LiveRegion, Computation]]:
+    return ((r, computation) for r in document.regions for computation in (r.module.preamble, *r.module.members))
+
+
+def _candidate(region: LiveRegion, instruction: Instruction) -> str:
+    scope = "" if isinstance(name := instruction.computation.name, Anonymous) else name
+    return f"{Address(instruction.name, scope)} (:{region.range_of(instruction).start.line + 1})"
+
+
+def ambiguous(address: Address, candidates: list[str]) -> Refusal:
+    others = [f"{len(candidates) - _MOST_CANDIDATES} more"] * (len(candidates) > _MOST_CANDIDATES)
+    choices = listing(candidates[:_MOST_CANDIDATES] + others, "or")
+    return Refusal(f"{len(candidates)} instructions are called {address.name}; name one of {choices}")
+
+
+def unknown(address: Address, known: Iterable[Address]) -> Refusal:
+    everything = list(known)
+    names = sorted({other.name for other in everything}, key=lambda name: (name[:3] != address.name[:3], name))
+    guesses = [str(other) for other in everything if other.name == address.name][:_MOST_CANDIDATES]
+    guesses = guesses or get_close_matches(address.name[:100], names[:_MOST_COMPARED], n=5)
+    hint = f"; did you mean {listing(guesses, 'or')}?" if guesses else ""
+    hint = hint or (f"; among the names are {listing(names[:_MOST_CANDIDATES])}" if names else "")
+    return Refusal(f"there is no instruction {shorten(str(address))}{hint}")

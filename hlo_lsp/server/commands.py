@@ -1,0 +1,175 @@
+"""How a command is declared, and what it gets. Commands work on files from disk too, so each has its own thread."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequestCancelled
+from pygls.uris import from_fs_path, to_fs_path
+
+from hlo_lsp.analysis import memory
+from hlo_lsp.analysis.document import Document
+from hlo_lsp.analysis.files import UnreadableFile, read_text
+from hlo_lsp.dumps.folder import Reader, Refusal
+from hlo_lsp.server.convert import Converter
+from hlo_lsp.server.progress import Cancelled, reporting
+from hlo_lsp.server.requests import INSTALLERS, Request
+from hlo_lsp.server.session import Session
+from hlo_lsp.text.safety import printable
+
+if TYPE_CHECKING:
+    from hlo_lsp.server.server import HloServer
+
+T = TypeVar("T")
+
+
+@dataclass
+class Call:
+    """One run of a command, with its argument `{uri, position?, show?, ...}`."""
+
+    server: HloServer
+    argument: dict[str, Any]
+    open_files: dict[Path, Session]
+    is_cancelled: bool = False
+    leaves_garbage: bool = False
+    """It has loaded modules from disk, which have to be freed."""
+
+    @property
+    def uri(self) -> str:
+        return str(self.argument["uri"])
+
+    @property
+    def path(self) -> Path:
+        if path := _path_of(self.uri):
+            return path
+        raise Refusal("this document is not a file on the server's disk")
+
+    @property
+    def position(self) -> types.Position:
+        match self.argument.get("position"):
+            case None:
+                return types.Position(0, 0)
+            case {"line": int(line), "character": int(character)} if 0 <= line < 2**31 and 0 <= character < 2**31:
+                return types.Position(line, character)
+        raise JsonRpcInvalidParams("position takes {line, character}, counted from 0")
+
+    @property
+    def shows(self) -> bool:
+        """Whether the server is to present the result. If not, `announce` and `show` do nothing."""
+        return self.argument.get("show") is True
+
+    def uri_of(self, path: Path) -> str:
+        return self.open_files[path].uri if path in self.open_files else from_fs_path(str(path)) or ""
+
+    def read(self, path: Path) -> str:
+        """The editor's text where the file is open."""
+        if self.is_cancelled:
+            raise Cancelled
+        text = _ask(self.open_files.get(path), lambda document, _: "\n".join(document.lines))
+        return read_text(path) if text is None else text
+
+    @contextmanager
+    def reading(self, title: str, files: int) -> Iterator[Reader]:
+        """For reading about this many files, with progress that the user can cancel."""
+        done = 0
+
+        def read(path: Path) -> str:
+            nonlocal done
+            report(min(done / files, 1))
+            done += 1
+            return self.read(path)
+
+        with reporting(self.server, title, is_cancellable=True) as report:
+            yield read
+
+    def ask(self, title: str, question: Callable[[Document, Converter], T]) -> T:
+        """Asks about the open document, or else about the file."""
+        if (answer := _ask(self.server.sessions.get(self.uri), question)) is not None:
+            return answer
+
+        def progress(done: float) -> None:
+            if self.is_cancelled:
+                raise Cancelled
+            report(done)
+
+        self.leaves_garbage = True
+        with reporting(self.server, title, is_cancellable=True) as report, memory.bulk():
+            document = Document(self.read(self.path), str(self.path), self.server.settings, progress)
+        return question(document, Converter(self.uri, document.lines, self.server.encoding))
+
+    def announce(self, message: str) -> None:
+        if self.shows:
+            self.server.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
+
+    def show(self, uri: str, selection: types.Range | None = None) -> None:
+        window = self.server.client_capabilities.window
+        if not (window and window.show_document and window.show_document.support):
+            self.announce(printable(f"See {to_fs_path(uri)}") + (f":{selection.start.line + 1}" if selection else ""))
+        elif self.shows:
+            self.server.window_show_document(types.ShowDocumentParams(uri, take_focus=True, selection=selection))
+
+
+Command = Callable[[Call], object]
+
+
+def command(name: str) -> Callable[[Command], Command]:
+    def declare(handler: Command) -> Command:
+        def run(call: Call) -> object:
+            try:
+                return handler(call)
+            except (Refusal, UnreadableFile) as error:
+                raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed) from None
+            except Cancelled:
+                raise JsonRpcRequestCancelled from None
+            finally:
+                if call.leaves_garbage:
+                    memory.reclaim()
+
+        def install(server: HloServer) -> None:
+            async def respond(*arguments: Any) -> object:
+                match arguments:
+                    case [{"uri": str()} as argument]:
+                        sessions = server.sessions.items()
+                        call = Call(server, argument, {path: s for uri, s in sessions if (path := _path_of(uri))})
+                    case _:
+                        raise JsonRpcInvalidParams(f"{name} takes one argument: an object with a uri")
+                try:
+                    return await asyncio.to_thread(run, call)
+                finally:
+                    call.is_cancelled = True
+
+            server.command(name)(respond)
+
+        INSTALLERS.append(install)
+        return handler
+
+    return declare
+
+
+def command_action(request: Request[types.CodeActionParams], title: str, name: str, **more: object) -> types.CodeAction:
+    """Runs a command at the cursor, in an editor that knows nothing about it."""
+    position = request.server.protocol.plain(request.params.range.start)
+    argument = {"uri": request.params.text_document.uri, "position": position, "show": True, **more}
+    return types.CodeAction(title, command=types.Command(title=title, command=name, arguments=[argument]))
+
+
+def _ask(session: Session | None, question: Callable[[Document, Converter], T]) -> T | None:
+    try:
+        answer = session and session.ask(question)
+    except RuntimeError:  # It has been closed meanwhile.
+        return None
+    return answer.result() if answer else None
+
+
+def _path_of(uri: str) -> Path | None:
+    try:
+        path = to_fs_path(uri) if uri.startswith("file:") else None
+    except ValueError:
+        return None
+    return Path(path) if path and "\0" not in path else None

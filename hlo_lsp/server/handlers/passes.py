@@ -1,0 +1,81 @@
+"""The commands that move through a dump folder, and the code actions that offer them to any editor."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+
+from hlo_lsp.dumps.folder import Dump
+from hlo_lsp.features.passes import Passes
+from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.server.actions import offers
+from hlo_lsp.server.commands import Call, command, command_action
+from hlo_lsp.server.convert import Converter
+from hlo_lsp.server.requests import Request
+from hlo_lsp.text.dump_names import dump_name
+from hlo_lsp.text.positions import Position, Range
+from hlo_lsp.text.safety import printable
+
+STEP, HISTORY, FIRST_INVALID = "hlo.passes.step", "hlo.passes.history", "hlo.passes.firstInvalid"
+
+
+@command(STEP)
+def step(call: Call) -> object:
+    direction = call.argument.get("direction", 1)
+    if type(direction) is not int or abs(direction) != 1:
+        raise JsonRpcInvalidParams("direction takes 1 or -1")
+    stop = Passes(call.path).step(call.position.line, direction, call.read)
+    if stop is None:
+        call.announce(f"This is the {'last' if direction > 0 else 'first'} dump of its module.")
+        return None
+    return _visit(call, stop.dump, _name_range(stop.range))
+
+
+@command(HISTORY)
+def history(call: Call) -> object:
+    passes, position = Passes(call.path), Position(call.position.line, call.position.character)
+    with call.reading("Following an instruction through the passes", len(passes.dumps)) as read:
+        events = passes.history(position, read)
+    if events:
+        _visit(call, events[0].dump, _name_range(events[0].range))
+    call.announce("\n".join(printable(f"{e.dump.name.label}: {e.change}") for e in events) or "No dump defines it.")
+    return [{**_stop(call, event.dump, _name_range(event.range)), "change": event.change} for event in events]
+
+
+@command(FIRST_INVALID)
+def first_invalid(call: Call) -> object:
+    passes, call.leaves_garbage = Passes(call.path), True
+    with call.reading("Looking for the first invalid pass", len(passes.dumps)) as read:
+        culprit = passes.first_invalid(call.server.settings, read)
+    if culprit is None:
+        call.announce("This module is valid in every dump.")
+        return None
+    error, convert = culprit.errors[0], Converter(call.uri, culprit.document.lines, call.server.encoding)
+    call.announce(printable(f"{culprit.dump.name.label}: {error.message}"))
+    return {**_visit(call, culprit.dump, convert.range(error.range)), "message": error.message}
+
+
+def _name_range(where: Range) -> types.Range:
+    """Only ASCII comes before a name that is defined, so its columns are the same in every encoding."""
+    return types.Range(types.Position(*where.start), types.Position(*where.end))
+
+
+def _stop(call: Call, dump: Dump, where: types.Range) -> dict[str, object]:
+    return {"uri": call.uri_of(dump.path), "range": call.server.protocol.plain(where), "pass": dump.name.label}
+
+
+def _visit(call: Call, dump: Dump, where: types.Range) -> dict[str, object]:
+    call.show(call.uri_of(dump.path), where)
+    return _stop(call, dump, where)
+
+
+@offers(types.CodeActionKind.Source)
+def pass_actions(request: Request[types.CodeActionParams]) -> Iterator[types.CodeAction]:
+    if not dump_name(PurePath(request.document.path).name):
+        return
+    yield command_action(request, "Go to the next pass", STEP, direction=1)
+    yield command_action(request, "Go to the previous pass", STEP, direction=-1)
+    if (place := request.place(request.params.range.start)) and isinstance(place.node, Instruction):
+        yield command_action(request, "Show this instruction's history", HISTORY)
+    yield command_action(request, "Go to the first invalid pass", FIRST_INVALID)
