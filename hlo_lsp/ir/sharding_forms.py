@@ -18,7 +18,7 @@ def written_kind(sharding: TiledSharding) -> str:
 def form_fault(sharding: TiledSharding | NamedSharding) -> str | None:
     """Why XLA's parser refuses it."""
     if isinstance(sharding, NamedSharding):
-        return None if any(size < 1 for _, size in sharding.mesh.axes) else _named_fault(sharding)
+        return _named_fault(sharding)
     kind, devices = written_kind(sharding), sharding.devices
     listed = len(devices) if isinstance(devices, tuple) else 0
     if kind == "maximal":
@@ -70,7 +70,9 @@ def _named_fault(sharding: NamedSharding) -> str | None:
     special = {"replicated": sharding.replicated, "unreduced": sharding.unreduced, "manual": sharding.manual}
     lists = [*(dimension.axes for dimension in sharding.dimensions), *special.values()]
     everything = [axis for axes in lists for axis in axes]
-    if fault := mesh_fault(mesh) or axes_fault(mesh, everything, may_be_mergeable=True):
+    if fault := (None if nonsense(sharding) else mesh_fault(mesh)) or axes_fault(
+        mesh, everything, may_be_mergeable=True
+    ):
         return fault
     for kind, axes in special.items():
         parts = [part for axis in axes if (part := find_axis(mesh, axis))]
