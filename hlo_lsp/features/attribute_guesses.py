@@ -6,7 +6,7 @@ from itertools import combinations, islice, permutations
 
 from hlo_lsp.features.candidates import computations_above
 from hlo_lsp.features.house_style import spelling
-from hlo_lsp.ir.attributes import Attributes
+from hlo_lsp.ir.attributes import Attributes, Names
 from hlo_lsp.module.nodes import Instruction
 from hlo_lsp.ops import attributes as kinds
 from hlo_lsp.ops.checking import check_operation
@@ -29,22 +29,21 @@ def likely_values(instruction: Instruction, name: str, kind: kinds.AttributeType
 
 
 def _callees(op: Operation, instruction: Instruction, name: str) -> Iterator[tuple[str, Operation]]:
-    given = _given(op, name, kinds.COMPUTATION.example)
+    given = _given(op, name, Names(1))
     for callee in computations_above(instruction):
-        if given and callee.header and callee.signature:
+        if callee.header and callee.signature:
             signatures = [*op.signatures, (name, callee.name, callee.signature)]
             yield spelling(callee.header), replace(given, signatures=signatures)
 
 
 def _values(op: Operation, name: str, kind: kinds.AttributeType) -> Iterator[tuple[str, Operation]]:
     for text in _texts(op, kind):
-        if trial := _given(op, name, text):
-            yield text, trial
+        if pair := read_piece(f"{name}={text}", "attribute"):
+            yield text, _given(op, name, pair[1])
 
 
-def _given(op: Operation, name: str, text: str) -> Operation | None:
-    pair = read_piece(f"{name}={text}", "attribute")
-    return replace(op, attributes=Attributes([*op.attributes.values.items(), (name, pair[1])])) if pair else None
+def _given(op: Operation, name: str, value: object) -> Operation:
+    return replace(op, attributes=Attributes([*op.attributes.values.items(), (name, value)]))
 
 
 def _texts(op: Operation, kind: kinds.AttributeType) -> Iterator[str]:

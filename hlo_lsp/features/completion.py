@@ -90,7 +90,7 @@ class _Completer:
 
     def _statements(self) -> Iterator[Item]:
         node, computation = self.node, self.node.computation
-        if self.cursor.follower.strip() or self.cursor.typed.startswith("%"):
+        if self.cursor.follower == "=" or self.cursor.typed.startswith("%"):
             return
         if not _is_in_computation(node, is_before=self.place.offset <= node.statement.start):
             if not computation.module.header_nodes:
@@ -100,7 +100,7 @@ class _Completer:
             return
         if not computation.roots:
             yield Item("ROOT", Kind.KEYWORD, doc="Marks the instruction that gives the computation's result.")
-        if self.cursor.follower != " ":
+        if not self.cursor.follower:
             shape, mark = next(iter(self._nearby_shapes()), "f32[]"), sigil(node)
             for name, opcode in sorted(OPCODES.items()):
                 template = instruction_template(opcode, mark + fresh_name(computation, name), shape)

@@ -15,7 +15,7 @@ from hlo_lsp.syntax.statements import Anonymous, Blank, ComputationHeader, Unrea
 _LONGEST_STATEMENT = 100_000
 _LONGEST_WORD = 300
 _WORD_BACKWARDS = re.compile(r"[\w.\-]*%?", re.ASCII)
-_REST_OF_WORD = re.compile(r"[\w.\-]*", re.ASCII)
+_AHEAD = re.compile(r"([\w.\-]*)[ \t]*([^\s/]?)", re.ASCII)
 _KEY = re.compile(r"\s*([\w.\-]+)=")
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.S)
 _MARKS = re.compile(
@@ -64,7 +64,7 @@ class Cursor:
     rest: str
     """The rest of that word, after the cursor."""
     follower: str
-    """The character after the word."""
+    """The first character after the word, if there is one on its line."""
     call: Bracket | None = None
     """The innermost list of operands around the cursor."""
     key: str = ""
@@ -81,8 +81,9 @@ def cursor_at(place: Place) -> Cursor | None:
     word_start = offset - len(typed)
     if (brackets := _open_brackets(text, min(start, word_start), word_start)) is None:
         return None
-    rest = found[0] if (found := _REST_OF_WORD.match(text, offset, offset + _LONGEST_WORD)) else ""
-    cursor = Cursor(Slot.STATEMENT, typed, rest, text[offset + len(rest) : offset + len(rest) + 1])
+    ahead = _AHEAD.match(text, offset, offset + _LONGEST_WORD)
+    rest, follower = ahead.groups() if ahead else ("", "")
+    cursor = Cursor(Slot.STATEMENT, typed, rest, follower)
     if not _starts_statement(place, text, word_start, brackets):
         _classify(cursor, place, text, word_start, brackets)
     return cursor

@@ -14,7 +14,7 @@ from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.nodes import Node
 from hlo_lsp.syntax.outline import Outline, outline, span_of
 from hlo_lsp.syntax.parser import read_piece, read_statements
-from hlo_lsp.syntax.statements import ComputationHeader
+from hlo_lsp.syntax.statements import ComputationHeader, ModuleHeader
 from hlo_lsp.text.positions import Span
 from hlo_lsp.verify.findings import Finding
 
@@ -84,6 +84,8 @@ class Site:
         layouts, matter = shows_layouts(text), self.region.options.layout_sensitive
         if isinstance(self.node.statement, ComputationHeader):
             layouts, matter = bool(shows_layouts(self.spans.whole.of(self.text))), False
+        elif isinstance(self.node.statement, ModuleHeader):
+            layouts = shows_layouts(self.text) is not False
         elif layouts is None:
             layouts = layouts_near(self.node)
         if written := text and read_piece(text, "shape"):

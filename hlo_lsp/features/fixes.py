@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from hlo_lsp.analysis.document import Document
@@ -10,21 +11,26 @@ from hlo_lsp.features.fix_sites import Fix, Site, sites
 from hlo_lsp.features.house_style import Edit, brief, fresh_name, line_before, sigil
 from hlo_lsp.features.shape_edits import ARRAY_TEXT, with_layouts_of
 from hlo_lsp.features.silencing import silence
-from hlo_lsp.ir.comparison import same_dims
+from hlo_lsp.ir.attributes import Signature
+from hlo_lsp.ir.comparison import same, same_dims
 from hlo_lsp.ir.elements import ElementType
+from hlo_lsp.ir.shapes import tuple_of
 from hlo_lsp.module.nodes import Instruction
 from hlo_lsp.ops import codes
+from hlo_lsp.ops.operation import value_of
 from hlo_lsp.ops.registry import exactly, find_opcode
 from hlo_lsp.ops.retired import RETIRED_OPCODES
 from hlo_lsp.ops.values import INVALID_LITERAL
-from hlo_lsp.syntax.outline import ARGUMENTS, OPCODE, SHAPE, outline_operation
+from hlo_lsp.syntax.outline import ARGUMENTS, OPCODE, SHAPE, outline_operation, span_of, trimmed
 from hlo_lsp.syntax.statements import Anonymous
 from hlo_lsp.text.positions import Range, Span
 from hlo_lsp.text.wording import shorten
 from hlo_lsp.verify.names import intended_name
+from hlo_lsp.verify.rules.header import ENTRY_LAYOUT_MISMATCH
 from hlo_lsp.verify.structure import OUTDATED_SIGNATURE
 
 _MOST_DIAGNOSTICS = 10
+_ENTRY_LAYOUT = "entry_computation_layout"
 _BARE_ARRAY = re.compile(r"\b\w+\[[^\[\]]*\](?:\{[\d,]*\}(?=\s*\{))?")
 
 
@@ -63,6 +69,23 @@ def _update_signature(site: Site) -> Iterator[Fix | None]:
             if (shape := parameter.shape)
         ]
         yield site.fix("Update the signature's parameters", (site.spans.arguments, ", ".join(parameters)))
+
+
+def _update_entry_layout(site: Site) -> Iterator[Fix | None]:
+    module = site.region.module
+    header, entry, stated = module.header(), module.entry(), module.attributes().get(_ENTRY_LAYOUT, Signature)
+    if not (site.finding.code is ENTRY_LAYOUT_MISMATCH and header and stated and entry and (actual := entry.signature)):
+        return
+    site = replace(site, finding=replace(site.finding, node=header))
+    start, end = span_of(header.statement, value_of(_ENTRY_LAYOUT))
+    arrow = site.text.index("->", start)
+    parts = [
+        (trimmed(site.text, start + 1, arrow), tuple_of(stated.parameters), tuple_of(actual.parameters)),
+        (trimmed(site.text, arrow + 2, end - 1), stated.result, actual.result),
+    ]
+    # Layouts given here are meant, so they stay unless they are the only difference.
+    wrong = [(span, new) for span, old, new in parts if not same(old, new)] or [(span, new) for span, _, new in parts]
+    yield site.fix(f"Update {_ENTRY_LAYOUT}", *((span, site.shape_text(new, span)) for span, new in wrong))
 
 
 def _convert_operand(site: Site) -> Iterator[Fix | None]:
@@ -174,6 +197,7 @@ def _remove_attribute(site: Site) -> Iterator[Fix | None]:
 _MENDERS = (
     _set_shape,
     _update_signature,
+    _update_entry_layout,
     _convert_operand,
     _correct_spelling,
     _replace_retired_opcode,

@@ -76,8 +76,9 @@ def line_before(document: Document, region: LiveRegion, at: Position, text: str)
 
     None where other HLO comes first on that line, or where a new line might fall outside the region.
     """
-    margin = document.lines[at.line][: at.column]
-    follows_other_text = at.line == region.first_line and margin.strip()
-    if follows_other_text or region.lines[at.line - region.first_line][: at.column].strip():
+    line, hlo = document.lines[at.line], region.lines[at.line - region.first_line]
+    margin = line[: at.column]
+    is_prefix = at.line > region.first_line and len(line) == len(hlo)
+    if hlo[: at.column].strip() or (margin.strip() and not is_prefix):
         return None
     return Edit(Range(at, at), text + document.newline + margin)

@@ -67,6 +67,15 @@ class HloServer(LanguageServer):
             self.settings = settings
             for session in self.sessions.values():
                 session.reconfigure()
+            self._redraw()
+
+    def _redraw(self) -> None:
+        """An editor asks again for hints and colours after an edit, but after new settings only if told to."""
+        workspace = self.client_capabilities.workspace if self.sessions else None
+        if workspace and workspace.inlay_hint and workspace.inlay_hint.refresh_support:
+            self.workspace_inlay_hint_refresh(None)
+        if workspace and workspace.semantic_tokens and workspace.semantic_tokens.refresh_support:
+            self.workspace_semantic_tokens_refresh(None)
 
     async def pull_configuration(self) -> object:
         workspace = self.client_capabilities.workspace

@@ -1,0 +1,189 @@
+from pathlib import Path
+
+import pytest
+
+from hlo_lsp.analysis.document import Document
+from hlo_lsp.analysis.settings import Settings
+from hlo_lsp.features.fixes import quick_fixes
+from hlo_lsp.text.positions import Position, Range
+from tests.snippets import module, text_at
+
+SUBTRACT = (Path(__file__).parents[2] / "examples" / "subtract.hlo").read_text()
+ADD = "add {\n  x = f32[] parameter(0)\n  y = f32[] parameter(1)\n  ROOT s = f32[] add(x, y)\n}\n"
+
+
+def offered(opened):
+    """The fixes for the first diagnostic's line, by title."""
+    return {fix.title: fix for fix in quick_fixes(opened, opened.diagnostics()[0].range)}
+
+
+def apply(opened, fix):
+    for edit in sorted(fix.edits, reverse=True):
+        opened.edit(edit.range, edit.text)
+    opened.refresh()
+    return "\n".join(opened.lines)
+
+
+def fixed(text, title, path="", **settings):
+    """The text after the fix, which must leave nothing to report."""
+    opened = Document(text, path, Settings(**settings))
+    regions, result = len(opened.regions), apply(opened, offered(opened)[title])
+    assert (opened.diagnostics(), len(opened.regions)) == ([], regions)
+    return result
+
+
+def check_fix(source, title, **settings):
+    """In the source, `«old»new»` marks what the fix changes."""
+    first, *changes = module(source).split("«")
+    parts = [change.split("»") for change in changes]
+    before = first + "".join(old + rest for old, _, rest in parts)
+    assert fixed(before, title, **settings) == first + "".join(new + rest for _, new, rest in parts)
+
+
+@pytest.mark.parametrize(
+    ("source", "title"),
+    [
+        ("a = f32[2] parameter(0)\nb = «f32[3]»f32[2]» negate(a)", "Change the shape to f32[2]"),
+        ("a = f32[2,3]{1,0} parameter(0)\nb = «s32[2,3]{0,1}»f32[2,3]{0,1}» negate(a)", "Change the shape to f32[2,3]{0,1}"),
+        ("a = f32[2]{0} parameter(0)\nb = «f32[]»f32[2]{0}» negate(a)", "Change the shape to f32[2]{0}"),
+        ("a = f32[2] parameter(0)\nb = «(f32[2])»(f32[2], f32[2])» tuple(a, a)", "Change the shape to (f32[2], f32[2])"),
+        ("a = f32[2] parameter(0)\nb = (f32[2],/*1*/«s8[]»f32[2]») tuple(a, a)", "Change the shape to (f32[2],/*1*/f32[2])"),
+        ("a = f32[2] parameter(0)\nb = f32[2] negate(«f32[3]»f32[2]» a)", "Change the operand's written shape to f32[2]"),
+        ("ENTRY e () -> «s32[]»f32[2]» {\n  a = f32[2]{0} iota(), iota_dimension=0\n}", "Change the signature's result to f32[2]"),
+        ("ENTRY e (a: «s32[]»f32[]») -> f32[] {\n  a = f32[] parameter(0)\n}", "Change the signature's parameter 0 to f32[]"),
+        ("ENTRY e («»a: f32[2]») -> f32[2] {\n  %a = f32[2]{0} parameter(0)\n}", "Update the signature's parameters"),
+        (
+            "HloModule m, entry_computation_layout={(f32[2,2]{0,1})->«f32[3]{0}»f32[4]{0}»}\n"
+            "ENTRY e {\n  a = f32[2,2] parameter(0)\n  ROOT b = f32[4] reshape(a)\n}",
+            "Update entry_computation_layout",
+        ),
+    ],
+)  # fmt: skip
+def test_shapes(source, title):
+    check_fix(source, title)
+
+
+def test_a_layout_that_matters_is_written():
+    source = "a = (f32[2,3]{0,1}) parameter(0)\nb = «f32[2,3]»f32[2,3]{0,1}» get-tuple-element(a), index=0"
+    check_fix(source, "Change the shape to f32[2,3]{0,1}", layout_sensitive=True)
+
+
+@pytest.mark.parametrize(
+    ("source", "title"),
+    [
+        ("a = s64[] parameter(0)\nb = s32[] parameter(1)\n\t«»a.s32 = s32[] convert(a)\n\t»ROOT c = s32[] add(«a»a.s32», b)", "Convert %a to s32[]"),
+        (
+            "%a = f32[2]{0} parameter(0)\n%a.bf16 = bf16[2]{0} parameter(1)\n«»%a.bf16.1 = bf16[2]{0} convert(f32[2]{0} %a)\n»"
+            "%c = bf16[2]{0} add(«f32[2]{0} %a»bf16[2]{0} %a.bf16.1», bf16[2]{0} %a.bf16)",
+            "Convert %a to bf16[2]",
+        ),
+        ("a = s64[] parameter(0)\nb = s64[] add(a, «s32[] constant(1)»s64[] convert(s32[] constant(1))»)", "Convert the nested constant to s64[]"),
+        ("ENTRY e { a = s64[] parameter(0) b = s8[] parameter(1) «»b.s64 = s64[] convert(b) »c = s64[] add(a, «b»b.s64») }", "Convert %b to s64[]"),
+    ],
+)  # fmt: skip
+def test_conversions(source, title):
+    check_fix(source, title)
+
+
+def test_the_conversion_that_suits_the_result_comes_first():
+    fixes = offered(Document(SUBTRACT))
+    assert [(title, fix.is_preferred) for title, fix in fixes.items()] == [
+        ("Convert %Arg to s32[]", True),
+        ("Convert %constant to s64[]", False),
+        ("Disable operand-type-mismatch in this file", False),
+    ]
+
+
+def test_the_other_conversion_leads_to_a_valid_module_too():
+    opened = Document(SUBTRACT)
+    for title in ("Convert %constant to s64[]", "Change the shape to s64[]", "Change the signature's result to s64[]"):
+        whole = Range(Position(0, 0), Position(len(opened.lines), 0))
+        apply(opened, next(fix for fix in quick_fixes(opened, whole) if fix.title == title))
+    assert opened.diagnostics() == []
+
+
+@pytest.mark.parametrize(
+    ("source", "title"),
+    [
+        ("first = f32[] parameter(0)\nb = f32[] negate(«%frist»%first»)", "Change %frist to %first"),
+        (ADD + "ENTRY e {\n  a = f32[] parameter(0)\n  b = f32[] call(a, a), to_apply=«addd»add»\n}", "Change addd to add"),
+        ("a = f32[] parameter(0)\nb = f32[] «negat»negate»(a)", "Change negat to negate"),
+        ("a = f32[] «paramter»parameter»(0)", "Change paramter to parameter"),
+        ("a = f32[] parameter(«1»0»)", "Change 1 to 0"),
+        ("a = («F32»f32»[2], s8[2]) parameter(0)", "Change F32 to f32"),
+        ("a = f32[2] iota(), «iota_dimensions»iota_dimension»=0", "Change iota_dimensions to iota_dimension"),
+        ("a = f32[] parameter(0)\nb = pred[] compare(a, a), direction=«lt»LT»", "Change lt to LT"),
+        ("a = f32[] parameter(0)«, index=0»», sharding={replicated}", "Remove index"),
+        ("a = f32[] parameter(0)\nb = pred[] «less-than»compare»(a, a)«», direction=LT»", "Write this as compare with direction=LT"),
+        ("a = pred[] parameter(0)\nb = pred[] «logical-not»not»(a)", "Write this as not"),
+        ("a = s32[2]{0} constant(«s32[2] »»{7, 8})", "Remove the shape from the literal"),
+        ("a = (s32[1], s8[]) constant(«(s32[1], s8[]) »»(«s32[1] »»{7}, 1))", "Remove the shape from the literal"),
+    ],
+)  # fmt: skip
+def test_spellings(source, title):
+    check_fix(source, title)
+
+
+@pytest.mark.parametrize(
+    ("source", "title"),
+    [
+        ("a = f32[] parameter(0)\nb = pred[] compare(a, a)«», direction=GE» // why", "Add direction=GE"),
+        ("a = (s8[], f32[2]) parameter(0)\nb = f32[2] get-tuple-element(a)«», index=1»", "Add index=1"),
+        ("a = f32[2,3,4] parameter(0)\nb = f32[4,2,3] transpose(a)«», dimensions={2,0,1}»", "Add dimensions={2,0,1}"),
+        ("a = f32[9] parameter(0)\nb = f32[4] slice(a)«», slice={[0:4]}»", "Add slice={[0:4]}"),
+        (
+            ADD + "other {\n  x = s8[] parameter(0)\n}\nENTRY e {\n  a = f32[2] parameter(0)\n  z = f32[] constant(0)\n"
+            "  b = f32[] reduce(a, z)«», to_apply=add», dimensions={0}\n}",
+            "Add to_apply=add",
+        ),
+    ],
+)  # fmt: skip
+def test_missing_attributes(source, title):
+    check_fix(source, title)
+
+
+def test_a_spelling_that_would_not_parse_is_not_offered():
+    opened = Document(module("a = f32[] parameter(0), shardin=3"))
+    assert list(offered(opened)) == ["Remove shardin", "Disable unknown-attribute in this file"]
+
+
+def test_a_syntax_error_cannot_be_disabled():
+    assert offered(Document(module("a = f32[ parameter(0)"))) == {}
+
+
+def test_only_the_asked_lines_get_fixes():
+    opened = Document(module("a = f32[] parameter(0)\nb = s8[] negate(a)\n\nc = s8[] negate(a)"))
+    assert quick_fixes(opened, Range(Position(3, 0), Position(3, 0))) == []
+    (edit,) = quick_fixes(opened, Range(Position(4, 0), Position(4, 0)))[0].edits
+    assert (edit.range.start.line, text_at(opened, edit.range)) == (4, "s8[]")
+
+
+MIXED = "ENTRY e {\n  a = f32[] parameter(0)\n  b = bf16[] parameter(1)\n  c = f32[] add(a, b)\n}"
+
+
+def test_options_go_in_a_comment_at_the_top():
+    check_fix("«»// hlo-lsp: allow-mixed-precision\n»" + MIXED, "Allow mixed precision in this file")
+    check_fix("// hlo-lsp: target=cpu«» disable=mixed-precision»\n" + MIXED, "Disable mixed-precision in this file")
+
+
+def test_line_ends_are_kept():
+    fixes = offered(Document(MIXED.replace("\n", "\r\n")))
+    assert fixes["Convert %b to f32[]"].edits[0].text == "b.f32 = f32[] convert(b)\r\n  "
+    assert fixes["Allow mixed precision in this file"].edits[0].text.endswith("\r\n")
+
+
+PREFIX = "I0302 09:15:01.100200    4242 my_pass.cc:51] "
+HOSTS = {
+    "run.log": "".join(f"{PREFIX}{line}\n" for line in f"HloModule m\n\n{MIXED}".split("\n")),
+    "pass_test.cc": f'const char* hlo = R"(HloModule m\n{MIXED})";\n',
+    "test_pass.py": f'hlo = """\nHloModule m\n{MIXED}\n"""\n',
+    "report.md": f"It fails:\n\n```\n{MIXED}\n```\n",
+}
+
+
+@pytest.mark.parametrize("path", HOSTS)
+@pytest.mark.parametrize("title", ["Convert %b to f32[]", "Allow mixed precision in this module"])
+def test_new_lines_stay_inside_the_region(path, title):
+    before, after = HOSTS[path].splitlines(), fixed(HOSTS[path], title, path).splitlines()
+    assert (len(after), after[0], after[-1]) == (len(before) + 1, before[0], before[-1])
+    assert all(line.startswith(PREFIX) for line in after) == (path == "run.log")
