@@ -1,11 +1,12 @@
 """Builds statements as Lark reduces, and spells out what is nested in an instruction."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from hlo_lsp.ir.attributes import BULK, NO_ATTRIBUTES, Attributes, Names, Signature
+from hlo_lsp.ir.attributes import BULK, NO_ATTRIBUTES, Attributes, Invalid, Names, Signature
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.syntax import records
+from hlo_lsp.syntax.memo import Memo
 from hlo_lsp.syntax.outline import outline_instruction, outline_operation
 from hlo_lsp.syntax.statements import (
     Anonymous,
@@ -29,6 +30,10 @@ class Draft(NamedTuple):
 
     start: int
     finish: Callable[[int], list[Statement]]
+
+
+class _BracedCallee(NamedTuple):
+    name: Lexeme
 
 
 class _Operand(NamedTuple):
@@ -62,6 +67,8 @@ def stored(key: Lexeme, value: Any) -> tuple[str, object]:
             value = records.metadata_fault(value) or BULK
         case "BACKEND_CONFIG_KEY":
             value = BULK
+        case "CALLEE_KEY" if isinstance(value, _BracedCallee):
+            value = Invalid(f"{key.text[:-1]} takes the name of one computation, without braces")
         case "CALLEE_KEY":
             value = Names(1)
         case "CALLEES_KEY" | "PREDECESSORS_KEY":
@@ -126,6 +133,9 @@ class Builder(DeviceBuilder):
     def unnamed_operand(self, children: Children) -> _Operand:
         return _Operand(children[0], "", ())
 
+    def braced_callee(self, children: Children) -> _BracedCallee:
+        return _BracedCallee(children[1])
+
     def inline_computation(self, children: Children) -> _InlineComputation:
         return _InlineComputation(children[0], children[1:-1], children[-1])
 
@@ -164,22 +174,27 @@ def _instructions(text: str, span: Span, name: str, operation: _Operation) -> li
         if isinstance(operand, _Operation):
             made += _instructions(text, place, Anonymous(f"the nested {operand.opcode}"), operand)
         else:
-            made += _tuple_elements(text, place, operand)
+            made += tuple_elements(text, place, operand.name, operand.indices)
         names.append(made[-1].name)
     typed = tuple(shapes) if any(shapes) else ()
     shape, opcode, _, argument = operation
     return [*made, InstructionStatement(text, *span, None, name, False, shape, opcode, tuple(names), typed, argument)]
 
 
-def _tuple_elements(text: str, span: Span, operand: _Operand) -> Iterator[InstructionStatement]:
-    source, label = operand.name, f"%{operand.name}"
-    for index in operand.indices:
+def tuple_elements(text: str, span: Span, source: str, indices: Iterable[int]) -> Iterator[InstructionStatement]:
+    """Spells out `source#1#0`."""
+    label = f"%{source}"
+    for index in indices:
         name = Anonymous(label := f"{label}#{index}")
-        attributes = Attributes([("index", index)])
         yield InstructionStatement(
-            text, *span, None, name, False, None, "get-tuple-element", (source,), (), None, attributes
+            text, *span, None, name, False, None, "get-tuple-element", (source,), attributes=_index_attribute[index]
         )
         source = name
+
+
+@Memo
+def _index_attribute(index: int) -> Attributes:
+    return Attributes([("index", index)])
 
 
 def _add_references(instruction: InstructionStatement, pairs: Children) -> list[Statement]:
@@ -191,6 +206,8 @@ def _add_references(instruction: InstructionStatement, pairs: Children) -> list[
         for callee in {"CALLEE_KEY": [value], "CALLEES_KEY": value}.get(key.type, ()):
             if isinstance(callee, Lexeme):
                 name = name_in(callee)
+            elif isinstance(callee, _BracedCallee):
+                name = name_in(callee.name)
             else:
                 name = Anonymous("the inline computation")
                 opening, body, closing = callee

@@ -60,7 +60,7 @@ def split(lines: list[str], start: int) -> Iterator[tuple[tuple[Statement, ...],
                     regular = None
             stop += 1
         if regular:
-            yield (regular,), stop, stop
+            yield regular, stop, stop
         else:
             chunk = read_irregular(lines, start, stop)
             yield chunk

@@ -15,10 +15,11 @@ _NAME = r"%?[a-zA-Z_][\w.\-]*+"
 
 _SKIP_GAP = re.compile(_GAP)
 _ONE_NAME = re.compile(_NAME)
+_BRACED_NAME = re.compile(rf"\{{{_GAP}{_NAME}{_GAP}\}}")
 _WORD = re.compile(r"[\w.\-]++")
 _BEFORE_BRACKET = re.compile(r"(?<!\S)[^\s(=]++(?=\()")  # The opcode, where a template has a placeholder.
 _HEAD = re.compile(rf"(?:(?:ROOT|ENTRY|HloModule)\b{_GAP})?({_NAME}|\}})?:?{_GAP}=?{_GAP}")
-_ARRAY = re.compile(r"\w++\s*\[(?:[^\[\]()=\n]|<=)*+\](?:\s*\{(?=\s*[-\d:])[^{}\n=]*+\})?+(?![^\s,)%/\w])|\w++\[[^\s]*")
+_ARRAY = re.compile(r"\w++\s*\[(?:<=|[^\[\]()=\n])*+\](?:\s*\{(?=\s*[-\d:])[^{}\n=]*+\})?+(?![^\s,)%/\w])|\w++\[[^\s]*")
 _KEY = re.compile(rf",{_GAP}(?!device_ids=)([a-zA-Z_][\w.\-]*+)=")
 _PUNCTUATION = re.compile(rf"{_STRING}|{_COMMENT}|[(\[{{}}\]),]")
 _ROUND = re.compile(rf"{_STRING}|{_COMMENT}|[()]")
@@ -122,7 +123,8 @@ def callee_spans(statement: InstructionStatement, spans: Outline) -> list[Span]:
     for name in dict.fromkeys(callee.attribute for callee in statement.callees):
         for attribute in spans.attributes:
             if attribute.name == name:
-                found += listed(statement.text, attribute.value) if name.endswith("ions") else [attribute.value]
+                is_list = name.endswith("ions") or _BRACED_NAME.fullmatch(statement.text, *attribute.value)
+                found += listed(statement.text, attribute.value) if is_list else [attribute.value]
     return sorted(found)
 
 

@@ -6,12 +6,12 @@ gives None, and goes whole to Lark.
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
 from typing import TypeVar
 
 from hlo_lsp.ir.attributes import BULK, NO_ATTRIBUTES, Alias, Aliases, Attributes, Names, Record, Signature
 from hlo_lsp.ir.shapes import Shape, tuple_of
-from hlo_lsp.syntax.builder import stored
+from hlo_lsp.syntax.builder import stored, tuple_elements
+from hlo_lsp.syntax.memo import Memo
 from hlo_lsp.syntax.parser import pattern, read_piece
 from hlo_lsp.syntax.records import METADATA_NUMBERS, METADATA_STRINGS
 from hlo_lsp.syntax.statements import (
@@ -23,11 +23,10 @@ from hlo_lsp.syntax.statements import (
     Statement,
     TableRow,
 )
+from hlo_lsp.text.positions import Span
 
 T = TypeVar("T")
 _Tail = tuple[Attributes, tuple[CalleeName, ...], tuple[str, ...]]
-
-_LONGEST_CACHED = 2000
 
 
 def _nested(opening: str, content: str, closing: str, depth: int) -> str:
@@ -36,6 +35,7 @@ def _nested(opening: str, content: str, closing: str, depth: int) -> str:
 
 
 _NAME = rf"(?>{pattern('NAME')})(?<!:)"
+_OPERAND = rf"{_NAME}(?:#\d{{1,9}}+)*+"
 _INDEX = r"(?:/\*index=\d++\*/)?+"
 _ROUND = _nested(r"\(", r"[^()]++", r"\)", 6)
 _SHAPE = rf"[a-z]\w*+\[[^\]]*+\](?:\{{[^}}]*+\}})?+|{_ROUND}"
@@ -57,7 +57,7 @@ def _compile(expression: str) -> re.Pattern[str]:
 
 
 _INSTRUCTION = _compile(
-    rf"[ \t]*+(ROOT )?+({_NAME}) = ({_SHAPE}) ({_NAME})(?:\(({_NAME}(?:, {_INDEX}{_NAME})*+)\)|({_ROUND}))"
+    rf"[ \t]*+(ROOT )?+({_NAME}) = ({_SHAPE}) ({_NAME})(?:\(({_OPERAND}(?:, {_INDEX}{_OPERAND})*+)\)|({_ROUND}))"
 ).match
 _HEADER = _compile(rf"[ \t]*+(ENTRY )?+({_NAME}) (?:({_ROUND}) -> ({_SHAPE}) )?\{{[ \t]*").fullmatch
 _MODULE = _compile(rf"HloModule ({_NAME})").match
@@ -72,20 +72,21 @@ _TYPED_OPERAND = _compile(rf"{_INDEX}({_SHAPE}) ({_NAME})(?:, (?=.)|$)")
 _PARAMETER = _compile(rf"{_INDEX}[a-zA-Z_][\w.\-]*+: ({_SHAPE})(?:, (?=.)|$)")
 _ELEMENT = _compile(rf"{_INDEX}({_SHAPE})(?:, (?=.)|$)")
 _ALIAS = _compile(r"\{(\d{0,9})\}: \((\d{1,9}), \{(\d{0,9})\}, (may-alias|must-alias)\)(?:, (?=.)|$)")
-_LITERAL = _compile(r"[-+.\w{(][-+.\w, {}()]*+").fullmatch
+_LITERAL = _compile(r"[-+.\w{(](?:[-+.\w, {}()]++|/\*\w++=\d++\*/)*+").fullmatch
+_ONE_OPERAND = _compile(rf"{_INDEX}({_OPERAND})")
 _COMMENTS = _compile(r"/\*index=\d+\*/")
 
 
-def read_regular(line: str) -> Statement | None:
+def read_regular(line: str) -> tuple[Statement, ...] | None:
     found = _INSTRUCTION(line)
     if not found:
-        return _other_statement(line)
+        return (statement,) if (statement := _other_statement(line)) else None
     root, name, shape_text, opcode, bare, other = found.groups()
-    shape = _shape(shape_text)
-    rest = line[found.end() :]
-    tail = _tail(rest) if len(rest) < _LONGEST_CACHED else _tail.__wrapped__(rest)
+    shape = _shape[shape_text]
+    tail = _tail[line[found.end() :]]
     if shape is None or tail is None:
         return None
+    nested: tuple[Statement, ...] = ()
     operands: tuple[str, ...] = ()
     typed: tuple[Shape | None, ...] = ()
     argument: int | str | None = None
@@ -97,17 +98,31 @@ def read_regular(line: str) -> Statement | None:
         argument = bare or other[1:-1]
         if not _LITERAL(argument) or argument.count("{") != argument.count("}"):
             return None
+    elif bare and "#" in bare:
+        nested, operands = _with_tuple_elements(line, Span(*found.span(5)))
     elif bare:
         operands = tuple((_COMMENTS.sub("", bare) if "/" in bare else bare).replace("%", "").split(", "))
     elif other != "()":
-        pairs = _cut(_TYPED_OPERAND, other[1:-1], lambda item: (_shape(item[1]), item[2].removeprefix("%")))
+        pairs = _cut(_TYPED_OPERAND, other[1:-1], lambda item: (_shape[item[1]], item[2].removeprefix("%")))
         if not pairs or not all(typed := tuple(shape for shape, _ in pairs)):
             return None
         operands = tuple(name for _, name in pairs)
-    return InstructionStatement(
+    instruction = InstructionStatement(
         line, found.start(1 if root else 2), len(line), None, name.removeprefix("%"), root is not None,
-        shape, _opcode(opcode), operands, typed, argument, *tail,
+        shape, _opcode[opcode], operands, typed, argument, *tail,
     )  # fmt: skip
+    return (*nested, instruction) if nested else (instruction,)
+
+
+def _with_tuple_elements(line: str, operands: Span) -> tuple[tuple[Statement, ...], tuple[str, ...]]:
+    """The instructions that operands such as `%pair#1` stand for, and the operands' names."""
+    nested: list[InstructionStatement] = []
+    names = []
+    for operand in _ONE_OPERAND.finditer(line, *operands):
+        name, *indices = operand[1].removeprefix("%").split("#")
+        nested += tuple_elements(line, Span(*operand.span(1)), name, map(int, indices))
+        names.append(nested[-1].name if indices else name)
+    return tuple(nested), tuple(names)
 
 
 def _other_statement(line: str) -> Statement | None:
@@ -124,7 +139,7 @@ def _other_statement(line: str) -> Statement | None:
         fields = (field.partition("=") for field in re.findall(r"[a-z_]+=\d+", found[2] or ""))
         record = Record(tuple((name, int(number)) for name, _, number in fields))
         return TableRow(line, 0, len(line), None, record if found[1] is None else found[1])
-    if (found := _MODULE(line)) and (tail := _tail.__wrapped__(line[found.end() :])):
+    if (found := _MODULE(line)) and (tail := _tail[line[found.end() :]]):
         return ModuleHeader(line, 0, len(line), None, found[1].removeprefix("%"), tail[0])
     return None
 
@@ -141,22 +156,22 @@ def _cut(item: re.Pattern[str], text: str, build: Callable[[re.Match[str]], T]) 
 
 
 def _shapes(item: re.Pattern[str], bracketed: str) -> tuple[Shape, ...] | None:
-    shapes = _cut(item, bracketed[1:-1], lambda found: _shape(found[1]))
+    shapes = _cut(item, bracketed[1:-1], lambda found: _shape[found[1]])
     return None if shapes is None or None in shapes else tuple(filter(None, shapes))
 
 
 def _signature(item: re.Pattern[str], parameters: str, result: str) -> Signature | None:
-    shapes, result_shape = _shapes(item, parameters), _shape(result)
+    shapes, result_shape = _shapes(item, parameters), _shape[result]
     return None if shapes is None or result_shape is None else Signature(shapes, result_shape)
 
 
-@lru_cache(maxsize=1024)
+@Memo
 def _opcode(text: str) -> str:
     """One string for all the instructions of an opcode."""
     return text
 
 
-@lru_cache(maxsize=4096)
+@Memo
 def _shape(text: str) -> Shape | None:
     if text.startswith("("):
         elements = _shapes(_ELEMENT, text)
@@ -165,17 +180,17 @@ def _shape(text: str) -> Shape | None:
     return shape
 
 
-@lru_cache(maxsize=8192)
+@Memo
 def _tail(text: str) -> _Tail | None:
     """What follows the operands."""
     start = text.find(", metadata={")
     metadata = start >= 0 and _METADATA.match(text, start)
     if metadata and not text.count('"', 0, start) % 2 and text.count("{", 0, start) == text.count("}", 0, start):
         text = f"{text[:start]}, metadata={{}}{text[metadata.end() :]}"
-    return _plain_tail(text) if len(text) < _LONGEST_CACHED else _plain_tail.__wrapped__(text)
+    return _plain_tail[text]
 
 
-@lru_cache(maxsize=4096)
+@Memo
 def _plain_tail(text: str) -> _Tail | None:
     pieces = _cut(_ATTRIBUTE, text.rstrip(" \t"), lambda found: (found[1], found[2]))
     if pieces is None:
@@ -199,22 +214,22 @@ def _plain_tail(text: str) -> _Tail | None:
             keys.append((name, BULK))
         else:
             keys.append(piece)
-    attributes = _attributes(tuple(keys))
+    attributes = _attributes[tuple(keys)]
     return None if attributes is None else (attributes, tuple(callees), tuple(predecessors))
 
 
 _ONE_NAME = Names(1)
 
 
-@lru_cache(maxsize=4096)
+@Memo
 def _attributes(pieces: tuple[str | tuple[str, object], ...]) -> Attributes | None:
-    pairs = [_attribute(piece) if isinstance(piece, str) else piece for piece in pieces]
+    pairs = [_attribute[piece] if isinstance(piece, str) else piece for piece in pieces]
     if None in pairs:
         return None
     return Attributes(filter(None, pairs)) if pairs else NO_ATTRIBUTES
 
 
-@lru_cache(maxsize=4096)
+@Memo
 def _attribute(text: str) -> tuple[str, object] | None:
     name, _, value = text.partition("=")
     if value.isdigit() and value.isascii() and len(value) < 10 and name in ("index", "channel_id"):

@@ -20,7 +20,8 @@ from hlo_lsp.verify.ruleset import BASIC, RuleSet
 from hlo_lsp.verify.statements import check_instruction, check_statement
 from hlo_lsp.verify.structure import check_structure
 
-_REMEMBERED = 50_000
+_REMEMBERED = 500_000
+"""In parts of keys: a tuple may have thousands of operands."""
 _LONGEST_REMEMBERED_LITERAL = 200
 _PROGRESS_STEP = 8192
 
@@ -67,6 +68,7 @@ class Verifier:
         self.options = self._current_options()
         self._findings: dict[Node | Computation, list[Finding]] = {}
         self._passed: dict[tuple[object, ...], Shape] = {}
+        self._remembered = 0
         self._fused: set[Computation] = set()
         total, done = len(module.rows.lines), 0
         for computation in sorted([module.preamble, *module.members], key=attrgetter("last_order")):
@@ -148,8 +150,9 @@ class Verifier:
         shape, findings = check_instruction(instruction, self.options, self._rules.operation_rules)
         self._record(instruction, findings)
         if key and shape and not findings:
-            if len(self._passed) >= _REMEMBERED:
-                self._passed.clear()
+            self._remembered += len(key)
+            if self._remembered > _REMEMBERED:
+                self._passed, self._remembered = {}, len(key)
             self._passed[key] = shape
         return shape
 

@@ -19,6 +19,8 @@ LINES = [
     "  %p = (f32[<=2,?]{1,0}, /*index=1*/bf16[8]{0:T(8)(2,1)S(1)}) parameter(12), parameter_replication={true,false}",
     "  ROOT c = f32[2,2]{1,0} constant({ { 1, -inf }, { nan, 2e-3 } })",
     "  c = pred[] constant(true)",
+    "  %t = f32[] add(%pair#1#0, a, /*index=2*/pair#12)",
+    "  %c = f32[1,1]{1,0} constant({ /*i0=0*/ {256} })",
     "  %t = token[] after-all()",
     '  %s = f32[] add(%a, /*index=1*/b.2), metadata={op_type="Add" op_name="a, b=\\"{\\"" source_line=-1 stack_frame_id=3}',
     "\t%s = f32[2]{0} add(f32[2]{0} %a, (f32[], s32[]) %b), control-predecessors={%x, y}",
@@ -38,7 +40,7 @@ def by_lark(line):
 
 @pytest.mark.parametrize("line", LINES)
 def test_lines_as_xla_prints_them_take_the_fast_route(line):
-    assert [described(read_regular(line))] == by_lark(line)
+    assert list(map(described, read_regular(line))) == by_lark(line)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -48,7 +50,7 @@ def test_whatever_the_fast_route_takes_lark_reads_alike(seed):
         line = rng.choice(LINES)
         place = rng.randrange(len(line))
         line = line[:place] + rng.choice(["", *" ,%(){}[]=:\"'1a/-"]) + line[place + rng.randrange(2) :]
-        if (statement := read_regular(line)) and "constant(" not in line:
+        if (statements := read_regular(line)) and "constant(" not in line:
             taken += 1
-            assert [described(statement)] == by_lark(line), line
+            assert list(map(described, statements)) == by_lark(line), line
     assert taken > 100
