@@ -6,11 +6,13 @@ import { showStatus } from "./status";
 
 const SIGN_OF_HLO = /\bHloModule\b|\bENTRY\b.*\{|\] ?(\{[^}]*\})? [a-z-]+\(/;
 
+const adopted = new Set<string>();
 let server: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const started = (server = new Server(context, showExtracts));
   const startIfNeeded = (document: vscode.TextDocument) => {
+    adoptPlainText(document);
     if (!started.isWanted && holdsHlo(document)) void started.client();
   };
   context.subscriptions.push(
@@ -21,6 +23,9 @@ export function activate(context: vscode.ExtensionContext): void {
       vscode.commands.executeCommand("editor.action.revealDeclaration"),
     ),
     vscode.workspace.onDidOpenTextDocument(startIfNeeded),
+    vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {
+      for (const { input } of closed) if (input instanceof vscode.TabInputText) adopted.delete(input.uri.toString());
+    }),
     vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
       if (started.isWanted) return;
       const changed = contentChanges.map(({ text, range }) => text + lineText(document, range.start.line));
@@ -39,6 +44,14 @@ export function activate(context: vscode.ExtensionContext): void {
 
 export function deactivate(): Promise<void> | undefined {
   return server?.stop();
+}
+
+/** VS Code goes by a first line only where it does not know the suffix, and it knows `.txt`. */
+function adoptPlainText(document: vscode.TextDocument): void {
+  const uri = document.uri.toString();
+  if (document.languageId !== "plaintext" || adopted.has(uri) || !/^\s*HloModule\b/.test(lineText(document, 0))) return;
+  adopted.add(uri); // Only once, so that the user can change it back.
+  void vscode.languages.setTextDocumentLanguage(document, "hlo");
 }
 
 /** Someone who only edits C++ or Python never has the server started. */
