@@ -35,10 +35,7 @@ def check_chain(steps: Sequence[Operation]) -> None:
     if not all(is_handle(step.result) for step in handles):
         raise Unknown
     wrapped = OPCODES.get(wrapped_name(start.opcode) or "")
-    if wrapped:
-        signature = _check_wrapped(steps, wrapped)
-    else:
-        signature = Signature(start.callee("calls").parameters, start.callee("calls").result)
+    signature = _check_wrapped(steps, wrapped) if wrapped else _wrapper_signature(steps)
     what = f"the {wrapped.name}" if wrapped else str(start.callee("calls"))
 
     for step in handles:
@@ -76,13 +73,31 @@ def _is_prefix(part: Shape, whole: Shape, ignore: Ignore) -> bool:
     )
 
 
+def _last_binding(steps: Sequence[Operation]) -> tuple[Operation, Signature]:
+    """The last step in short form, and the shapes that it gives the operation."""
+    number = max(number for number, step in enumerate(steps) if wrapped_name(step.opcode))
+    binder = steps[number]
+    handle = steps[number - 1] if _is_done(binder) else binder
+    return binder, Signature(handle.result.elements[0].elements, _output(binder))
+
+
+def _wrapper_signature(steps: Sequence[Operation]) -> Signature:
+    """A later step in short form overwrites the wrapper's shapes, which only a custom-call can bear."""
+    wrapper = steps[0].callee("calls")
+    if not any(wrapped_name(step.opcode) == "custom-call" for step in steps):
+        return Signature(wrapper.parameters, wrapper.result)
+    parameters, result = _last_binding(steps)[1]
+    parameters += wrapper.parameters[len(parameters) :]
+    return Signature(
+        wrapper.parameters if same(tuple_of(parameters), tuple_of(wrapper.parameters)) else parameters,
+        wrapper.result if same(result, wrapper.result) else result,
+    )
+
+
 def _check_wrapped(steps: Sequence[Operation], wrapped: Opcode) -> Signature:
-    """Runs the rule of a short form's operation, and returns its signature: the last short step has the last word."""
+    """Runs the rule of a short form's operation, and returns its signature."""
     start = steps[0]
-    short = [number for number, step in enumerate(steps) if wrapped_name(step.opcode)]
-    binder = steps[short[-1]]
-    parameters = steps[short[-1] - _is_done(binder)].result.elements[0].elements
-    result = _output(binder)
+    binder, (parameters, result) = _last_binding(steps)
     if attribute := _CALLEE_ATTRIBUTES.get(wrapped.name):
         callee = start.callee(attribute)
         parameters += callee.parameters[len(parameters) :]

@@ -208,7 +208,7 @@ def _exchanged_operands(op: Operation, devices: int) -> Shape:
         if operand.shape.is_unbounded:
             message = f"all-to-all without dimensions needs operands of bounded size, but {operand.is_}"
             op.fail(codes.OPERAND_KIND, message, operand)
-    _check_one_shape(op, op.operands, "operands", Ignore.MEMORY_SPACE)
+    _check_one_shape(op, op.operands, "operands")
     return tuple_of(operand.shape for operand in op.operands)
 
 
@@ -227,11 +227,12 @@ def ragged_all_to_all(op: Operation) -> Shape:
     if offsets.shape.rank not in (1, 2):
         message = f"ragged-all-to-all needs offsets and sizes of 1 or 2 dimensions, but {offsets.is_}"
         op.fail(codes.OPERAND_SHAPE_MISMATCH, message, offsets)
-    _check_one_shape(op, op.operands[2:], "offsets and sizes", Ignore.NOTHING)
+    _check_one_shape(op, op.operands[2:], "offsets and sizes")
     return op.array_operand(1).shape
 
 
-def _check_one_shape(op: Operation, operands: Sequence[Operand], role: str, ignore: Ignore) -> None:
+def _check_one_shape(op: Operation, operands: Sequence[Operand], role: str) -> None:
+    ignore = Ignore.MEMORY_SPACE
     first, *others = operands
     for other in others:
         if not same(first.shape, other.shape, ignore):

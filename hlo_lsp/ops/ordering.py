@@ -1,7 +1,8 @@
 """Opcodes that compute nothing, but order instructions or keep passes from crossing them."""
 
 from hlo_lsp.ir.shapes import TOKEN, Shape
-from hlo_lsp.ir.shardings import Domain
+from hlo_lsp.ir.sharding_forms import form_fault
+from hlo_lsp.ir.shardings import Domain, TupleSharding
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import DOMAIN, required
 from hlo_lsp.ops.operation import Operation, value_of
@@ -37,6 +38,11 @@ def optimization_barrier(op: Operation) -> Shape:
 )
 def domain(op: Operation) -> Shape:
     """Gives its operand unchanged, and marks the boundary between two regions of different sharding."""
-    if op.value("domain", Domain).kind != "sharding":
+    boundary = op.value("domain", Domain)
+    if boundary.kind != "sharding":
         op.fail(codes.INVALID_ATTRIBUTE, 'the only kind of domain is "sharding"', at=value_of("domain"))
+    for side, sharding in (("entry", boundary.entry), ("exit", boundary.exit)):
+        for leaf in sharding.leaves if isinstance(sharding, TupleSharding) else [sharding]:
+            if fault := form_fault(leaf):
+                op.fail(codes.INVALID_ATTRIBUTE, f"the {side} sharding is malformed: {fault}", at=value_of("domain"))
     return op.operand(0).shape

@@ -91,15 +91,18 @@ def outfeed(op: Operation) -> Shape:
     op.token_operand(1)
     source = op.operand(0)
     written, at = op.value("outfeed_shape", Shape, source.shape), value_of("outfeed_shape")
-    if not written.is_readable:
-        op.fail(
-            codes.INVALID_ATTRIBUTE, "outfeed_shape has an unknown element type, or a layout that does not fit", at=at
-        )
+    if "outfeed_shape" in op.attributes and not all(_is_well_formed(leaf) for _, leaf in written.leaves()):
+        message = "outfeed_shape needs known element types, and layouts that list each dimension once"
+        op.fail(codes.INVALID_ATTRIBUTE, message, at=at)
     if not same(written, source.shape, op.exactness):
         a, b, remark = contrast(written, source.shape, op.exactness)
         message = f"outfeed_shape must be the operand's shape, but it is {a} and {source} is {b}{remark}"
         op.fail(codes.OPERAND_SHAPE_MISMATCH, message, source, at=at, replacement=source.shape.text())
     return TOKEN
+
+
+def _is_well_formed(leaf: Shape) -> bool:
+    return leaf.is_readable and sorted(leaf.layout.order) == list(range(leaf.rank))
 
 
 @opcode(

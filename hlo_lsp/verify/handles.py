@@ -12,7 +12,7 @@ PRODUCERS = frozenset(
 )
 LATER_STEPS = ("async-update", "async-done")
 
-_CARRIERS = ("tuple", "get-tuple-element", "opt-barrier", "copy", "while", "domain")
+_CARRIERS = ("tuple", "get-tuple-element", "opt-barrier", "copy", "while")
 _CARRYING_TARGETS = (
     "Sharding",
     "LocalToGlobalShape",
@@ -90,7 +90,7 @@ def _sources(instruction: Instruction, index: ShapeIndex) -> Iterator[_Place]:
         if loop := _only_loop(instruction.computation):
             yield _operand(loop, 0), index
             yield _root(instruction.computation), index
-    elif is_carrier(instruction) and opcode != "domain":
+    elif is_carrier(instruction):
         if opcode == "while":
             yield _root(instruction.callee("body")), index
         yield _operand(instruction, 0), index

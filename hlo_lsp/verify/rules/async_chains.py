@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from hlo_lsp.codes import Code
 from hlo_lsp.ir.attributes import Attributes, Signature
+from hlo_lsp.ir.comparison import same
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.nodes import Computation, Instruction
 from hlo_lsp.ops.async_chains import StepRefusal, check_chain
@@ -15,7 +17,7 @@ from hlo_lsp.ops.checking import attribute_faults
 from hlo_lsp.ops.operation import Operand, Operation, Unknown, value_of
 from hlo_lsp.ops.options import Options
 from hlo_lsp.ops.registry import find_opcode
-from hlo_lsp.syntax.outline import OPCODE
+from hlo_lsp.syntax.outline import OPCODE, Part
 from hlo_lsp.verify.findings import Finding, definitions, finding_of
 from hlo_lsp.verify.handles import later_steps
 from hlo_lsp.verify.rules.pairs import has_own_error
@@ -45,6 +47,10 @@ def chain_is_sound(start: Instruction, options: Options) -> Iterator[Finding]:
     # XLA compares while it parses, so not for a step in a loop's body above the start.
     for step in chain[1:]:
         if step.order > start.order and (finding := _disagreement(start, step)):
+            yield finding
+            return
+    for before, step in pairwise(chain):
+        if finding := _wrong_handle(before, step):
             yield finding
             return
     looks = tuple(_Look(s.statement.opcode, s.shape, s.attributes, len(s.statement.operands)) for s in chain)
@@ -86,6 +92,15 @@ def _disagreement(start: Instruction, step: Instruction) -> Finding | None:
     if runs and not wrapped_name(written) and (named := step.callee("calls")) and named is not wrapper:
         message = f"{start} runs {wrapper or runs}, so its later steps cannot name {named}"
         return Finding(STEP_MISMATCH, message, step, value_of("calls"), definitions(start))
+    return None
+
+
+def _wrong_handle(before: Instruction, step: Instruction) -> Finding | None:
+    """An update needs the handle itself, not a part of it or a tuple around it."""
+    handle = step.operand(0) if step.opcode == "async-update" else None
+    if handle and handle.shape and before.shape and not same(handle.shape, before.shape):
+        message = f"{step.statement.opcode} needs the handle from {before}, but {handle} is {handle.shape}"
+        return Finding(STEP_MISMATCH, message, step, Part("operand"), definitions(before, handle))
     return None
 
 

@@ -21,8 +21,6 @@ INVALID_WRAPPER = Code(
     "  a = f32[] parameter(0)\n  b = ((f32[]), f32[]) async-start(a), calls=f\n  c = f32[] async-done(b)\n}",
 )
 
-_AROUND_TRANSFERS = {"send", "recv", "bitcast", "parameter", "tuple"}
-
 
 @GENERIC.instruction("async-start")
 def wrapper_is_sound(start: Instruction, _: Options) -> Iterator[Finding]:
@@ -61,9 +59,6 @@ def _thread_conflicts(wrapper: Computation, starts: list[Instruction]) -> Iterat
 
 
 def _extra_instruction(wrapper: Computation) -> Instruction | None:
-    """XLA lets a wrapper unpack tuples, and hold a group of sends and recvs."""
-    root, members = wrapper.root(), wrapper.instructions()
-    extra = next((m for m in members if m is not root and m.opcode not in ("parameter", "get-tuple-element")), None)
-    if extra and (opcodes := {member.opcode for member in members}) <= _AROUND_TRANSFERS and opcodes & {"send", "recv"}:
-        return None
-    return extra
+    """XLA lets a wrapper unpack its parameters."""
+    others = (member for member in wrapper.instructions() if member.opcode not in ("parameter", "get-tuple-element"))
+    return next((member for member in others if not member.is_root), None)

@@ -35,7 +35,8 @@ _DONE_OF = {
 _STARTS_OF = {done: (start,) for start, done in _DONE_OF.items()} | dict.fromkeys(
     LATER_STEPS, ("async-start", "async-update")
 )
-_CALLS = ("call", "conditional")
+_DEAD_ENDS = ("call", "conditional", "domain")
+"""They may take the handle of an async-start, but no done can get it from them."""
 _MOST_SUSPECTS = 64
 
 
@@ -47,6 +48,8 @@ def has_own_error(instruction: Instruction, options: Options) -> bool:
 @GENERIC.instruction(*_STARTS_OF)
 def done_has_a_start(done: Instruction, options: Options) -> Iterator[Finding]:
     if _is_stray(done) and not has_own_error(done, options) and (operand := done.operand(0)):
+        if any(source and _misuses(operand, source) for source in operand.operands()):
+            return
         written = done.statement.opcode
         start = f"{written.rpartition('-')[0]}-start" if done.opcode in LATER_STEPS else _STARTS_OF[done.opcode][0]
         message = f"{written} needs the handle from {start}, but {operand} comes from {operand.statement.opcode}"
@@ -68,12 +71,14 @@ def _is_stray(done: Instruction) -> bool:
 @GENERIC.instruction(*_DONE_OF)
 def start_has_one_user(start: Instruction, _: Options) -> Iterator[Finding]:
     done = _DONE_OF[start.opcode]
-    users = [user for user in real_users(start) if not is_custom_call(user, "control_dep")]
+    users = real_users(start)
+    if start.opcode not in ("send", "recv") or "channel_id" not in start.attributes:
+        users = [user for user in users if not is_custom_call(user, "control_dep")]
     if len(users) == 1 and users[0].opcode == done:
         return
     if start.opcode in ("send", "recv") and start.is_root and _is_run_by_start(start):
         return
-    if misuser := next((user for user in users if not (user.opcode in _STARTS_OF or is_carrier(user))), None):
+    if misuser := next((user for user in users if _misuses(user, start)), None):
         yield _misuse(start, misuser, done)
     elif len(users) > 1:
         yield _shared(start, users, "user")
@@ -83,24 +88,31 @@ def start_has_one_user(start: Instruction, _: Options) -> Iterator[Finding]:
 
 @GENERIC.instruction("async-start", "async-update")
 def handle_has_one_next_step(step: Instruction, _: Options) -> Iterator[Finding]:
-    done = f"{step.statement.opcode.rpartition('-')[0]}-done"
     users = real_users(step)
-    if misuser := next((user for user in users if not _may_take(user, step)), None):
+    if len(users) == 1 and users[0].opcode == "async-done":
+        return
+    done = f"{step.statement.opcode.rpartition('-')[0]}-done"
+    if misuser := next((user for user in users if _misuses(user, step)), None):
         yield _misuse(step, misuser, done)
         return
     with suppress(Unknown):
         following = later_steps(step)
         if len(following) > 1:
-            yield _shared(step, following, "next step")
+            # An update that leads nowhere is reported itself.
+            if all(other.opcode == "async-done" or later_steps(other) for other in following):
+                yield _shared(step, following, "next step")
         elif not following and not any(user.opcode in _STARTS_OF for user in users):
             yield from _unfinished(step, done, *LATER_STEPS)
 
 
-def _may_take(user: Instruction, step: Instruction) -> bool:
-    """A done of another kind passes too, since its own rule reports it."""
+def _misuses(user: Instruction, source: Instruction) -> bool:
+    """Whether it computes with a handle. A done of the wrong kind is left to its own rule."""
+    is_generic = source.opcode in ("async-start", "async-update")
+    if not (is_generic or source.opcode in _DONE_OF):
+        return False
     if user.opcode == "async-update":
-        return step.name not in user.statement.operands[1:]
-    return user.opcode in _STARTS_OF or user.opcode in _CALLS or is_carrier(user)
+        return source.name in user.statement.operands[1:]
+    return not (user.opcode in _STARTS_OF or is_carrier(user) or (is_generic and user.opcode in _DEAD_ENDS))
 
 
 def _is_run_by_start(instruction: Instruction) -> bool:
