@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hlo_lsp.ir.elements import ElementType, Kind
+from hlo_lsp.ir.elements import INEXACT, ElementType, Kind
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.text.wording import count, shorten
 
@@ -20,6 +20,10 @@ _BAD_PAIR = re.compile(r"(?<!nan)\((?:[^(),]*+|[^(),]*+,[^(),]*+,[^()]*+)\)")
 _QUIET_NAN = 2**51
 """The payload of a plain `nan`, as XLA reads it."""
 _SEPARATORS = str.maketrans("", "", ", \t\n")
+_PLAIN = re.compile(r"[-+.e0-9,{}() \n]*+")
+_BLANKS = str.maketrans(",{}()", "     ")
+_MARKS = str.maketrans("123456789,\n", "000000000  ")
+_FILLERS = str.maketrans("", "", "-+.e0 ")
 _SATURATING = ("f4e2m1fn", "f6e3m2fn", "f6e2m3fn")
 _BLOCK = 1 << 15
 
@@ -86,9 +90,7 @@ def _summary(block: str, element_type: ElementType) -> _Summary:
     key = (hash(block), element_type)
     if summary := _summaries.get(key):
         return summary
-    faults = (_element_fault(element, element_type) for element in _suspects(block, element_type) if element != "...")
-    skeleton = ".".join(_ELEMENT.sub("x", part) for part in block.split("...")).translate(_SEPARATORS)
-    summary = _Summary(skeleton, next(filter(None, faults), None))
+    summary = _plain_summary(block, element_type) or _close_summary(block, element_type)
     if len(block) >= _BLOCK:
         if len(_summaries) > 4096:
             _summaries.clear()
@@ -96,13 +98,31 @@ def _summary(block: str, element_type: ElementType) -> _Summary:
     return summary
 
 
-def _suspects(block: str, element_type: ElementType) -> list[str]:
-    """The elements worth a close look: of plain numbers, only the extremes."""
-    elements = list(dict.fromkeys(_ELEMENT.findall(block)))
-    plain = _DECIMAL if element_type.kind in (Kind.FLOAT, Kind.COMPLEX) else _INTEGER
-    if len(elements) > 2 and all(map(plain.fullmatch, elements)):
-        return [min(elements, key=float), max(elements, key=float), max(elements, key=len)]
-    return elements
+def _plain_summary(block: str, element_type: ElementType) -> _Summary | None:
+    """Of plain numbers, only the extremes need a close look. None where there is anything else."""
+    is_inexact = element_type.kind in INEXACT
+    # Python reads more than XLA does: no number may start with a point or a plus sign.
+    marked = f" {block} ".translate(_MARKS)
+    if not _PLAIN.fullmatch(block) or marked.count(".") != marked.count("0.") or block.count("+") != block.count("e+"):
+        return None
+    try:
+        values = list(map(float if is_inexact else int, block.translate(_BLANKS).split()))
+    except ValueError:
+        return None
+    extremes = (min(values), max(values)) if values else ()
+    if any(_element_fault(repr(value), element_type) or abs(value) >= 2**63 for value in extremes):
+        return None
+    for bracket in "{}()":
+        marked = marked.replace(bracket, f" {bracket}")
+    ends = marked.replace(". ", "x").replace("0 ", "x")
+    return _Summary(ends.translate(_FILLERS), None)
+
+
+def _close_summary(block: str, element_type: ElementType) -> _Summary:
+    elements = dict.fromkeys(_ELEMENT.findall(block))
+    faults = (_element_fault(element, element_type) for element in elements if element != "...")
+    skeleton = ".".join(_ELEMENT.sub("x", part) for part in block.split("...")).translate(_SEPARATORS)
+    return _Summary(skeleton, next(filter(None, faults), None))
 
 
 def _element_fault(text: str, element_type: ElementType) -> str | None:
