@@ -244,7 +244,9 @@ def _attribute(text: str) -> tuple[str, object] | None:
         return name, Aliases(tuple(cut))
     pair = read_piece(text, "attribute")
     # Names belong to the statement, which only Lark's route then gives them to.
-    return None if pair is None or isinstance((kept := stored(*pair))[1], Names) else kept
+    if pair is None or pair[0].type == "CALLEE_KEY":
+        return None
+    return None if isinstance((kept := stored(*pair))[1], Names) else kept
 
 
 def _alias(found: re.Match[str]) -> Alias:
