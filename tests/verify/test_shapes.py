@@ -58,3 +58,10 @@ def test_unbounded_dimension_is_reported_where_it_comes_in():
     """)
     assert found.finding.option == "allow_unbounded_dynamism"
     check("a = f32[?,2] parameter(0)\nb = f32[?,2] negate(a)", allow_unbounded_dynamism=True)
+
+
+def test_a_shape_that_xla_ignores_must_still_be_sound():
+    check("""
+        a = token[2] after-all()
+        //  ^^^^^^^^ invalid-shape
+    """)

@@ -1,6 +1,7 @@
 """What any instruction's shape must be like: its layouts, its size and its dynamism."""
 
 import math
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,9 +9,13 @@ from typing import NamedTuple
 from hlo_lsp.codes import Code, Severity
 from hlo_lsp.ir.layouts import COMBINED
 from hlo_lsp.ir.shapes import UNBOUNDED, Shape
+from hlo_lsp.module.nodes import Instruction
 from hlo_lsp.ops.operation import Operation
+from hlo_lsp.ops.options import Options
+from hlo_lsp.ops.registry import OPCODES
 from hlo_lsp.syntax.outline import SHAPE
 from hlo_lsp.text.wording import braced, count
+from hlo_lsp.verify.findings import Finding
 from hlo_lsp.verify.ruleset import GENERIC
 from hlo_lsp.verify.statements import INVALID_LAYOUT
 
@@ -53,6 +58,15 @@ class ShapeFault(NamedTuple):
 def shape_is_sound(op: Operation) -> None:
     if fault := shape_fault(op.result):
         op.fail(fault.code if fault.is_always_refused else _MILDER[fault.code], fault.message, at=SHAPE)
+
+
+@GENERIC.instruction(*(name for name, opcode in OPCODES.items() if opcode.derives_shape))
+def ignored_shape_is_sound(instruction: Instruction, _: Options) -> Iterator[Finding]:
+    """Operation rules see the derived shape, but XLA still has to read the written one."""
+    written = instruction.statement.shape
+    fault = shape_fault(written) if written and written.is_readable and written is not instruction.shape else None
+    if fault and fault.is_always_refused:
+        yield Finding(fault.code, fault.message, instruction, SHAPE)
 
 
 @GENERIC.operation
