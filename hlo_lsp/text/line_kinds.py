@@ -29,7 +29,7 @@ _KIND = re.compile(INDENT + "(?:" + "|".join(f"(?P<{kind.name}>{kind.value})" fo
 _BLANK = re.compile(rf"{INDENT}(?://|$)")
 _COMMENT_START = re.compile(rf"{INDENT}/\*")
 _AFTER_MESSAGE = re.compile(
-    rf"""(?<![\w.%\-])(?:
+    rf"""(?<![\w.%\-])(?:(?<!:)|(?=%|HloModule|ENTRY))(?:
         HloModule[ ]{NAME}(?:,[ ]*\w+=|:?[ ]*$)
       | (?:ENTRY[ ]{NAME}(?:[ ]{_SIGNATURE}.*)?|{NAME}[ ]{_SIGNATURE}.*->.*)[ ]\{{[ ]*$
       | (?:ROOT[ ])?{NAME}[ ]=[ ]{_OPERATION}
@@ -39,7 +39,7 @@ _AFTER_MESSAGE = re.compile(
 _LONGEST_MESSAGE = 2000
 _WORD = r"[^\W\d][\w'.\-]*+[,;]?"
 _PROSE = re.compile(
-    rf"""{INDENT}(?!.*[{{,][ ]*$|/[ ])(?:
+    rf"""{INDENT}(?!.*[{{,][ ]*$|/[ ]|ROOT\b)(?:
         [\#>$*|][ ] | ([\#>=*<`~\-])\1 | \#[A-Z_]++$ | <\w+> | \[[^\[\]]*[A-Za-z][^\[\]]*\] | [^\s(]+:[ ]
       | {_WORD}[ ]+{_WORD}[ ]+[\w'"`]++(?![\[(=]) | [^=]*[A-Za-z)\]][:.!?][ ]*$ | [\w ]+:[ ] | In[ ]\[\d
     )""",

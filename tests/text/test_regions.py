@@ -83,6 +83,7 @@ def test_a_syntax_error_is_not_taken_for_the_frame(frame, typo):
         *(f"{head}\n{MODULE}" for head in ("x", "}", "/ RUN: hlo-opt", "a = f32[] parameter(0)")),
         "f {\n# a = f32[] parameter(0)\n  b = f32[] parameter(0)\n}",
         "ROT %a = f32[] parameter(0)",
+        "in:put = f32[] parameter(0)",
         "This is no HLO at all.",
     ],
 )  # fmt: skip
