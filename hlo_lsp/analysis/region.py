@@ -41,6 +41,7 @@ class LiveRegion:
         self._stand_at(region)
         self.module = Module(region.lines, progress and (lambda done: progress(0.7 * done)))
         self._directives = _directive_lines(region.lines, 0)
+        self._spans: dict[tuple[Node, Part], Span] = {}
         self._setup: tuple[Target, Options, bool] | None = None
         self.refresh(settings, progress and (lambda done: progress(0.7 + 0.3 * done)))
 
@@ -140,13 +141,18 @@ class LiveRegion:
         ]
 
     def diagnostics(self, graded: list[tuple[Finding, Severity]]) -> Iterator[Diagnostic]:
+        # Most were shown after the last keystroke too, and outlining a statement is what costs.
+        known, self._spans = self._spans, {}
+
+        def range_of(node: Node, part: Part) -> Range:
+            span = self._spans[node, part] = known.get((node, part)) or span_of(node.statement, part)
+            return self.range_of(node, span)
+
         for number, (finding, severity) in enumerate(graded):
             guess = intended_name(finding) if number < _MOST_GUESSES else None
-            span, related_spans = _spans(finding)
-            places = zip(finding.related, related_spans, strict=True)
-            notes = tuple(Note(self.range_of(related.node, span), related.message) for related, span in places)
+            notes = tuple(Note(range_of(place.node, place.at), place.message) for place in finding.related)
             message = finding.message + did_you_mean(guess and f"%{guess}")
-            yield Diagnostic(self.range_of(finding.node, span), severity, finding.code.name, message, notes, finding)
+            yield Diagnostic(range_of(finding.node, finding.at), severity, finding.code.name, message, notes, finding)
 
     def _severity(self, code: Code) -> Severity | None:
         grade = OFF if self.is_piece else self.settings.rules.get(code.name, code.severity)
@@ -159,11 +165,6 @@ def _in_context(finding: Finding, is_dump: bool) -> Finding:
     if finding.code.basic and is_outside_excerpt(finding):
         return replace(finding, code=DEFINED_ELSEWHERE, message="this is defined outside the excerpt")
     return finding
-
-
-def _spans(finding: Finding) -> tuple[Span, list[Span]]:
-    related = [span_of(place.node.statement, place.at) for place in finding.related]
-    return span_of(finding.node.statement, finding.at), related
 
 
 def _directive_lines(lines: list[str], first: int) -> list[int]:

@@ -36,14 +36,14 @@ def check_operation(op: Operation, further_rules: Iterable[OperationRule] = ()) 
     declaration = find_opcode(op.opcode)
     if declaration is None:
         return Verdict(op.declared, [unknown_opcode(op.opcode)])
-    shape = None if declaration.derives_shape else op.declared
+    shape = op.declared
     faults = list(attribute_faults(op.opcode, op.attributes, COMMON_ATTRIBUTES | dict(declaration.attributes)))
     faults += _operand_count_faults(op, declaration)
     if faults:
         return Verdict(shape, faults)
 
     outcome = _run(lambda variant: apply_rule(variant, declaration), op, faults)
-    if isinstance(outcome, Shape) and shape is None:
+    if isinstance(outcome, Shape) and outcome is not shape and (shape is None or declaration.derives_shape):
         shape = outcome
         if op.declared is not None and not same(outcome, op.declared):
             message = f"XLA ignores this shape: this {op.opcode} gives {outcome}"

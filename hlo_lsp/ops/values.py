@@ -2,7 +2,7 @@
 
 from hlo_lsp.codes import Code
 from hlo_lsp.ir.literals import literal_fault
-from hlo_lsp.ir.shapes import Shape, tuple_of
+from hlo_lsp.ir.shapes import Shape, array, tuple_of
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT, required
 from hlo_lsp.ops.operation import Operation, value_of
@@ -23,12 +23,21 @@ def parameter(op: Operation) -> Shape:
     return op.result
 
 
-@opcode("constant", section="constant")
+@opcode("constant", section="constant", derives_shape=True)
 def constant(op: Operation) -> Shape:
     """A value that is written out in the module. Dumps leave large ones out, as {...}."""
     if fault := literal_fault(str(op.argument), op.result):
         op.fail(INVALID_LITERAL, fault, at=ARGUMENTS)
-    return op.result
+    return _static(op.result)
+
+
+def _static(shape: Shape) -> Shape:
+    """A literal has all its elements, so XLA drops each `<=`."""
+    if not shape.is_dynamic:
+        return shape
+    if shape.is_tuple:
+        return tuple_of(map(_static, shape.elements))
+    return array(shape.element_type, shape.dims, layout=shape.layout)
 
 
 @opcode("tuple", "elements...", section="tuple", infers_shape=True, mixes_precision=True, compare=exactly)
