@@ -14,6 +14,7 @@ from pygls.lsp.server import LanguageServer
 
 from hlo_lsp import __version__
 from hlo_lsp.analysis import memory
+from hlo_lsp.analysis.document import Document
 from hlo_lsp.analysis.settings import Settings, read_settings
 from hlo_lsp.server import handlers as _declared_handlers  # noqa: F401
 from hlo_lsp.server.protocol import Protocol
@@ -24,6 +25,14 @@ from hlo_lsp.text.positions import Encoding
 
 SECTION = "hlo"
 _EDITOR_CHECK_SECONDS = 2
+_SAMPLE = """HloModule m, is_scheduled=true, allow_spmd_sharding_propagation_to_output={true,true}
+FileNames
+ENTRY e {
+  a = f32[2,2]{1,0:T(8,128)S(1)} parameter(0), sharding={devices=[2,2]<=[2,2]T(1,0)}, frontend_attributes={k="v"}
+  b = f32[] slice(a), slice={[0:1], [0:1]},
+  c = f32[] all-reduce(b), replica_groups=[1,2]<=[2], kind=k, padding=0_0, pairs={{0,1},{1,0}}, window={size=1}
+}
+"""
 
 log = logging.getLogger(__name__)
 
@@ -143,11 +152,24 @@ async def _listen(server: HloServer) -> None:
         await asyncio.sleep(0)  # Lets a request join its document's queue before the next edit does.
 
 
+def _warm_up(server: HloServer) -> None:
+    """Has the lexers compiled and lsprotocol's converters built now, rather than on the first keystroke."""
+    Document(_SAMPLE).diagnostics()
+    spot = {"line": 0, "character": 0}
+    params = {
+        "textDocument": {"uri": "", "languageId": "hlo", "version": 0, "text": ""},
+        "contentChanges": [{"text": "", "range": {"start": spot, "end": spot}}],
+    }
+    for method in (types.TEXT_DOCUMENT_DID_OPEN, types.TEXT_DOCUMENT_DID_CHANGE):
+        server.protocol.structure_message({"jsonrpc": "2.0", "method": method, "params": params})
+
+
 def serve() -> NoReturn:
     logging.basicConfig(level=logging.WARNING)
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
     server = HloServer()
     server.protocol.set_writer(Output())
+    _warm_up(server)
     memory.settle()
     status = 0
     try:

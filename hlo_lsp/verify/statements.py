@@ -1,6 +1,5 @@
 """Checks one statement: its syntax, its names, and for an instruction its opcode's rule."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -16,10 +15,10 @@ from hlo_lsp.ops.operation import Fault, Operand, Operation
 from hlo_lsp.ops.options import Options
 from hlo_lsp.ops.registry import find_opcode
 from hlo_lsp.syntax.outline import OPCODE, SHAPE, WHOLE, Part
-from hlo_lsp.syntax.statements import ComputationEnd, ComputationHeader, ModuleHeader, display
+from hlo_lsp.syntax.statements import ComputationEnd, ComputationHeader, ModuleHeader
 from hlo_lsp.text.wording import closest, count, did_you_mean, shorten
 from hlo_lsp.verify.findings import Finding, definitions, finding_of
-from hlo_lsp.verify.names import UNDEFINED_COMPUTATION, name_findings
+from hlo_lsp.verify.names import name_findings
 
 SYNTAX_ERROR = Code(
     "syntax-error",
@@ -65,7 +64,7 @@ def check_instruction(
     statement = instruction.statement
     declared = statement.shape if statement.shape and statement.shape.is_readable else None
     if statement.fault:
-        return declared, [_misspelt_opcode(instruction) or _braced_callee(instruction) or _syntax_error(instruction)]
+        return declared, [_misspelt_opcode(instruction) or _syntax_error(instruction)]
 
     findings = list(name_findings(instruction))
     operands, callees = instruction.operands(), instruction.callees()
@@ -151,19 +150,6 @@ def _misspelt_opcode(instruction: Instruction) -> Finding | None:
     is_unknown = statement.shape and not find_opcode(statement.opcode) and f" {statement.opcode}(" in statement.text
     if is_unknown and closest(statement.opcode, ["parameter", "constant"]):
         return finding_of(unknown_opcode(statement.opcode), instruction)
-    return None
-
-
-def _braced_callee(instruction: Instruction) -> Finding | None:
-    """`to_apply={%name}` is a broken inline computation to the parser, but the name is what was meant."""
-    statement, module = instruction.statement, instruction.computation.module
-    for number, (attribute, name) in enumerate(statement.callees):
-        if re.search(rf"\b{attribute}=\{{%?{re.escape(name)}\}}", statement.text) and not attribute.endswith("ions"):
-            at = Part("callee", number)
-            if module.computation_named(name):
-                message = f"{attribute} takes one computation's name, without braces"
-                return Finding(SYNTAX_ERROR, message, instruction, at, replacement=display(name))
-            return Finding(UNDEFINED_COMPUTATION, f"there is no computation {display(name)}", instruction, at)
     return None
 
 
