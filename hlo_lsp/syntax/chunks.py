@@ -31,6 +31,7 @@ _START = re.compile(
     re.ASCII | re.VERBOSE | re.MULTILINE,
 )
 _RESTART = re.compile(rf"(?<=[ \t])(?:{_DEFINITION})", re.ASCII)
+_WORD = re.compile(r"[^ \n]{1,30}")
 _BLANK = re.compile(r"[ \t]*(?://.*)?").fullmatch
 
 
@@ -126,27 +127,35 @@ def _recover(text: str, reading: Reading | None = None) -> list[Statement]:
     reading = reading or read_statements(text)
     statements = reading.statements
     while failure := reading.failure:
-        start, previous = failure.statement_start, statements[-1] if statements else None
-        is_junk = not (_RESTART.match(text, start) or _START.match(text, start))
-        if (
-            is_junk
-            and isinstance(previous, InstructionStatement)
-            and "\n" not in text[trimmed(text, previous.start, start).end : start]
-        ):
-            # A stray word after an instruction is a fault of that instruction.
-            junk = Span(start, start + len(text[start : start + 30].split(" ")[0].split("\n")[0]))
-            fault = SyntaxFault(f"expected ',' or the end of the instruction, but found '{junk.of(text)}'", junk)
-            failure = failure._replace(fault=fault, statement_start=previous.start)
-            statements = [statement for statement in statements if statement.start < previous.start]
-        line_end = text.find("\n", failure.fault.span.end)
-        restart = _RESTART.search(text, failure.fault.span.end, len(text) if line_end < 0 else line_end)
-        if restart and text.count('"', failure.statement_start, restart.start()) % 2:
-            restart = None
-        statements.append(
-            salvage(text, failure.statement_start, restart.start() if restart else len(text), failure.fault)
-        )
+        if statements and (blamed := _as_stray_word(text, failure, statements[-1])):
+            failure = blamed
+            statements = [statement for statement in statements if statement.start < blamed.statement_start]
+        restart = _restart(text, failure)
+        statements.append(salvage(text, failure.statement_start, restart or len(text), failure.fault))
         if not restart:
             break
-        reading = read_statements(text, restart.start())
+        reading = read_statements(text, restart)
         statements += reading.statements
     return statements or [Blank(text, 0, len(text), None)]
+
+
+def _as_stray_word(text: str, failure: Failure, previous: Statement) -> Failure | None:
+    """A word after an instruction, on its line, is a fault of that instruction and not a new statement."""
+    start = failure.statement_start
+    if not isinstance(previous, InstructionStatement) or _RESTART.match(text, start) or _START.match(text, start):
+        return None
+    word = _WORD.match(text, start)
+    if not word or "\n" in text[trimmed(text, previous.start, start).end : start]:
+        return None
+    fault = SyntaxFault(f"expected ',' or the end of the instruction, but found '{word[0]}'", Span(*word.span()))
+    return failure._replace(fault=fault, statement_start=previous.start)
+
+
+def _restart(text: str, failure: Failure) -> int | None:
+    start, end = failure.fault.span
+    # An unexpected `=` shows that the name before it began the next instruction.
+    earliest = max(failure.tokens_taken[-1], failure.statement_start + 1) if text[start:end] == "=" else end
+    line_end = text.find("\n", end)
+    found = _RESTART.search(text, earliest, len(text) if line_end < 0 else line_end)
+    is_in_string = found and text.count('"', failure.statement_start, found.start()) % 2
+    return found.start() if found and not is_in_string else None

@@ -40,6 +40,8 @@ def field_fault(fields: Sequence[tuple[str, object]], kinds: Mapping[str, type],
 
 
 def metadata_fault(record: Record) -> Invalid | None:
+    if any(type(kind) is not int or not 0 <= kind <= 3 for kind in record.get("profile_type", tuple) or ()):
+        return Invalid("profile_type in metadata lists numbers from 0 to 3", is_unknown=True)
     return field_fault(record.fields, _METADATA, "metadata")
 
 

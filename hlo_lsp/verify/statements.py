@@ -14,7 +14,7 @@ from hlo_lsp.ops.checking import OperationRule, attribute_faults, check_operatio
 from hlo_lsp.ops.operation import Fault, Operand, Operation
 from hlo_lsp.ops.options import Options
 from hlo_lsp.ops.registry import find_opcode
-from hlo_lsp.syntax.outline import OPCODE, SHAPE, WHOLE, Part
+from hlo_lsp.syntax.outline import OPCODE, SHAPE, WHOLE, Part, span_of
 from hlo_lsp.syntax.statements import ComputationEnd, ComputationHeader, ModuleHeader
 from hlo_lsp.text.wording import closest, count, did_you_mean, shorten
 from hlo_lsp.verify.findings import Finding, definitions, finding_of
@@ -35,6 +35,13 @@ OPERAND_SHAPE_OUTDATED = Code(
     "typed-operand-mismatch",
     "The shape written before an operand must be that of the operand's definition.",
     "a = f32[2] parameter(0)\nb = f32[2] negate(f32[3] a)",
+)
+DROPPED_OPERAND = Code(
+    "dropped-operand",
+    "XLA silently leaves out an operand that is only a shape, or an undefined name that is also an opcode.",
+    "a = f32[] parameter(0)\nb = f32[] negate(a, add)",
+    severity=Severity.WARNING,
+    basic=True,
 )
 
 
@@ -72,6 +79,8 @@ def check_instruction(
     op = operation_of(instruction, options)
     if statement.shape and not declared:
         op = replace(op, operand_shapes=[None] * len(operands))
+    if findings and (outcome := _without_dropped_operands(instruction, op, findings, rules)) and not faults:
+        return outcome
     shape, rule_faults = check_operation(op, rules)
     for fault in faults + rule_faults:
         culprits: list[Instruction | Computation | None]
@@ -79,6 +88,26 @@ def check_instruction(
         related = tuple(sorted(definitions(*culprits), key=lambda place: place.node.order))
         findings.append(finding_of(fault, instruction, related))
     return shape if declared or not statement.shape else None, findings
+
+
+def _without_dropped_operands(
+    instruction: Instruction, op: Operation, findings: list[Finding], rules: Sequence[OperationRule]
+) -> tuple[Shape | None, list[Finding]] | None:
+    """Where every undefined name is one that XLA drops, and what is left is valid, there are only warnings."""
+    statement, resolved = instruction.statement, instruction.operands()
+    if instruction.computation.header is None or any(finding.at.kind != "operand" for finding in findings):
+        return None
+    if not all(
+        found or not name or find_opcode(name) for name, found in zip(statement.operands, resolved, strict=True)
+    ):
+        return None
+    if any(span_of(statement, finding.at).of(statement.text).startswith("%") for finding in findings):
+        return None
+    kept = [operand for operand in resolved if operand]
+    names, shapes = [operand.name for operand in kept], [operand.shape for operand in kept]
+    shape, faults = check_operation(replace(op, operand_names=names, operand_shapes=shapes), rules)
+    warnings = [replace(f, code=DROPPED_OPERAND, message=f"{f.message}, so XLA leaves it out") for f in findings]
+    return None if faults else (shape, warnings)
 
 
 def own_errors(instruction: Instruction, options: Options) -> list[Finding]:
@@ -94,6 +123,8 @@ def operation_of(instruction: Instruction, options: Options) -> Operation:
         # In an excerpt, the shape written before an operand is all that is known of it.
         if written and written.is_readable and statement.operands[number] not in instruction.computation.names:
             shapes[number] = written
+        elif written and (defined := shapes[number]) and not same(written, defined):
+            shapes[number] = None  # Either may be the one that was meant.
     callees = zip(statement.callees, instruction.callees(), strict=True)
     return Operation(
         statement.opcode,

@@ -9,7 +9,7 @@ from tests.snippets import check
 @pytest.mark.parametrize(
     ("broken", "words"),
     [
-        ("b = f32[2] add(a,", "expected an operand after ','"),
+        ("b = f32[2] add(a,", "expected an operand or ')' after ','"),
         ("b = f32[2] add(a a)", "expected ',' or ')', but found 'a'"),
         ("b = f32[2] add(a, a) junk", "expected ',' or the end of the instruction, but found 'junk'"),
         ("b = f32[2] add(a, a) sharding={replicated}", "an attribute needs a comma before it"),

@@ -41,6 +41,22 @@ def test_a_name_must_be_defined_above_its_use():
     """)
 
 
+def test_an_operand_that_xla_drops_is_a_warning_if_the_rest_is_valid():
+    check("""
+        a = f32[] parameter(0)
+        b = f32[] negate(a,)
+        c = f32[] add(a, f32[], b)
+        //               ^^^^^ dropped-operand
+        d = f32[] negate(a, copy)
+        //                  ^^^^ dropped-operand: XLA leaves it out
+    """)
+    check("""
+        a = f32[] parameter(0)
+        b = f32[] add(a, copy)
+        //               ^^^^ undefined-instruction
+    """)
+
+
 def test_reserved_names():
     check("""
         constant = f32[] constant(0)

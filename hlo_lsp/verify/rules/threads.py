@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from hlo_lsp.codes import Code
-from hlo_lsp.module.nodes import Computation, Instruction, by_order, in_order
+from hlo_lsp.module.nodes import Computation, Instruction, in_order
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import Part
 from hlo_lsp.text.wording import shorten
 from hlo_lsp.verify.findings import Finding, definitions
 from hlo_lsp.verify.ruleset import GENERIC
+from hlo_lsp.verify.threads import MAIN_THREAD, thread_of
 
 THREAD_MISMATCH = Code(
     "thread-mismatch",
@@ -17,16 +18,15 @@ THREAD_MISMATCH = Code(
     "ENTRY main {\n  a = f32[] parameter(0)\n  b = f32[] fusion(a), kind=kLoop, calls=f\n}",
 )
 
-_MAIN = "main"
 _ON_ONE_THREAD = ("fusion", "while", "conditional")
 
 
 @GENERIC.computation
 def calls_stay_on_their_thread(computation: Computation, _: Options) -> Iterator[Finding]:
     """Starts from the few computations off the main thread, so that all others cost next to nothing."""
-    if computation.thread in (_MAIN, None):
+    if computation.thread in (MAIN_THREAD, None):
         return
-    from_main = [caller for caller in computation.callers() if caller.computation.thread == _MAIN]
+    from_main = [caller for caller in computation.callers() if caller.computation.thread == MAIN_THREAD]
     for caller in in_order([*from_main, *computation.instructions()]):
         if caller.statement.opcode not in _ON_ONE_THREAD or caller.statement.fault:
             continue
@@ -37,27 +37,10 @@ def calls_stay_on_their_thread(computation: Computation, _: Options) -> Iterator
 
 
 def _mismatch(caller: Instruction, number: int, callee: Computation) -> Iterator[Finding]:
-    here, there = _actual_thread(caller.computation), _actual_thread(callee)
+    here, there = thread_of(caller.computation), thread_of(callee)
     if here is not None and there is not None and here != there:
         message = (
             f'{caller.opcode} cannot change threads, but it is on "{shorten(here)}" '
             f'and {callee} has the execution_thread "{shorten(there)}"'
         )
         yield Finding(THREAD_MISMATCH, message, caller, Part("callee", number), definitions(callee))
-
-
-def _actual_thread(computation: Computation) -> str | None:
-    """An async-start puts all that it reaches on its own thread, whatever is written there. The last one wins."""
-    starts: list[Instruction] = []
-    seen, pending = {computation}, [computation]
-    while pending:
-        for caller in pending.pop().callers():
-            if caller.opcode == "async-start":
-                starts.append(caller)
-            if caller.computation not in seen:
-                seen.add(caller.computation)
-                pending.append(caller.computation)
-    if not starts:
-        return computation.thread
-    named = max(starts, key=by_order).attributes.get("async_execution_thread", str)
-    return _MAIN if named is None else named
