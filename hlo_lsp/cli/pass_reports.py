@@ -37,9 +37,7 @@ class Verdict(NamedTuple):
 
     def as_text(self) -> str:
         if not (culprit := self.culprit):
-            return printable(
-                f"{self.module}: valid in {'all ' * (len(self.dumps) > 1)}{count(len(self.dumps), 'dump')}"
-            )
+            return printable(f"{self.module}: {self._acquittal()}")
         path, lines, colour = str(culprit.dump.path), culprit.document.lines, formats.wants_colour()
         parts = [printable(f"{self.module}: {self._blame(culprit.dump)}")]
         parts += [formats.as_text(path, lines, error, colour=colour) for error in culprit.errors[:_MOST_ERRORS]]
@@ -47,6 +45,13 @@ class Verdict(NamedTuple):
             parts.append(f"That file has {count(more, 'more error')}; hlo-lsp check lists them.")
         origins = (line for suspect in self._suspects(culprit) for line in _origin(suspect))
         return "\n\n".join(filter(None, [*parts, "\n".join(map(printable, origins))])) + "\n"
+
+    def _acquittal(self) -> str:
+        valid = f"valid in all {len(self.dumps)} dumps" if len(self.dumps) > 1 else "valid in its one dump"
+        if self.dumps[-1].name.step is None:
+            return valid
+        # A pass that fails, rather than giving an invalid module, leaves no dump.
+        return f"{valid}, but they end {_when(self.dumps[-1])}; if the compilation failed, it was later"
 
     def _blame(self, dump: Dump) -> str:
         place = self.dumps.index(dump)

@@ -96,7 +96,7 @@ def _typed_strangers(selection: Selection) -> dict[str, str]:
     computation = selection.computation
     statements = (instruction.statement for instruction in in_order(selection.kept) if computation.is_excerpt)
     typed = (pair for s in statements for pair in zip(s.operands, s.operand_shapes, strict=False))
-    return {name: shape.text() for name, shape in typed if shape and name not in computation.names}
+    return {name: shape.text() for name, shape in typed if shape and name and name not in computation.names}
 
 
 def _as_parameter(operand: Instruction, number: int, *, with_sharding: bool) -> str:

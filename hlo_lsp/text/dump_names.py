@@ -6,7 +6,7 @@ from typing import NamedTuple
 _MODULE = r"(?:.*\.)?module_\d+"
 _BETWEEN_PASSES = r"(?P<step>\d{4,})\.(?P<pipeline>.+?)\.after_(?P<pass>.+)\.before_.+"
 _INSIDE_PASS = r"(?P<step>\d{4,})\.(?P<pass>[^.]+)(?:\..+)?"
-_STAGE = r"before_optimizations|(?:sm_[\d.]+a?_|\w+_)?after_optimizations\w*|after_codegen"
+_STAGE = r"before_optimizations|(?:sm_\d+\.)?(?:\w+_)?after_optimizations\w*|after_codegen"
 # A module's name may hold numbers too, so the most telling form goes first, and a step is the last number.
 _FORMS = [
     re.compile(rf"(?P<module>{_MODULE}{name})\.(?P<suffix>{suffix})\.txt")

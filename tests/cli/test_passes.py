@@ -1,0 +1,102 @@
+import pytest
+
+from tests.dump_folders import START, write_dumps
+
+
+def test_a_valid_folder(run, tmp_path):
+    write_dumps(tmp_path)
+    assert run("passes", ".") == (0, "module_0000.jit_f: valid in all 8 dumps\n", "")
+
+
+def test_the_pass_the_error_and_where_its_instructions_came_from(run, tmp_path):
+    paths = write_dumps(tmp_path, faulty=range(4, 99), fault=("f32[2,3]{1,0} add", "f32[2,3]{1,0} and"))
+    status, out, _ = run("passes", ".")
+    assert status == 1
+    assert out.startswith(
+        f"module_0000.jit_f: first invalid after pass fusion of backend (dump 5 of 8)\n\n{paths[4].name}:"
+    )
+    assert "%fusion is defined here" in out and "%fusion first appeared after pass fusion" in out
+    assert (
+        "%sum is there from the start\n  last changed after pass fusion of backend: opcode changed from add to and"
+        in out
+    )
+    assert "from model.py:7 in layer" in out
+
+
+@pytest.mark.parametrize(
+    ("faulty", "words"),
+    [
+        (range(99), "invalid from the start"),
+        (range(1, 99), "first invalid at the start of simplify"),
+        ([2], "first invalid after pass algsimp"),
+        ([5], "valid in all"),
+        ([5, 6], "first invalid during pass copy-insertion"),
+        ([7], "first invalid in cpu_after_optimizations"),
+    ],
+)
+def test_which_dump_is_blamed(run, tmp_path, faulty, words):
+    write_dumps(tmp_path, faulty)
+    assert f"module_0000.jit_f: {words}" in run("passes", ".").out
+
+
+@pytest.mark.parametrize(("first", "blamed"), [(4, "fusion"), (0, "layout-assignment")])
+def test_a_layout_fault_is_traced_back_from_the_last_dump(run, tmp_path, first, blamed):
+    write_dumps(tmp_path, range(first, 99), fault=("ROOT %sum", "%t = (f32[2,3]{0,1}) tuple(%x)\n  ROOT %sum"))
+    assert run("passes", ".", "--format=json").json[0]["firstInvalid"]["pass"] == blamed
+
+
+def test_json_and_several_modules(run, tmp_path):
+    write_dumps(tmp_path)
+    paths = write_dumps(tmp_path, range(2, 99), module="module_0001.jit_g")
+    valid, invalid = run("passes", ".", "--format=json").json
+    assert valid == {"module": "module_0000.jit_f", "dumps": 8, "valid": True, "firstInvalid": None}
+    found = invalid["firstInvalid"]
+    assert (
+        found.items()
+        >= {"pass": "algsimp", "pipeline": "simplify", "step": 1, "path": paths[2].name, "fromStart": False}.items()
+    )
+    assert len(found["diagnostics"]) == 1 and found["instructions"][0]["source"]["stack"][0]["line"] == 7
+    assert run("passes", ".", "--module=jit_f").status == run("passes", ".", "--no-verify").status == 0
+    assert run("passes", ".", "--module=jit_h").status == 2
+
+
+def test_dumps_that_end_early_are_pointed_out(run, tmp_path):
+    for path in write_dumps(tmp_path)[3:]:
+        path.unlink()
+    assert "but they end after pass algsimp" in run("passes", ".").out
+
+
+def test_an_unreadable_dump_is_skipped_and_reported(run, tmp_path):
+    write_dumps(tmp_path, [4])[1].write_bytes(b"\0")
+    status, out, err = run("passes", ".")
+    assert status == 2 and "after pass fusion" in out and "binary" in err
+
+
+def test_a_folder_without_passes_gets_the_flags(run, tmp_path):
+    status, _, err = run("passes", ".")
+    assert status == 2 and "--xla_dump_hlo_pass_re=.*" in err
+    (tmp_path / "module_0000.f.before_optimizations.txt").write_text(START)
+    status, _, err = run("passes", ".")
+    assert status == 0 and "--xla_dump_hlo_pass_re=.*" in err
+    assert "cannot read nowhere" in run("passes", "nowhere").err
+
+
+def test_history(run, tmp_path):
+    paths = write_dumps(tmp_path)
+    assert run("passes", ".", "--instruction", "%fusion").out.splitlines() == [
+        "%fusion in module_0000.jit_f",
+        "  fusion: created as f32[2,3] fusion(%x)",
+        f"      {paths[4].name}:22",
+    ]
+    [record] = run("passes", ".", "--instruction=same", "--format=json").json
+    assert [(e["pass"], e["kind"]) for e in record["history"]] == [
+        ("before_optimizations", "present"),
+        ("algsimp", "removed"),
+    ]
+
+
+def test_history_of_an_unknown_or_ambiguous_name(run, tmp_path):
+    write_dumps(tmp_path, range(99), fault=("ENTRY", "%other {\n  %x = f32[] parameter(0)\n}\nENTRY"))
+    assert "did you mean fusion?" in run("passes", ".", "--instruction=fuson").err
+    assert "other/x or main/x" in run("passes", ".", "--instruction=x").err
+    assert "as f32[] parameter" in run("passes", ".", "--instruction=other/x").out
