@@ -43,9 +43,19 @@ class Address(NamedTuple):
 
 @dataclass(frozen=True)
 class Definition:
+    """Its line and computation are found on demand, since that takes a search through the text."""
+
     statement: InstructionStatement
-    line: int
-    computation: str
+    dump: "DumpText"
+    line_start: int
+
+    @cached_property
+    def line(self) -> int:
+        return self.dump.text.count("\n", 0, self.line_start)
+
+    @cached_property
+    def computation(self) -> str:
+        return self.dump.computation_at(self.line_start)
 
     @property
     def address(self) -> Address:
@@ -114,7 +124,7 @@ class DumpText:
             for neighbour in islice(other._definitions_below(start), _MOST_NEIGHBOURS):
                 if new := self.find(neighbour.address):
                     return new.range
-        return self.header(other._computation_at(other._line_end(start) + 1))
+        return self.header(other.computation_at(other._line_end(start) + 1))
 
     def header(self, computation: str) -> Range:
         """The name in a computation's header, or the top of the file where there is none."""
@@ -134,9 +144,9 @@ class DumpText:
         statement = self._statement(start)
         if not isinstance(statement, InstructionStatement) or isinstance(statement.name, Anonymous):
             return None
-        return Definition(statement, self.text.count("\n", 0, start), self._computation_at(start))
+        return Definition(statement, self, start)
 
-    def _computation_at(self, offset: int) -> str:
+    def computation_at(self, offset: int) -> str:
         brace = self.text.rfind("{\n", 0, offset)
         header = self._statement(self._line_start(brace)) if brace >= 0 else None
         return header.name if isinstance(header, ComputationHeader) else ""

@@ -94,12 +94,19 @@ async def test_code_actions_make_the_server_show_the_result(client, tmp_path):
     os.rmdir(os.path.dirname(path))
 
 
-async def test_a_search_shows_progress_and_can_be_cancelled(client, tmp_path):
+@pytest.mark.parametrize("way", ["progress", "request"])
+async def test_a_search_shows_progress_and_can_be_cancelled(client, tmp_path, way):
     for step in range(3000):
         (path := tmp_path / f"module_0000.f.{step:04}.p.after_a.before_b.txt").write_text([START, FUSED][step % 2])
-    search = asyncio.ensure_future(execute(client, "hlo.passes.firstInvalid", path.as_uri()))
+    params = types.ExecuteCommandParams(command="hlo.passes.firstInvalid", arguments=[{"uri": path.as_uri()}])
+    search = asyncio.ensure_future(
+        client.protocol.send_request_async(types.WORKSPACE_EXECUTE_COMMAND, params, "search")
+    )
     progress = await asyncio.wait_for(client.wait_for_notification(types.PROGRESS), 60)
-    client.window_work_done_progress_cancel(types.WorkDoneProgressCancelParams(progress.token))
+    if way == "progress":
+        client.window_work_done_progress_cancel(types.WorkDoneProgressCancelParams(progress.token))
+    else:
+        client.cancel_request(types.CancelParams("search"))
     with pytest.raises(JsonRpcException) as error:
         await search
     assert error.value.code == types.LSPErrorCodes.RequestCancelled
