@@ -46,9 +46,7 @@ def explain_attribute(node: Node, name: str, files: SourceFiles) -> Iterator[Lin
 
 def _meaning(instruction: Instruction, name: str, files: SourceFiles) -> Iterator[Line]:
     """What this particular value says."""
-    value = instruction.attributes.values.get(name)
-    if name == "metadata" or (instruction.statement.fault and name != "backend_config"):
-        value = attribute_value(instruction.statement, name)
+    value = _value(instruction, name)
     if isinstance(value, Sharding):
         yield from explain_sharding(value, instruction.shape)
     elif isinstance(value, ReplicaGroups):
@@ -56,12 +54,20 @@ def _meaning(instruction: Instruction, name: str, files: SourceFiles) -> Iterato
     elif isinstance(value, DimLabels):
         yield from explain_labels(value, instruction)
     elif isinstance(value, Window):
-        yield from explain_window(value, instruction)
-    elif name.startswith(("lhs_", "rhs_")) and name[4:] in DOT_ROLES:
+        labels = _value(instruction, "dim_labels")
+        yield from explain_window(value, labels if isinstance(labels, DimLabels) else None, instruction)
+    elif name.startswith(("lhs_", "rhs_")) and name[4:] in DOT_ROLES and not instruction.statement.fault:
         yield from explain_dot(instruction)
     elif name == "metadata" and isinstance(value, Record):
         source = source_in(value, instruction.computation.module)
         yield from explain_source(source, files) if source else ()
+
+
+def _value(instruction: Instruction, name: str) -> object | None:
+    """A statement keeps no metadata, and a broken one no values at all, so those are read now."""
+    if name == "metadata" or (instruction.statement.fault and name != "backend_config"):
+        return attribute_value(instruction.statement, name)
+    return instruction.attributes.values.get(name)
 
 
 def _common_attributes(node: Node) -> Mapping[str, Attribute]:

@@ -24,8 +24,8 @@ def explain_labels(labels: DimLabels, instruction: Instruction) -> Iterator[Line
         yield _roles(title, shape, (_LABELS.get(letter, f"spatial {letter}") for letter in letters))
 
 
-def explain_window(window: Window, instruction: Instruction) -> Iterator[Line]:
-    labels, shape = instruction.attributes.get("dim_labels", DimLabels), _operand_shape(instruction, 0)
+def explain_window(window: Window, labels: DimLabels | None, instruction: Instruction) -> Iterator[Line]:
+    shape = _operand_shape(instruction, 0)
 
     def item(number: int, dimension: WindowDimension) -> Item:
         along = labels.input.find(str(number)) if labels else number

@@ -7,7 +7,7 @@ from hlo_lsp.analysis.region import Place
 from hlo_lsp.features.mentions import Mention, Target, definition_of, mention_at, mentions, using_nodes
 from hlo_lsp.module.nodes import Node, by_order
 
-_HIGHLIGHT_REACH = 50
+_HIGHLIGHT_REACH = 30
 """Editors ask at every move of the cursor, so only this many users on either side of it are highlighted."""
 
 

@@ -1,0 +1,55 @@
+import pytest
+
+from hlo_lsp.analysis.sources import Frame
+from hlo_lsp.features.links import SourceFiles, links
+from tests.snippets import document, text_at
+
+MODULE = r"""
+HloModule m
+FileNames
+1 "model.py"
+2 "gone.py"
+FunctionNames
+1 "step"
+FileLocations
+1 {file_name_id=1 function_name_id=1 line=7}
+StackFrames
+1 {file_location_id=1 parent_frame_id=1}
+ENTRY e {
+  a = f32[] parameter(0), metadata={op_name="stack_frame_id=1"}
+  b = f32[] negate(a), metadata={stack_frame_id=1}
+  c = f32[] negate(a), metadata={source_line=3 source_file="mod\145l.py"}
+  d = f32[] negate(a), metadata={source_file="gone.py" stack_frame_id=0}
+}
+"""
+
+
+def test_metadata_and_table_rows_link_to_the_files_that_exist(tmp_path):
+    (file := tmp_path / "model.py").touch()
+    opened = document(MODULE)
+    [region] = opened.regions
+    found = links(region, region.nodes(), SourceFiles(str(tmp_path / "m.hlo")))
+    assert [(text_at(opened, link.range), link.url.removeprefix(file.as_uri())) for link in found] == [
+        ('"model.py"', ""),
+        ("{file_name_id=1 function_name_id=1 line=7}", "#L7"),
+        ("{file_location_id=1 parent_frame_id=1}", "#L7"),
+        ("stack_frame_id=1", "#L7"),
+        (r'"mod\145l.py"', "#L3"),
+    ]
+
+
+def test_a_path_from_another_machine_is_found_by_its_folder_and_name(tmp_path):
+    (tmp_path / "layers").mkdir()
+    (file := tmp_path / "layers" / "dense.py").touch()
+    (tmp_path / "util.py").touch()
+    files = SourceFiles("untitled:1", [str(tmp_path)])
+    assert files.url(Frame("/build/src/layers/dense.py", 2)) == f"{file.as_uri()}#L2"
+    assert files.url(Frame("/build/src/util.py", 2)) is None
+    assert SourceFiles().url(Frame(str(file))) == file.as_uri()
+
+
+@pytest.mark.parametrize(
+    "name", ["", ".", "command:quit", "https://example.invalid/a.py", "a\0b", "a" * 5000, "\ud800"]
+)
+def test_what_is_no_file_gives_no_link(tmp_path, name):
+    assert SourceFiles(str(tmp_path / "m.hlo")).url(Frame(name, 1)) is None
