@@ -117,17 +117,16 @@ def _conversion(site: Site, user: Instruction, number: int, to: ElementType, *, 
         return None
     spans, shape = site.spans.operands[number], operand.shape.with_type(to)
     title = f"Convert {operand} to {brief(shape)}"
-    operation = f"{site.shape_text(shape)} convert({' '.join(spans.whole.of(site.text).splitlines())})"
+    head = f"{site.shape_text(shape)} convert("
     if isinstance(user.name, Anonymous) or isinstance(operand.name, Anonymous):
         opening, closing = Span(spans.whole.start, spans.whole.start), Span(spans.whole.end, spans.whole.end)
-        return site.fix(
-            title, (opening, f"{site.shape_text(shape)} convert("), (closing, ")"), is_preferred=is_preferred
-        )
+        return site.fix(title, (opening, head), (closing, ")"), is_preferred=is_preferred)
     name = sigil(user) + fresh_name(user.computation, f"{operand.name}.{to}")
     use = f"{site.shape_text(shape, spans.shape)} {name}" if spans.shape else name
     fix = site.fix(title, (spans.whole, use), is_preferred=is_preferred)
     at = site.region.range_of(user, site.spans.whole).start
-    definition = f"{name} = {operation}"
+    argument = " ".join(span.of(site.text) for span in (spans.shape, spans.name) if span)
+    definition = f"{name} = {head}{argument})"
     insertion = line_before(site.document, site.region, at, definition) or Edit(Range(at, at), f"{definition} ")
     return fix and fix._replace(edits=(insertion, *fix.edits))
 

@@ -1,6 +1,8 @@
 import asyncio
 
+import pytest
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 
 from tests.e2e.editing import SUBTRACT, URI, at, open_text, replace
 
@@ -74,6 +76,14 @@ async def test_semantic_tokens_whole_by_range_and_as_changes(client):
     (edit,) = (await client.text_document_semantic_tokens_full_delta_async(params)).edits
     fresh = await client.text_document_semantic_tokens_full_async(types.SemanticTokensParams(DOCUMENT))
     assert [*whole.data[: edit.start], *edit.data, *whole.data[edit.start + edit.delete_count :]] == list(fresh.data)
+
+
+async def test_a_vast_document_is_coloured_only_by_range(client):
+    await open_text(client, SUBTRACT + "\n" * 200_000)
+    with pytest.raises(JsonRpcException, match="ask for a range"):
+        await client.text_document_semantic_tokens_full_async(types.SemanticTokensParams(DOCUMENT))
+    params = types.SemanticTokensRangeParams(DOCUMENT, lines(0, 1))
+    assert len((await client.text_document_semantic_tokens_range_async(params)).data) == 10
 
 
 async def test_a_quick_fix_mends_the_example(client):
