@@ -23,6 +23,7 @@ class Shape:
 
     __slots__ = (
         "__weakref__",
+        "_texts",
         "dims",
         "dynamic",
         "element_type",
@@ -36,6 +37,7 @@ class Shape:
 
     def __init__(self, fields: _Fields) -> None:
         self.element_type, self.dims, self.dynamic, self.layout, self.elements, self.is_buffer = fields
+        self._texts: dict[bool, str] = {}
         self.has_buffer: bool = self.is_buffer or any(element.has_buffer for element in self.elements)
         self.is_unbounded: bool = UNBOUNDED in self.dims or any(element.is_unbounded for element in self.elements)
         self.is_readable: bool = (
@@ -104,7 +106,12 @@ class Shape:
             yield from element.leaves((*index, step))
 
     def text(self, *, layouts: bool = True) -> str:
-        """The whole shape, as HLO."""
+        """The whole shape, as HLO. It is kept, since a thousand messages may name one vast tuple."""
+        if layouts not in self._texts:
+            self._texts[layouts] = self._written(layouts)
+        return self._texts[layouts]
+
+    def _written(self, layouts: bool) -> str:
         if self.is_tuple:
             return "(" + ", ".join(element.text(layouts=layouts) for element in self.elements) + ")"
         sizes = ("?" if n == UNBOUNDED else "<=" * d + str(n) for n, d in zip(self.dims, self.dynamic, strict=True))

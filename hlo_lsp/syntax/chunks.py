@@ -9,11 +9,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hlo_lsp.syntax.expectations import MAX_NESTED_OPENERS
 from hlo_lsp.syntax.outline import trimmed
 from hlo_lsp.syntax.parser import GAP, Failure, Reading, read_statements
 from hlo_lsp.syntax.regular import read_regular
 from hlo_lsp.syntax.salvage import salvage
 from hlo_lsp.syntax.statements import Blank, InstructionStatement, Statement, SyntaxFault
+from hlo_lsp.text.lines import next_line_with
 from hlo_lsp.text.positions import Span
 
 MAX_INLINE_LINES = 1000
@@ -99,21 +101,33 @@ def _read_on(lines: list[str], start: int, stop: int, failure: Failure) -> tuple
 
     reach = stop
     while reading.failure and reading.failure.ran_out and reach < len(lines):
-        if reach - start > MAX_INLINE_LINES and _is_open_bracket(reading.failure):
+        least = reach + 3 * (reach - start)
+        if closer := reading.failure.awaits:
+            line, is_found = _find_closer(lines, reach, closer)
+            if not is_found:
+                return text, reading, line
+            least = max(least, line + 1)
+        elif reach - start > MAX_INLINE_LINES:
             break
-        reach = _next_start(lines, reach + 3 * (reach - start))
+        reach = _next_start(lines, least)
         text = "\n".join(lines[start:reach])
         reading = read_statements(text, stop_at=boundary)
     return text, reading, reach
 
 
-def _is_open_bracket(failure: Failure) -> bool:
-    return failure.fault.message.startswith("expected")
+def _find_closer(lines: list[str], line: int, closer: str) -> tuple[int, bool]:
+    """Looks for the end of a string or comment without parsing. Gives the last line read, and whether it is there."""
+    openers = 0
+    while openers <= MAX_NESTED_OPENERS and (found := next_line_with(lines, closer[0], line)) is not None:
+        if closer in lines[found]:
+            return found, True
+        openers, line = openers + lines[found].count("/*"), found + 1
+    return line if openers > MAX_NESTED_OPENERS else len(lines), False
 
 
 def _got_far(near: Failure, far: Failure, near_length: int) -> bool:
     """Whether the later lines plainly belong to the statement, so that the fault is among them."""
-    return _is_open_bracket(near) and not far.ran_out and far.tokens_taken[0] > near_length
+    return not near.awaits and not far.ran_out and far.tokens_taken[0] > near_length
 
 
 def _next_start(lines: list[str], line: int) -> int:

@@ -7,7 +7,7 @@ from hlo_lsp.syntax.tokens import Lexeme
 from hlo_lsp.text.positions import Span
 from hlo_lsp.text.wording import listing, shorten
 
-_MAX_OPENERS = 17  # as in the grammar's COMMENT
+MAX_NESTED_OPENERS = 16  # as in the grammar's COMMENT
 _FOUND = re.compile(r"%?[\w.\-]+=?|\S")
 _WORDS = {
     "AXES_KEY": "replicated, unreduced or manual",
@@ -30,29 +30,31 @@ _WORDS = {
 _OPENS_STATEMENT = {"TABLE", "DOTS", "HLO_MODULE", "ENTRY", "ROOT", "CLOSE", "NAME", "INT", "ELEMENT_TYPE"}
 
 
-def explain(text: str, at: int, last: Lexeme, expected: dict[str, str | None]) -> tuple[SyntaxFault, bool]:
-    """The fault at an offset where no token fits, and whether it is only that the text ran out.
+def explain(text: str, at: int, last: Lexeme, expected: dict[str, str | None]) -> tuple[SyntaxFault, str | None]:
+    """The fault at an offset where no token fits, and what the text awaits, as in `Failure`.
 
     `expected` maps the names of the terminals that would fit to their text, where that is fixed.
     """
     rest_of_line = Span(at, end if (end := text.find("\n", at)) >= 0 else len(text))
     if text.startswith("/*", at):
         fault = SyntaxFault("this comment is never closed: '*/' is missing", Span(at, at + 2))
-        return fault, text.count("/*", at) <= _MAX_OPENERS
+        return fault, "*/" if text.count("/*", at + 2) <= MAX_NESTED_OPENERS else None
     if text.startswith(('"', "'"), at) and expected.keys() & {"STRING", "RAW_STRING"}:
-        return SyntaxFault(f"this string is never closed: {text[at]} is missing", rest_of_line), True
+        return SyntaxFault(f"this string is never closed: {text[at]} is missing", rest_of_line), text[at]
     wanted = _wanted(expected, last)
     found = _FOUND.match(text, at)
     if not found or "RAW" in expected:
         after = shorten(last.text.rpartition("\n")[2], 30)
-        return SyntaxFault(f"expected {wanted} after '{after}'", Span(last.end - len(after), last.end)), not found
+        return SyntaxFault(
+            f"expected {wanted} after '{after}'", Span(last.end - len(after), last.end)
+        ), None if found else ""
     shown = found[0] if found[0].isprintable() else ascii(found[0])[1:-1]
     hint = ""
     if "NAME" in expected and found[0].isidentifier() and found[0].islower():
         hint = f"; that word is reserved, so write %{shown}"
     elif "NAME" in expected and "$END" in expected and found[0].endswith("="):
         hint = "; an attribute needs a comma before it, and an instruction a space before '='"
-    return SyntaxFault(f"expected {wanted}, but found '{shorten(shown, 30)}'{hint}", Span(*found.span())), False
+    return SyntaxFault(f"expected {wanted}, but found '{shorten(shown, 30)}'{hint}", Span(*found.span())), None
 
 
 def _wanted(expected: dict[str, str | None], last: Lexeme) -> str:

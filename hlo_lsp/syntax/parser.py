@@ -53,8 +53,12 @@ class Failure(NamedTuple):
     statement_start: int
     tokens_taken: list[int]
     """Where the last few good tokens start."""
-    ran_out: bool
-    """More text might mend it: a bracket, string or comment is still open at the end."""
+    awaits: str | None
+    """Where more text might mend it: what would close the open string or comment, or else the empty string."""
+
+    @property
+    def ran_out(self) -> bool:
+        return self.awaits is not None
 
 
 class Reading(NamedTuple):
@@ -103,11 +107,11 @@ def read_statements(text: str, start: int = 0, stop_at: Callable[[int, int], int
         else:
             drafts = parser.complete_statements()
         expected = {name: _SIGNS.get(name) for name in _acceptable(tuple(parser.state.state_stack))[0]}
-        fault, ran_out = explain(text, at, parser.last, expected)
+        fault, awaits = explain(text, at, parser.last, expected)
     except Malformed as malformed:
-        drafts, ran_out = parser.complete_statements(), False
+        drafts, awaits = parser.complete_statements(), None
         fault = SyntaxFault(str(malformed), Span(malformed.lexeme.start, malformed.lexeme.end))
-    return Reading(finish(drafts, statement_start), statement_start, Failure(fault, statement_start, taken, ran_out))
+    return Reading(finish(drafts, statement_start), statement_start, Failure(fault, statement_start, taken, awaits))
 
 
 class _Parser:

@@ -1,5 +1,6 @@
 """A document's text as a list of lines, so that an edit costs only the lines that it touches."""
 
+from itertools import count
 from typing import NamedTuple
 
 from hlo_lsp.text.positions import Position, Range
@@ -20,6 +21,13 @@ def split_lines(text: str) -> list[str]:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.split("\n")
+
+
+def next_line_with(lines: list[str], text: str, start: int) -> int | None:
+    for first in range(start, len(lines), _BLOCK):
+        if text in lines[first] or text in "\n".join(lines[first : first + _BLOCK]):
+            return next(number for number in count(first) if text in lines[number])
+    return None
 
 
 def clamp(lines: list[str], position: Position) -> Position:

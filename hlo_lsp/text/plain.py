@@ -6,6 +6,7 @@ from itertools import compress, count, pairwise
 
 from hlo_lsp.text.blanking import Region
 from hlo_lsp.text.line_kinds import INDENT, Kind, is_blank, is_misspelt_header, is_prose, kind_of, significant
+from hlo_lsp.text.lines import next_line_with
 from hlo_lsp.text.logs import LOG_START
 
 _LANDMARK = re.compile(
@@ -54,9 +55,13 @@ def opens_as_hlo(lines: list[str]) -> bool:
 
 
 def depends_on_comments(marks: Iterable[Landmark]) -> bool:
-    """Whether a `*/` on any line may bring a second header to light."""
-    kinds = [kind for kind, _ in marks]
-    return "comment" in kinds and (kinds.count("header") + kinds.count("separator") > 1 or "header" in kinds[1:])
+    """Whether a `/*` or `*/` on any line may hide a second module, or bring one to light."""
+    kinds = [kind for kind, _ in without_comments(marks)]
+    return "separator" in kinds or "header" in kinds[1:]
+
+
+def without_comments(marks: Iterable[Landmark]) -> list[Landmark]:
+    return [mark for mark in marks if mark[0] != "comment"]
 
 
 def split_modules(lines: list[str], marks: dict[int, Landmark]) -> list[Region]:
@@ -64,13 +69,14 @@ def split_modules(lines: list[str], marks: dict[int, Landmark]) -> list[Region]:
     splits_always = any(kind == "split_flag" for kind, _ in marks.values())
     seen: dict[str, int] = {}
     """For each kind of landmark in the module so far, its last line."""
-    comment_end = -1
+    comment_end, has_closers = -1, True
     for number, (kind, indent) in marks.items():
         if number <= comment_end and kind != "separator":
             continue
         cut = None
         if kind == "comment":
-            comment_end = next((end for end in range(number, len(lines)) if "*/" in lines[end]), number)
+            closer = next_line_with(lines, "*/", number) if has_closers else None
+            has_closers, comment_end = closer is not None, closer or number
         elif kind == "separator" and splits_always:
             cut = number
         elif "quote" in seen and "header" in seen and indent > marks[seen["header"]][1] and kind != "quote":

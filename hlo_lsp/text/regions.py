@@ -11,7 +11,14 @@ from hlo_lsp.text.foreign import Foreign, foreign_format, is_escaped
 from hlo_lsp.text.hosts import host_of, may_hold_hlo, regions_in_host
 from hlo_lsp.text.line_kinds import is_prose, significant
 from hlo_lsp.text.lines import split_lines
-from hlo_lsp.text.plain import depends_on_comments, has_outsiders, landmarks, opens_as_hlo, split_modules
+from hlo_lsp.text.plain import (
+    depends_on_comments,
+    has_outsiders,
+    landmarks,
+    opens_as_hlo,
+    split_modules,
+    without_comments,
+)
 from hlo_lsp.text.prose import regions_in_prose
 
 __all__ = ["Region", "Survey", "find_regions", "is_worth_reading", "looks_like_hlo", "stays_one_module"]
@@ -53,7 +60,8 @@ def find_regions(lines: list[str], path: str = "", language: str = "", embedded:
 
 def stays_one_module(lines: list[str], removed: list[str], added: list[str]) -> bool:
     """For a survey that `is_one_module`, after an edit to `lines`. The cost does not grow with their number."""
-    return list(landmarks(removed).values()) == list(landmarks(added).values()) and _is_plain(lines)
+    before, after = (without_comments(landmarks(side).values()) for side in (removed, added))
+    return before == after and _is_plain(lines)
 
 
 def is_worth_reading(path: str) -> bool:

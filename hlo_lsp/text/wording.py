@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from functools import lru_cache
 
 
 def count(number: int, noun: str) -> str:
@@ -32,7 +33,13 @@ def shorten(text: str, length: int = 100) -> str:
 
 def closest(word: str, candidates: Iterable[str]) -> str | None:
     """The candidate that `word` is most likely a misspelling of."""
-    return next(iter(difflib.get_close_matches(word[:100], list(candidates), n=1, cutoff=0.7)), None)
+    return _closest(word[:100], tuple(candidates))
+
+
+@lru_cache(maxsize=256)
+def _closest(word: str, candidates: tuple[str, ...]) -> str | None:
+    """Remembered, since a dump from a newer XLA may use one unknown opcode thousands of times."""
+    return next(iter(difflib.get_close_matches(word, candidates, n=1, cutoff=0.7)), None)
 
 
 def did_you_mean(guess: str | None) -> str:

@@ -12,11 +12,12 @@ interface Stop {
   message?: string;
 }
 
-/** The extract code action runs the server's command, whose result has to be shown. */
+/** The extract code action runs the server's command, whose result is shown here as an untitled document. */
 export const showExtracts: Middleware = {
   async executeCommand(command, args, next) {
-    const result = await next(command, args);
-    if (command === "hlo.extract" && result) {
+    if (command !== "hlo.extract") return next(command, args);
+    const result = await next(command, [{ ...args[0], show: false }]);
+    if (result) {
       const document = await vscode.workspace.openTextDocument({ language: "hlo", content: result.text });
       await vscode.window.showTextDocument(document, vscode.ViewColumn.Beside);
     }
