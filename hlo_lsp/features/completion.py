@@ -6,12 +6,17 @@ from itertools import count, islice
 from typing import NamedTuple
 
 from hlo_lsp.analysis.region import Place
-from hlo_lsp.features.candidates import Named, computations_above, instructions_above
-from hlo_lsp.features.cursor import Cursor, Slot, cursor_at
-from hlo_lsp.features.declarations import declared_attributes, nearby_outline
-from hlo_lsp.features.house_style import brief, fresh_name, layouts_near, sigil, spelling
-from hlo_lsp.features.mentions import defining_node
-from hlo_lsp.features.templates import argument_names, attribute_template, instruction_template, operation_template
+from hlo_lsp.features.common.candidates import Named, computations_above, instructions_above
+from hlo_lsp.features.common.cursor import Cursor, Slot, cursor_at
+from hlo_lsp.features.common.declarations import declared_attributes, nearby_outline
+from hlo_lsp.features.common.house_style import brief, fresh_name, layouts_near, sigil, spelling
+from hlo_lsp.features.common.mentions import defining_node
+from hlo_lsp.features.common.templates import (
+    argument_names,
+    attribute_template,
+    instruction_template,
+    operation_template,
+)
 from hlo_lsp.ir.elements import ELEMENT_TYPES, PRED
 from hlo_lsp.module.nodes import Computation, Instruction, Node, parameter_number
 from hlo_lsp.ops import attributes as kinds

@@ -1,7 +1,7 @@
 """Go to definition."""
 
 from hlo_lsp.analysis.region import Place
-from hlo_lsp.features.mentions import defining_node, mention_at
+from hlo_lsp.features.common.mentions import defining_node, mention_at
 from hlo_lsp.text.positions import Range
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from hlo_lsp.analysis.region import LiveRegion
-from hlo_lsp.features.extents import computation_range, statement_range, statement_span
-from hlo_lsp.features.mentions import is_named
+from hlo_lsp.features.common.extents import computation_range, statement_range, statement_span
+from hlo_lsp.features.common.mentions import is_named
 from hlo_lsp.module.nodes import Instruction, Node
 from hlo_lsp.syntax.statements import Blank, ComputationHeader, ModuleHeader, TableRow, TableTitle
 from hlo_lsp.text.positions import Span

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.document import Document
 from hlo_lsp.analysis.region import LiveRegion
-from hlo_lsp.features.declarations import nearby_outline
-from hlo_lsp.features.house_style import brief, layouts_near
+from hlo_lsp.features.common.declarations import nearby_outline
+from hlo_lsp.features.common.house_style import brief, layouts_near
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.nodes import Instruction
 from hlo_lsp.syntax.statements import Anonymous

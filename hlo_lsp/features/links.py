@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.region import LiveRegion
 from hlo_lsp.analysis.sources import Frame, row_stack, stack
-from hlo_lsp.features.extents import statement_span
-from hlo_lsp.features.mentions import is_named
+from hlo_lsp.features.common.extents import statement_span
+from hlo_lsp.features.common.mentions import is_named
 from hlo_lsp.module.nodes import Instruction, Node
 from hlo_lsp.syntax.outline import outline
 from hlo_lsp.syntax.parser import pattern, read_piece

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from hlo_lsp.analysis.region import Place
-from hlo_lsp.features.mentions import Mention, Target, defining_node, mention_at
+from hlo_lsp.features.common.mentions import Mention, Target, defining_node, mention_at
 from hlo_lsp.features.references import references
 from hlo_lsp.ir.elements import ELEMENT_TYPES
 from hlo_lsp.module.nodes import Instruction

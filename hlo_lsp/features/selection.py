@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from hlo_lsp.analysis.region import Place
-from hlo_lsp.features.extents import computation_range, statement_span
+from hlo_lsp.features.common.extents import computation_range, statement_span
 from hlo_lsp.module.nodes import Node
 from hlo_lsp.syntax.outline import outline, trimmed
 from hlo_lsp.syntax.parser import pattern

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.document import Document
 from hlo_lsp.analysis.region import LiveRegion
-from hlo_lsp.features.declarations import VISIBLE
+from hlo_lsp.features.common.declarations import VISIBLE
 from hlo_lsp.module.rows import Row
 from hlo_lsp.syntax.outline import name_span
 from hlo_lsp.syntax.parser import pattern

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from hlo_lsp.analysis.document import Document
 from hlo_lsp.analysis.region import LiveRegion
-from hlo_lsp.features.extents import computation_range, statement_range
-from hlo_lsp.features.mentions import Target, is_named
+from hlo_lsp.features.common.extents import computation_range, statement_range
+from hlo_lsp.features.common.mentions import Target, is_named
 from hlo_lsp.module.nodes import Computation, Instruction
 from hlo_lsp.syntax.statements import ModuleHeader
 from hlo_lsp.text.positions import Range

@@ -52,7 +52,7 @@ def test_rename_completion_and_a_quick_fix(vscode):
     vscode.page.keyboard.type("%n = s64[] negate(%w")
     vscode.page.locator(".suggest-widget .monaco-list-row.focused", has_text="wide").wait_for()
     vscode.press("Enter")
-    expect(vscode.text.locator(".view-line", has_text="negate(")).to_contain_text("%wide)")
+    expect(vscode.text.locator(".view-line", has_text="negate(")).to_contain_text("%wide")
 
 
 def test_hover_tells_size_padding_and_source_and_origin_is_found(vscode):

@@ -14,9 +14,9 @@ from hlo_lsp.features.definition import definition
 from hlo_lsp.features.fixes import quick_fixes
 from hlo_lsp.features.folding import folds
 from hlo_lsp.features.hover import hover
+from hlo_lsp.features.hover.markup import render
 from hlo_lsp.features.inlay_hints import inlay_hints
 from hlo_lsp.features.links import SourceFiles, links
-from hlo_lsp.features.markup import render
 from hlo_lsp.features.origin import origins
 from hlo_lsp.features.references import highlights, references
 from hlo_lsp.features.rename import Refusal, prepare_rename, rename

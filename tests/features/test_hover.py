@@ -3,8 +3,8 @@ import re
 import pytest
 
 from hlo_lsp.features.hover import hover
+from hlo_lsp.features.hover.markup import render
 from hlo_lsp.features.links import SourceFiles
-from hlo_lsp.features.markup import render
 from hlo_lsp.ops.registry import OPCODES
 from tests.snippets import text_at, with_cursor
 

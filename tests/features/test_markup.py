@@ -1,4 +1,4 @@
-from hlo_lsp.features.markup import Hlo, Item, Line, Link, Quote, first_few, render
+from hlo_lsp.features.hover.markup import Hlo, Item, Line, Link, Quote, first_few, render
 
 LINES = [Hlo("f32[]"), Line("See ", Link("this", "https://example.invalid")), Item(Quote("a")), Item("b")]
 

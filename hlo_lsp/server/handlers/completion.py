@@ -2,8 +2,8 @@ from typing import Any
 
 from lsprotocol import types
 
+from hlo_lsp.features.common.cursor import Slot
 from hlo_lsp.features.completion import Kind, completions
-from hlo_lsp.features.cursor import Slot
 from hlo_lsp.server.requests import Request, handles
 from hlo_lsp.text.positions import Position, Range
 

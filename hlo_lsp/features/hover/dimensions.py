@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from hlo_lsp.features.hover_shapes import sized
-from hlo_lsp.features.markup import Inline, Item, Line, Quote, first_few
+from hlo_lsp.features.hover.markup import Inline, Item, Line, Quote, first_few
+from hlo_lsp.features.hover.shapes import sized
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.windows import DimLabels, Window, WindowDimension
 from hlo_lsp.module.nodes import Instruction

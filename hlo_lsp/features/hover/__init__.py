@@ -1,4 +1,4 @@
-"""Hover: finds what is under the cursor, for the `hover_*` files to explain."""
+"""Hover: finds what is under the cursor, for the files beside this one to explain."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.region import Place
 from hlo_lsp.analysis.sources import row_stack
-from hlo_lsp.features.extents import statement_span
-from hlo_lsp.features.hover_attributes import explain_attribute, explain_opcode
-from hlo_lsp.features.hover_names import explain_computation, explain_instruction
-from hlo_lsp.features.hover_shapes import explain_shape
-from hlo_lsp.features.hover_sources import explain_stack
+from hlo_lsp.features.common.extents import statement_span
+from hlo_lsp.features.common.mentions import Mention, definition_at, is_named, mention_at
+from hlo_lsp.features.hover.attributes import explain_attribute, explain_opcode
+from hlo_lsp.features.hover.markup import Line
+from hlo_lsp.features.hover.names import explain_computation, explain_instruction
+from hlo_lsp.features.hover.shapes import explain_shape
+from hlo_lsp.features.hover.sources import explain_stack
 from hlo_lsp.features.links import SourceFiles
-from hlo_lsp.features.markup import Line
-from hlo_lsp.features.mentions import Mention, definition_at, is_named, mention_at
 from hlo_lsp.module.nodes import Computation, Instruction
 from hlo_lsp.syntax.outline import Outline, outline
 from hlo_lsp.syntax.parser import pattern, read_piece

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations, islice, permutations
 
-from hlo_lsp.features.candidates import computations_above
-from hlo_lsp.features.house_style import spelling
+from hlo_lsp.features.common.candidates import computations_above
+from hlo_lsp.features.common.house_style import spelling
 from hlo_lsp.ir.attributes import Attributes, Names
 from hlo_lsp.module.nodes import Instruction
 from hlo_lsp.ops import attributes as kinds

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from hlo_lsp.features.hover_shapes import sized, summary
-from hlo_lsp.features.markup import Inline, Item, Line, Quote, first_few, joined
+from hlo_lsp.features.hover.markup import Inline, Item, Line, Quote, first_few, joined
+from hlo_lsp.features.hover.shapes import sized, summary
 from hlo_lsp.ir.devices import ReplicaGroups
 from hlo_lsp.ir.groups import axis_text, group, group_count, group_size, groups_fault
 from hlo_lsp.ir.shapes import UNBOUNDED, Shape

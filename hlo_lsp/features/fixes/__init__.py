@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import islice
 
 from hlo_lsp.analysis.document import Document
-from hlo_lsp.features.attribute_guesses import likely_values
-from hlo_lsp.features.fix_sites import Fix, Site, sites
-from hlo_lsp.features.house_style import Edit, brief, fresh_name, line_before, sigil
-from hlo_lsp.features.shape_edits import ARRAY_TEXT, with_layouts_of
-from hlo_lsp.features.silencing import silence
+from hlo_lsp.features.common.house_style import Edit, brief, fresh_name, line_before, sigil
+from hlo_lsp.features.fixes.attribute_guesses import likely_values
+from hlo_lsp.features.fixes.shape_edits import ARRAY_TEXT, with_layouts_of
+from hlo_lsp.features.fixes.silencing import silence
+from hlo_lsp.features.fixes.sites import Fix, Site, sites
 from hlo_lsp.ir.attributes import Signature
 from hlo_lsp.ir.comparison import same, same_dims
 from hlo_lsp.ir.elements import ElementType

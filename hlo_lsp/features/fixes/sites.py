@@ -8,8 +8,8 @@ from typing import NamedTuple
 from hlo_lsp.analysis.diagnostics import Diagnostic
 from hlo_lsp.analysis.document import Document
 from hlo_lsp.analysis.region import LiveRegion
-from hlo_lsp.features.house_style import Edit, layouts_near, shows_layouts
-from hlo_lsp.features.shape_edits import rewritten, shape_text
+from hlo_lsp.features.common.house_style import Edit, layouts_near, shows_layouts
+from hlo_lsp.features.fixes.shape_edits import rewritten, shape_text
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.nodes import Node
 from hlo_lsp.syntax.outline import Outline, outline, span_of

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 
 from hlo_lsp.analysis.sources import source_in
-from hlo_lsp.features.hover_devices import explain_groups, explain_sharding
-from hlo_lsp.features.hover_dimensions import DOT_ROLES, explain_dot, explain_labels, explain_window
-from hlo_lsp.features.hover_sources import explain_source
+from hlo_lsp.features.hover.devices import explain_groups, explain_sharding
+from hlo_lsp.features.hover.dimensions import DOT_ROLES, explain_dot, explain_labels, explain_window
+from hlo_lsp.features.hover.markup import Hlo, Inline, Line, Link, Quote, joined
+from hlo_lsp.features.hover.sources import explain_source
 from hlo_lsp.features.links import SourceFiles
-from hlo_lsp.features.markup import Hlo, Inline, Line, Link, Quote, joined
 from hlo_lsp.ir.attributes import Record
 from hlo_lsp.ir.devices import ReplicaGroups
 from hlo_lsp.ir.shardings import Sharding

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hlo_lsp.features.markup import Hlo, Item, Line, Quote, first_few
+from hlo_lsp.features.hover.markup import Hlo, Item, Line, Quote, first_few
 from hlo_lsp.ir.elements import Kind
 from hlo_lsp.ir.layouts import COMBINED, HOST_MEMORY_SPACE, default_layout
 from hlo_lsp.ir.shapes import UNBOUNDED, Shape

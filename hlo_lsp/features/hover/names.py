@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from hlo_lsp.features.hover_shapes import shape_text, summary
-from hlo_lsp.features.hover_sources import explain_provenance
+from hlo_lsp.features.common.mentions import is_named
+from hlo_lsp.features.hover.markup import MOST_ITEMS, Hlo, Inline, Item, Line, Quote, first_few, joined
+from hlo_lsp.features.hover.shapes import shape_text, summary
+from hlo_lsp.features.hover.sources import explain_provenance
 from hlo_lsp.features.links import SourceFiles
-from hlo_lsp.features.markup import MOST_ITEMS, Hlo, Inline, Item, Line, Quote, first_few, joined
-from hlo_lsp.features.mentions import is_named
 from hlo_lsp.features.origin import arguments, carried
 from hlo_lsp.features.symbols import signature_text
 from hlo_lsp.ir.shardings import Sharding
