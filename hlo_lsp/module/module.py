@@ -92,8 +92,7 @@ class Module:
         if self.entries:
             return self.entries[0]
         last = next((c for c in reversed(self.members) if not isinstance(c.name, Anonymous)), None)
-        self.note(last)
-        return last if last and last.ends else None
+        return last if last and last.is_closed else None
 
     @property
     def is_excerpt(self) -> bool:
@@ -200,6 +199,9 @@ class Module:
                 topics.add(HEADER)
             elif isinstance(statement, TableTitle | TableRow):
                 topics.add(TABLES)
+            elif isinstance(statement, Elision):
+                # Only an excerpt may have instructions without a name.
+                changes.stale.update(member for member in computation.members if member.statement.is_unnamed)
 
     # The index
 

@@ -176,11 +176,18 @@ class Computation:
     @property
     def is_excerpt(self) -> bool:
         """Someone left a part out, so that a name may be defined elsewhere."""
+        self.module.note(self)
         return self.header is None or any(isinstance(node.statement, Elision) for node in self.flawed)
+
+    @property
+    def is_closed(self) -> bool:
+        self.module.note(self)
+        return bool(self.ends)
 
     @property
     def runs_on(self) -> bool:
         """Instructions follow its `}`, so it may be two computations with a header missing."""
+        self.module.note(("body", self))
         return bool(self.ends) and self.ends[0].order < self.last_order
 
     def ends_before(self, node: Node) -> bool:
@@ -211,6 +218,13 @@ class Computation:
         callers = module.calls.get(self.name, ()) if module.computation_named(self.name) is self else ()
         module.note(self, ("callers", self.name), *callers)
         return in_order(callers)
+
+    def any_caller(self, opcode: str) -> Instruction | None:
+        """One of its sound callers with this written opcode, the same for all who ask. Cheap however many there are."""
+        self.module.note(self, ("callers", self.name))
+        callers = self.module.calls.get(self.name, ()) if self.module.computation_named(self.name) is self else ()
+        sound = (caller for caller in callers if not caller.statement.fault and self.ends_before(caller))
+        return next((caller for caller in sound if caller.statement.opcode == opcode), None)
 
     def refresh_signature(self) -> bool:
         """Tells whether it changed."""

@@ -121,7 +121,7 @@ def _loops(body: Computation) -> list[Instruction]:
     callers = body.callers()
     if not callers and not body.is_entry:
         entry = body.module.entry()
-        if entry is None or not entry.ends or body.module.is_excerpt:
+        if entry is None or not entry.is_closed or body.module.is_excerpt:
             raise Unknown  # Its caller may be in the part that is cut off.
     return [caller for caller in callers if caller.opcode == "while" and caller.callee("body") is body]
 

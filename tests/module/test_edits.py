@@ -70,3 +70,25 @@ def test_many_lines_added_at_one_spot_keep_their_order():
         document.refresh()
     assert document.diagnostics() == []
     assert_equals_fresh(document)
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "code"),
+    [
+        ("ENTRY e {\n  u32[] replica-id()\n  b = f32[] constant(1)\n@\n}", "...", "syntax-error"),
+        (
+            "f {\n  p = f32[2] parameter(0)\n  ROOT r = f32[2] negate-done(p)\n}\nENTRY e {\n  c = f32[] constant(1)\n@",
+            "}",
+            "unpaired-done",
+        ),
+    ],
+)
+def test_a_finding_follows_a_distant_line_that_tells_whether_the_text_is_whole(text, line, code):
+    without, with_line = text.replace("@", ""), text.replace("@", line)
+    document, is_found = Document(without), []
+    for version in (with_line, without):
+        document.edit(None, version)
+        document.refresh()
+        assert_equals_fresh(document)
+        is_found.append(code in [diagnostic.code for diagnostic in document.diagnostics()])
+    assert is_found[0] != is_found[1]

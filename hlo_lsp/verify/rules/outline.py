@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hlo_lsp.codes import Code
 from hlo_lsp.ir.attributes import Record
 from hlo_lsp.module.module import Module
-from hlo_lsp.module.nodes import Computation, Node
+from hlo_lsp.module.nodes import Computation, Instruction, Node
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import NAME, WHOLE
 from hlo_lsp.syntax.records import field_fault
@@ -70,7 +70,7 @@ def parts_are_in_order(module: Module, _: Options) -> Iterator[Finding]:
 
 def _is_unsure(preamble: Computation) -> bool:
     """A broken statement there may have been meant as a header."""
-    return any(node not in preamble.members for node in preamble.flawed)
+    return any(not isinstance(node, Instruction) for node in preamble.flawed)
 
 
 @BASIC.module
