@@ -3,7 +3,8 @@
     python -m tests.fuzz CORPUS_DIR -max_total_time=1200 -timeout=20
 
 An input is a module, then up to three edits, each after a NUL: three bytes for where and how much to
-delete, and the text to insert. Nothing may raise or hang, and the edited document must equal a fresh one.
+delete, and the text to insert. Nothing may raise or hang, and the edited document must equal a fresh one,
+also after the edits are undone.
 """
 
 import random
@@ -21,7 +22,7 @@ with atheris.instrument_imports(include=["hlo_lsp"]):
     from hlo_lsp.text.positions import Range, position_at
 
 from tests import snippets
-from tests.snapshots import VARIED, assert_equals_fresh
+from tests.snapshots import VARIED, assert_equals_fresh, snapshot
 
 SETTINGS = [
     Settings(),
@@ -31,13 +32,15 @@ SETTINGS = [
 ]
 NUMBERS = ["0", "1", "2", "-1", "3", "?", "<=2", "", "0,0", "9223372036854775807", "-9223372036854775808"]
 SHAPES = ["token[]", "()", "f32[]", "s32[2]", "(f32[2], s32[])", "pred[0]", "f32[?]", "b(f32[2])", "c64[2,2]{0,0}", ""]
-SIGNS = [*"{}()[],=\"'%\n#", "/*", "*/", "//", "...", "ROOT ", "ENTRY ", "\n}\n", "HloModule m\n"]
+SIGNS = [*"{}()[],=\"'%\n#", "/*", "*/", "//", "...", "ROOT ", "ENTRY ", "\n}\n", "\n...\n", "HloModule m\n"]
 
 
 def run(data):
     first, *edits = data.split(b"\0", 3)
-    document = Document(first.decode(errors="replace"), settings=SETTINGS[len(first) % len(SETTINGS)])
+    original = first.decode(errors="replace")
+    document = Document(original, settings=SETTINGS[len(first) % len(SETTINGS)])
     assert_sound(document)
+    at_first = snapshot(document) if edits else None
     for edit in edits:
         text = "\n".join(document.lines)
         start = int.from_bytes(edit[:2]) % (len(text) + 1)
@@ -47,6 +50,9 @@ def run(data):
         assert_sound(document)
     if edits:
         assert_equals_fresh(document)
+        document.edit(None, original)
+        document.refresh()
+        assert snapshot(document) == at_first, original
 
 
 def assert_sound(document):
@@ -76,8 +82,16 @@ def mutate(data, max_size, seed):
     spots = list(re.finditer(pattern, text)) if choices else []
     if not spots:
         return atheris.Mutate(data, max_size)
-    spot = rng.choice(spots)
-    return (text[: spot.start()] + rng.choice(choices) + text[spot.end() :]).encode("latin-1")[:max_size]
+    (start, end), new = rng.choice(spots).span(), rng.choice(choices)
+    if "\0" not in text + new and rng.random() < 0.4:
+        return (data + as_edit(start, end, len(text)) + new.encode("latin-1"))[:max_size]
+    return (text[:start] + new + text[end:]).encode("latin-1")[:max_size]
+
+
+def as_edit(start, end, length):
+    """The head of an edit that deletes a span. Its numbers wrap around, which lets them avoid NUL."""
+    places = (place.to_bytes(2) for place in range(start, 1 << 16, length + 1))
+    return b"\0" + next((place for place in places if 0 not in place), b"\1\1") + bytes([64 + min(end - start, 63)])
 
 
 def sow(corpus):
