@@ -73,10 +73,11 @@ class HloServer(LanguageServer):
         for complaint in complaints:
             self.window_show_message(types.ShowMessageParams(types.MessageType.Warning, f"hlo-lsp: {complaint}"))
         if settings != self.settings:
-            self.settings = settings
+            before, self.settings = self.settings, settings
             for session in self.sessions.values():
                 session.reconfigure()
-            self._redraw()
+            if _appearance(before) != _appearance(settings):
+                self._redraw()
 
     def _redraw(self) -> None:
         """An editor asks again for hints and colours after an edit, but after new settings only if told to."""
@@ -99,6 +100,10 @@ class HloServer(LanguageServer):
     def report_server_error(self, error: Exception, source: object) -> None:
         """A request's error is in its answer, so no popup is needed."""
         log.debug("%s: %r", source, error)
+
+
+def _appearance(settings: Settings) -> tuple[bool, ...]:
+    return settings.embedded, settings.operand_shape_hints, settings.result_shape_hints
 
 
 def _initialize(ls: HloServer, params: types.InitializeParams) -> None:

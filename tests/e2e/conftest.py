@@ -4,9 +4,17 @@ import sys
 
 import pytest_lsp
 from lsprotocol import types
-from pytest_lsp import ClientServerConfig, LanguageClient, client_capabilities
+from pytest_lsp import ClientServerConfig, LanguageClient, client_capabilities, make_test_lsp_client
 
-SERVER = ClientServerConfig(server_command=[sys.executable, "-m", "hlo_lsp", "serve"])
+
+def make_client():
+    """pytest-lsp's editor profiles claim to take this request, but its client does not."""
+    made = make_test_lsp_client()
+    made.feature(types.WORKSPACE_SEMANTIC_TOKENS_REFRESH)(lambda _: None)
+    return made
+
+
+SERVER = ClientServerConfig(server_command=[sys.executable, "-m", "hlo_lsp", "serve"], client_factory=make_client)
 
 
 @pytest_lsp.fixture(config=SERVER)
