@@ -40,6 +40,8 @@ class Module:
         self.table_titles: list[Node] = []
         self._by_opcode: dict[str, set[Instruction]] = {}
         self._with_buffers: set[Instruction] = set()
+        self._sorted: dict[str | tuple[str, ...], list[Instruction]] = {}
+        """The answers of `callers_of` and `with_opcode` since the last edit: each of thousands may ask the same."""
 
         self.reads: set[object] | None = None
         """While it is a set, every question adds the topics that its answer depends on."""
@@ -102,8 +104,20 @@ class Module:
     def with_opcode(self, *opcodes: str) -> list[Instruction]:
         """In order; short async forms count as what they stand for."""
         self.note(*(("opcode", opcode) for opcode in opcodes))
-        groups = (group for written, group in self._by_opcode.items() if canonical_name(written) in opcodes)
-        return in_order(instruction for group in groups for instruction in group)
+        if opcodes not in self._sorted:
+            groups = (group for written, group in self._by_opcode.items() if canonical_name(written) in opcodes)
+            self._sorted[opcodes] = in_order(instruction for group in groups for instruction in group)
+        return self._sorted[opcodes]
+
+    def callers_of(self, name: str) -> list[Instruction]:
+        """Those that name a computation, each once, in order."""
+        self.note(("callers", name))
+        callers = self.calls.get(name, [])
+        if len(callers) < 2:
+            return callers.copy()
+        if name not in self._sorted:
+            self._sorted[name] = in_order(callers)
+        return self._sorted[name]
 
     def with_buffers(self) -> list[Instruction]:
         """Those whose declared shape holds a buffer, in order."""
@@ -127,6 +141,7 @@ class Module:
         return instruction.computation.mentions.get(instruction.name, [])
 
     def _splice(self, splice: Splice) -> None:
+        self._sorted.clear()
         rows = self.rows.rows
         before = rows[splice.start - 1][-1].computation if splice.start else self.preamble
         after = splice.old[-1].computation

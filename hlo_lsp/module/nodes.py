@@ -215,9 +215,8 @@ class Computation:
 
     def callers(self) -> list[Instruction]:
         module = self.module
-        callers = module.calls.get(self.name, ()) if module.computation_named(self.name) is self else ()
-        module.note(self, ("callers", self.name), *callers)
-        return in_order(callers)
+        module.note(self)
+        return module.callers_of(self.name) if module.computation_named(self.name) is self else []
 
     def any_caller(self, opcode: str) -> Instruction | None:
         """One of its sound callers with this written opcode, the same for all who ask. Cheap however many there are."""

@@ -63,3 +63,12 @@ def test_sending_the_whole_text_costs_no_more():
 def test_an_inferred_shape_travels_only_as_far_as_it_changes_shapes():
     document = Document(TEXT.replace("v101 = f32[2]", "v101 =").replace("v102 = f32[2]", "v102 ="))
     assert cost(document, replacing(document, "v100 = f32[2]", "v100 = f32[3]")) == (1, 4)
+
+
+def test_what_rules_remember_grows_in_step_with_the_callers_of_one_computation():
+    def remembered(callers):
+        fusions = "".join(f"  f{n} = f32[2] fusion(v0), kind=kLoop, calls=helper\n" for n in range(callers))
+        [region] = Document(TEXT.replace("  ROOT result", f"{fusions}  ROOT result")).regions
+        return sum(map(len, region.verifier._dependents._reads.values()))
+
+    assert remembered(200) <= 2 * remembered(100)
