@@ -8,11 +8,11 @@ from hlo_lsp.analysis.region import LiveRegion, Place
 from hlo_lsp.analysis.settings import OFF, Settings
 from hlo_lsp.codes import Severity
 from hlo_lsp.module.rows import Progress
-from hlo_lsp.text.blanking import is_blanked
-from hlo_lsp.text.foreign import Foreign
 from hlo_lsp.text.lines import LineEdit, clamp, difference, replacing, split_lines
 from hlo_lsp.text.positions import Position, Range
 from hlo_lsp.text.regions import Region, find_regions, stays_one_module
+from hlo_lsp.text.regions.blanking import is_blanked
+from hlo_lsp.text.regions.foreign import Foreign
 from hlo_lsp.text.wording import count
 from hlo_lsp.verify.findings import Finding
 

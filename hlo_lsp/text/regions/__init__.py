@@ -5,13 +5,13 @@ from itertools import islice
 from pathlib import PurePath
 from typing import NamedTuple
 
-from hlo_lsp.text.blanking import Region
 from hlo_lsp.text.dump_names import dump_name
-from hlo_lsp.text.foreign import Foreign, foreign_format, is_escaped
-from hlo_lsp.text.hosts import host_of, may_hold_hlo, regions_in_host
-from hlo_lsp.text.line_kinds import is_prose, significant
 from hlo_lsp.text.lines import split_lines
-from hlo_lsp.text.plain import (
+from hlo_lsp.text.regions.blanking import Region
+from hlo_lsp.text.regions.foreign import Foreign, foreign_format, is_escaped
+from hlo_lsp.text.regions.hosts import host_of, may_hold_hlo, regions_in_host
+from hlo_lsp.text.regions.line_kinds import is_prose, significant
+from hlo_lsp.text.regions.plain import (
     depends_on_comments,
     has_outsiders,
     landmarks,
@@ -19,7 +19,7 @@ from hlo_lsp.text.plain import (
     split_modules,
     without_comments,
 )
-from hlo_lsp.text.prose import regions_in_prose
+from hlo_lsp.text.regions.prose import regions_in_prose
 
 __all__ = ["Region", "Survey", "find_regions", "is_worth_reading", "looks_like_hlo", "stays_one_module"]
 

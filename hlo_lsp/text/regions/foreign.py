@@ -4,8 +4,8 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from hlo_lsp.text.line_kinds import INDENT, significant
 from hlo_lsp.text.positions import Position, Range
+from hlo_lsp.text.regions.line_kinds import INDENT, significant
 
 _LINES_READ = 50
 _LONGEST_MARK = 120

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from itertools import pairwise
 
-from hlo_lsp.text.blanking import keeping
-from hlo_lsp.text.line_kinds import INDENT, Kind, kind_of, start_after_message
+from hlo_lsp.text.regions.blanking import keeping
+from hlo_lsp.text.regions.line_kinds import INDENT, Kind, kind_of, start_after_message
 
 _CLOCK = r"\d\d:\d\d:\d\d++(?:[.,]\d++)?"
 _TIME = rf"(?:[IWEF]\d{{4,8}}[ ]|\d{{2,4}}[-/]\d\d[-/]\d{{2,4}}[ T])?{_CLOCK}(?:Z|[+-]\d\d:?\d\d)?"

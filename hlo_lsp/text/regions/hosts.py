@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple
 
-from hlo_lsp.text.blanking import HostDirective, Region, apart, keeping
-from hlo_lsp.text.line_kinds import OPERATION, Kind, is_misspelt_header, kind_of, significant
-from hlo_lsp.text.pieces import has_placeholders, is_whole_module
-from hlo_lsp.text.plain import landmarks, split_modules
-from hlo_lsp.text.prose import regions_in_prose
+from hlo_lsp.text.regions.blanking import HostDirective, Region, apart, keeping
+from hlo_lsp.text.regions.line_kinds import OPERATION, Kind, is_misspelt_header, kind_of, significant
+from hlo_lsp.text.regions.pieces import has_placeholders, is_whole_module
+from hlo_lsp.text.regions.plain import landmarks, split_modules
+from hlo_lsp.text.regions.prose import regions_in_prose
 
 Host = Callable[[list[str]], Iterator[Region]]
 

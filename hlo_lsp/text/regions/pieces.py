@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from hlo_lsp.text.line_kinds import NAME
+from hlo_lsp.text.regions.line_kinds import NAME
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _COMMENT_OR_STRING = re.compile(rf"//.*|/\*(?s:.*?)(?:\*/|\Z)|({_STRING})")

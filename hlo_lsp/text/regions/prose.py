@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from hlo_lsp.text.blanking import Region, apart, keeping
-from hlo_lsp.text.line_kinds import (
+from hlo_lsp.text.regions.blanking import Region, apart, keeping
+from hlo_lsp.text.regions.line_kinds import (
     OPERATION,
     Kind,
     is_misspelt_header,
@@ -15,7 +15,7 @@ from hlo_lsp.text.line_kinds import (
     significant,
     start_after_message,
 )
-from hlo_lsp.text.logs import Stream, streams
+from hlo_lsp.text.regions.logs import Stream, streams
 
 _COMPUTATIONS = (Kind.ENTRY, Kind.COMPUTATION)
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|, (?=[\w\-]+=)|[^\w]')

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from itertools import compress, count, pairwise
 
-from hlo_lsp.text.blanking import Region
-from hlo_lsp.text.line_kinds import INDENT, Kind, is_blank, is_misspelt_header, is_prose, kind_of, significant
 from hlo_lsp.text.lines import next_line_with
-from hlo_lsp.text.logs import LOG_START
+from hlo_lsp.text.regions.blanking import Region
+from hlo_lsp.text.regions.line_kinds import INDENT, Kind, is_blank, is_misspelt_header, is_prose, kind_of, significant
+from hlo_lsp.text.regions.logs import LOG_START
 
 _LANDMARK = re.compile(
     rf"""(?P<indent>{INDENT})(?:
