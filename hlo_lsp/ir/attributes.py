@@ -98,11 +98,13 @@ class Signature(NamedTuple):
 class Attributes:
     """Values by name. Compared by identity: instructions with the same attribute text share one."""
 
-    __slots__ = ("repeated", "values")
+    __slots__ = ("repeated", "twin", "values")
 
     def __init__(self, pairs: Iterable[tuple[str, object]] = ()) -> None:
         written = list(pairs)
         self.values = dict(written)
+        self.twin: Attributes | None = None
+        """Attributes that differ from these only in the number of a channel, and so get the same verdicts."""
         self.repeated: tuple[str, ...] = ()
         if len(self.values) < len(written):
             self.repeated = tuple(name for name, n in Counter(name for name, _ in written).items() if n > 1)
@@ -117,6 +119,11 @@ class Attributes:
         """The value, if it is there and of that kind."""
         value = self.values.get(name)
         return value if isinstance(value, kind) else None
+
+    def on_channel(self, channel: int) -> "Attributes":
+        other = Attributes()
+        other.values, other.twin = self.values | {"channel_id": channel}, self
+        return other
 
     def frontend(self, name: str) -> str | None:
         """One of the `frontend_attributes`."""

@@ -24,7 +24,7 @@ _WORDS = {
     "SHARDING_KIND": "a kind of sharding such as replicated",
     "STRING": "a string",
     "WORD": "a word",
-    "_TRANSPOSE": "'T('",
+    "TRANSPOSE": "'T('",
     "$END": "the end of the statement",
 }
 _OPENS_STATEMENT = {"TABLE", "DOTS", "HLO_MODULE", "ENTRY", "ROOT", "CLOSE", "NAME", "INT", "ELEMENT_TYPE"}

@@ -184,8 +184,10 @@ class DeviceBuilder(ValueBuilder):
 
     def device_iota(self, children: Children) -> devices.DeviceIota:
         """A permutation that is left out is empty, unless there is only one dimension."""
-        dims, *permutation = children
-        return devices.DeviceIota(dims, permutation[0] if permutation else (0,) * (len(dims) == 1))
+        dims, *transposition = children
+        if transposition and len(dims) == 1:
+            raise Malformed("a device list of one dimension takes no T(...)", transposition[0])
+        return devices.DeviceIota(dims, transposition[1] if transposition else (0,) * (len(dims) == 1))
 
     def mesh(self, children: Children) -> devices.Mesh:
         return devices.Mesh(children[0], children[1])
@@ -235,6 +237,8 @@ class DeviceBuilder(ValueBuilder):
         if not (any(parts) or mesh.is_maximal):
             return values.Invalid("a mesh is followed by the axes of each dimension, or by replicated or manual")
         fields = _merged(parts)
+        if fields.get("manual", ()) is None and not (mesh.axes or mesh.is_maximal):
+            return values.Invalid("a manual sharding needs a mesh with at least one axis")
         every_axis = tuple(devices.Axis(name) for name, _ in mesh.axes)
         fields = {name: every_axis if value is None else value for name, value in fields.items()}
         return fields.get("invalid") or shardings.NamedSharding(mesh, **fields)

@@ -1,0 +1,36 @@
+"""Regular expressions for the pieces of a line, as XLA prints them."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from hlo_lsp.syntax.parser import pattern
+
+
+def _nested(opening: str, content: str, closing: str, depth: int) -> str:
+    inner = f"|{_nested(opening, content, closing, depth - 1)}" if depth > 1 else ""
+    return f"{opening}(?:{content}{inner})*+{closing}"
+
+
+NAME = rf"(?>{pattern('NAME')})(?<!:)"
+NUMBER = r"\d{1,18}+"
+NUMBERS = rf"(?:{NUMBER}(?:,{NUMBER})*+)?+"
+INDEX = r"(?:/\*index=\d++\*/)?+"
+ROUND = _nested(r"\(", r"[^()]++", r"\)", 6)
+SHAPE = rf"[a-z]\w*+\[[^\]]*+\](?:\{{[^}}]*+\}})?+|{ROUND}"
+RAW_STRING = pattern("RAW_STRING")
+CURLY = _nested(r"\{", rf'[^{{}}"]++|{RAW_STRING}', r"\}", 12)
+STRING = r'"(?:[^"\\]++|\\[nrt"\'\\]|\\[0-3][0-7][0-7])*+"'
+
+
+def compiled(expression: str) -> re.Pattern[str]:
+    return re.compile(expression, re.ASCII)
+
+
+def cutter(item: str) -> Callable[[str], list[Any]]:
+    """Cuts a list with commas into its items' groups. Anything else ends it with an item of empty groups."""
+    return compiled(rf"{item}(?:, (?=.)|$)|.+").findall
+
+
+def numbers(text: str) -> tuple[int, ...]:
+    return tuple(map(int, text.split(","))) if text else ()

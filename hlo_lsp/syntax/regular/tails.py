@@ -1,0 +1,137 @@
+"""What follows an instruction's operands, on the fast route.
+
+Few tails repeat exactly, but most do once their metadata, callee and channel are taken out.
+"""
+
+from typing import NamedTuple
+
+from hlo_lsp.ir.attributes import BULK, NO_ATTRIBUTES, Alias, Aliases, Attributes, Names
+from hlo_lsp.ir.windows import SliceRange, Slices
+from hlo_lsp.syntax.builder import stored
+from hlo_lsp.syntax.memo import Memo
+from hlo_lsp.syntax.parser import pattern, read_piece
+from hlo_lsp.syntax.records import METADATA_NUMBERS, METADATA_STRINGS
+from hlo_lsp.syntax.regular.patterns import (
+    CURLY,
+    NAME,
+    NUMBER,
+    NUMBERS,
+    RAW_STRING,
+    ROUND,
+    SHAPE,
+    STRING,
+    compiled,
+    cutter,
+    numbers,
+)
+from hlo_lsp.syntax.regular.shapes import cut_elements, signature_of
+from hlo_lsp.syntax.statements import CalleeName
+
+_Pair = tuple[str, object]
+
+# In XLA's own order, which also makes sure that no field is repeated.
+_FIELDS = [
+    *(f"{name}={STRING}" for name in METADATA_STRINGS[:3]),
+    *(rf"{name}=-?\d{{1,9}}+" for name in METADATA_NUMBERS[:-1]),
+    *(f"{name}={STRING}" for name in METADATA_STRINGS[3:]),
+    r"stack_frame_id=\d{1,9}+",
+]
+_METADATA = compiled(", metadata=\\{" + "".join(rf"(?:{field}(?: |(?=\}})))?+" for field in _FIELDS) + "\\}").match
+_VALUE = rf'(?:[^,"{{\[( /]++|{CURLY}|{RAW_STRING}|\[[^\]]*+\]|\([^()]*+\)| (?=\{{)|, (?=device_ids=))++'
+_ATTRIBUTES = compiled(rf", ([a-zA-Z_][\w.\-]*+={_VALUE})|.+").findall
+_CALLEE = compiled(rf"{pattern('CALLEE_KEY')}{NAME}").fullmatch
+_NAME_LIST = compiled(
+    rf"(?:{pattern('CALLEES_KEY')}|{pattern('PREDECESSORS_KEY')})\{{{NAME}(?:, {NAME})*+\}}"
+).fullmatch
+_BACKEND_CONFIG = compiled(rf"backend_config=(?:{STRING}|{CURLY})").fullmatch
+_CALLEE_NAME = compiled(rf", (?:to_apply|calls)=({NAME})(?=, |$)").search
+_CHANNEL = compiled(r", channel_id=([1-9]\d{0,8}+)(?=, |$)").match
+
+_INTEGERS = compiled(rf"{NUMBER}|\{{{NUMBERS}\}}").fullmatch
+_ENTRY_LAYOUT = compiled(rf"\{{({ROUND})->({SHAPE})\}}").fullmatch
+_cut_ranges = cutter(rf"\[({NUMBER}:{NUMBER}(?::{NUMBER})?)\]")
+_cut_aliases = cutter(rf"\{{({NUMBERS})\}}: \(({NUMBER}), \{{({NUMBERS})\}}, (may-alias|must-alias)\)")
+
+
+class Tail(NamedTuple):
+    attributes: Attributes
+    callees: tuple[CalleeName, ...]
+    predecessors: tuple[str, ...]
+
+
+@Memo
+def tail_of(text: str) -> Tail | None:
+    if (channel := _CHANNEL(text)) and channel[1] != "1":
+        tail = _common_tail(f", channel_id=1{text[channel.end() :]}")
+        if tail and not tail.attributes.repeated:
+            return Tail(tail.attributes.on_channel(int(channel[1])), tail.callees, tail.predecessors)
+    return _common_tail(text)
+
+
+def _common_tail(text: str) -> Tail | None:
+    start = text.find(", metadata={")
+    metadata = start >= 0 and _METADATA(text, start)
+    if metadata and not text.count('"', 0, start) % 2 and text.count("{", 0, start) == text.count("}", 0, start):
+        text = f"{text[:start]}, metadata={{}}{text[metadata.end() :]}"
+    if (callee := _CALLEE_NAME(text)) and "=_" not in text and "=%_" not in text:
+        tail = _exact_tail[f"{text[: callee.start(1)]}_{text[callee.end(1) :]}"]
+        # What was taken out may have been part of a string.
+        if tail and len(tail.callees) == 1 and tail.callees[0].name == "_":
+            named = CalleeName(tail.callees[0].attribute, callee[1].removeprefix("%"))
+            return Tail(tail.attributes, (named,), tail.predecessors)
+    return _exact_tail[text]
+
+
+@Memo
+def _exact_tail(text: str) -> Tail | None:
+    pieces: list[str | _Pair] = []
+    callees: list[CalleeName] = []
+    predecessors: list[str] = []
+    for piece in _ATTRIBUTES(text.rstrip(" \t")):
+        name, _, value = piece.partition("=")
+        if _CALLEE(piece) or _NAME_LIST(piece):
+            names = value.strip("{}").replace("%", "").split(", ")
+            if name == "control-predecessors":
+                predecessors += names
+            else:
+                callees += (CalleeName(name, callee) for callee in names)
+            pieces.append((name, Names(len(names))))
+        else:
+            pieces.append((name, BULK) if _BACKEND_CONFIG(piece) else piece)
+    attributes = _attributes[tuple(pieces)]
+    return None if attributes is None else Tail(attributes, tuple(callees), tuple(predecessors))
+
+
+@Memo
+def _attributes(pieces: tuple[str | _Pair, ...]) -> Attributes | None:
+    pairs = [_attribute[piece] if isinstance(piece, str) else piece for piece in pieces]
+    if None in pairs:
+        return None
+    return Attributes(filter(None, pairs)) if pairs else NO_ATTRIBUTES
+
+
+@Memo
+def _attribute(text: str) -> _Pair | None:
+    name, _, value = text.partition("=")
+    if (numeric := _numeric_value(name, value)) is not None:
+        return name, numeric
+    pair = read_piece(text, "attribute")
+    # Names belong to the statement, which only Lark's route then gives them to.
+    if pair is None or pair[0].type == "CALLEE_KEY":
+        return None
+    return None if isinstance((kept := stored(*pair))[1], Names) else kept
+
+
+def _numeric_value(name: str, value: str) -> object | None:
+    """The values that are little but numbers. They seldom repeat, and some are as long as the module has parameters."""
+    if _INTEGERS(value) and value != "0" and _attribute[f"{name}=0"]:
+        return int(value) if value.isdigit() else numbers(value[1:-1])
+    if name == "slice" and value[:1] + value[-1:] == "{}" and all(ranges := _cut_ranges(value[1:-1])):
+        return Slices(tuple(SliceRange(*map(int, bounds.split(":"))) for bounds in ranges))
+    if name == "entry_computation_layout" and (found := _ENTRY_LAYOUT(value)):
+        return signature_of(cut_elements(found[1][1:-1]), found[2])
+    if name == "input_output_alias" and value[:2] + value[-2:] == "{  }":
+        aliases = _cut_aliases(value[2:-2])
+        if all(kind for *_, kind in aliases):
+            return Aliases(tuple(Alias(numbers(out), int(n), numbers(index), kind) for out, n, index, kind in aliases))
+    return None
