@@ -14,5 +14,5 @@ REPORTS = sorted((Path(__file__).parent / "data" / "reports").glob("*.hlo"))
 def test_a_report_gives_the_result_on_its_first_line(path):
     opened = Document(path.read_text("utf-8"), str(path))
     expected = re.match(r"// expect: (?:ok$|error on ([\w.-]+):)", opened.lines[0])
-    found = {(d.severity, d.finding.node.statement.name) for d in opened.diagnostics()}
-    assert found == ({("error", expected[1])} if expected[1] else set())
+    found = [(d.severity, d.finding.node.statement.name) for d in opened.diagnostics()]
+    assert found == ([("error", expected[1])] if expected[1] else [])

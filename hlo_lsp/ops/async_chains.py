@@ -9,9 +9,9 @@ from hlo_lsp.ir.attributes import Signature
 from hlo_lsp.ir.comparison import Ignore, contrast, same
 from hlo_lsp.ir.shapes import Shape, tuple_of
 from hlo_lsp.ops import codes
-from hlo_lsp.ops.aliasing import ALIASING, check_aliasing
-from hlo_lsp.ops.asynchronous import ASYNC_SHAPE, is_handle, wrapped_name
+from hlo_lsp.ops.asynchronous import ASYNC_SHAPE, is_handle, on_step, with_output, wrapped_name
 from hlo_lsp.ops.checking import apply_rule
+from hlo_lsp.ops.common.aliasing import ALIASING, check_aliasing
 from hlo_lsp.ops.operation import Fault, Operand, Operation, Refusal, Unknown
 from hlo_lsp.ops.registry import OPCODES, Opcode
 from hlo_lsp.syntax.outline import ARGUMENTS, OPCODE, SHAPE, Part
@@ -54,10 +54,6 @@ def _is_done(step: Operation) -> bool:
 
 def _output(step: Operation) -> Shape:
     return step.result if _is_done(step) else step.result.elements[1]
-
-
-def _with_output(step: Operation, output: Shape) -> Shape:
-    return output if _is_done(step) else tuple_of([step.result.elements[0], output, *step.result.elements[2:]])
 
 
 def _fail(step: Operation, message: str, at: Part = SHAPE, expected: Shape | None = None) -> NoReturn:
@@ -119,8 +115,7 @@ def _check_wrapped(steps: Sequence[Operation], wrapped: Opcode) -> Signature:
         if fault.at != SHAPE:
             raise StepRefusal(start, fault) from None
         step = next((step for step in steps if _output(step) is result), start)
-        expected = fault.expected and _with_output(step, fault.expected)
-        raise StepRefusal(step, replace(fault, expected=expected, culprits=fault.culprits * (step is start))) from None
+        raise StepRefusal(step, replace(on_step(step, fault), culprits=fault.culprits * (step is start))) from None
     return Signature(parameters, result)
 
 
@@ -148,7 +143,7 @@ def _check_binding(step: Operation, signature: Signature, what: str) -> None:
     if not _is_prefix(output, signature.result, ignore):
         given, listed, remark = contrast(signature.result, output, ignore)
         message = f"{what} gives {given}, but element {{1}} of this shape is {listed}{remark}"
-        _fail(step, message, expected=_with_output(step, signature.result))
+        _fail(step, message, expected=with_output(step, signature.result))
 
 
 def _check_start_aliasing(start: Operation, signature: Signature) -> None:

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hlo_lsp.codes import Code
-from hlo_lsp.ir.attributes import Aliases
+from hlo_lsp.ir.attributes import Aliases, Attributes
 from hlo_lsp.ir.comparison import Ignore, contrast, same
 from hlo_lsp.ir.shapes import Shape, tuple_of
-from hlo_lsp.ops.aliasing import ALIASING, ALIASING_ATTRIBUTES, INVALID_OPERAND_ALIAS, check_aliasing
 from hlo_lsp.ops.attributes import COMPUTATION, STRING, optional, required
-from hlo_lsp.ops.operation import Operand, Operation, value_of
-from hlo_lsp.ops.registry import OPCODES, SHORT_FORMS, Opcode, opcode
+from hlo_lsp.ops.common.aliasing import ALIASING, ALIASING_ATTRIBUTES, INVALID_OPERAND_ALIAS, check_aliasing
+from hlo_lsp.ops.operation import Fault, Operand, Operation, value_of
+from hlo_lsp.ops.registry import OPCODES, SHORT_FORMS, Opcode, canonical_name, opcode
 from hlo_lsp.syntax.outline import ARGUMENTS, SHAPE
 from hlo_lsp.text.wording import count
 
@@ -28,6 +28,7 @@ THREAD = "async_execution_thread"
 _ON_THREAD = {THREAD: optional(STRING, "The thread or core that runs the operation; main unless given.")}
 _LATER_STEP = _ON_THREAD | {"calls": optional(COMPUTATION, "The computation that the start calls.")}
 _CONTEXT = 2
+_OF_THE_HANDLE = ("sharding", "origin")
 
 _NO_SHORT_FORM = ("all-gather", "all-reduce", "collective-permute", "copy", "send", "recv", "parameter", "constant")
 _STEPS = {
@@ -45,6 +46,30 @@ def wrapped_name(written: str) -> str | None:
     """`call` for `call-start`, and None for `async-start`."""
     name = written.rpartition("-")[0]
     return None if name == "async" else name
+
+
+def wrapped_operation(start: Operation) -> Operation | None:
+    """The `negate` that a `negate-start` runs, if the start binds enough of its operands."""
+    inner = OPCODES.get(wrapped_name(start.opcode) or "") if canonical_name(start.opcode) == "async-start" else None
+    if not (inner and start.declared and is_handle(start.declared)):
+        return None
+    if len(start.operand_shapes) < inner.fewest_operands:
+        return None
+    attributes = Attributes(pair for pair in start.attributes.values.items() if pair[0] not in _OF_THE_HANDLE)
+    return replace(start, opcode=inner.name, declared=start.declared.elements[1], attributes=attributes)
+
+
+def with_output(step: Operation, output: Shape) -> Shape:
+    """The step's shape, had its operation this output."""
+    elements = step.result.elements
+    return output if step.opcode.endswith("-done") else tuple_of([elements[0], output, *elements[2:]])
+
+
+def on_step(step: Operation, fault: Fault) -> Fault:
+    """A fault of the wrapped operation, whose result is only a part of the shape that is underlined."""
+    if fault.at != SHAPE:
+        return fault
+    return replace(fault, expected=fault.expected and with_output(step, fault.expected), replacement=None)
 
 
 @opcode(
@@ -105,9 +130,8 @@ def _check_last_bound(op: Operation, operands: Sequence[Operand]) -> None:
     for place, operand in enumerate(operands, first):
         if not same(bound.elements[place], operand.shape, op.exactness):
             listed, given, remark = contrast(bound.elements[place], operand.shape, op.exactness)
-            message = (
-                f"element {{0,{place}}} of the shape stands for {operand}, which is {given}, but is {listed}{remark}"
-            )
+            found = f"element {{0,{place}}} of this shape is {listed}"
+            message = f"{found}, but it stands for {operand}, which is {given}{remark}"
             expected = tuple_of([tuple_of([*bound.elements[:first], *(each.shape for each in operands)]), *rest])
             op.fail(ASYNC_SHAPE, message, operand, at=SHAPE, expected=expected)
 

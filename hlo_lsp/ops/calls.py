@@ -6,9 +6,9 @@ from hlo_lsp.ir.comparison import Ignore, contrast, same
 from hlo_lsp.ir.elements import PRED, S32
 from hlo_lsp.ir.shapes import Shape, tuple_of
 from hlo_lsp.ops import codes
-from hlo_lsp.ops.aliasing import ALIASING_ATTRIBUTES, check_aliasing
 from hlo_lsp.ops.attributes import BOOL, COMPUTATION, COMPUTATIONS, one_of, optional, required
-from hlo_lsp.ops.callees import check_argument, check_parameter_count, check_predicate
+from hlo_lsp.ops.common.aliasing import ALIASING_ATTRIBUTES, check_aliasing
+from hlo_lsp.ops.common.callees import check_argument, check_parameter_count, check_predicate
 from hlo_lsp.ops.elementwise import merged
 from hlo_lsp.ops.operation import Callee, Fault, Operand, Operation, Refusal, value_of
 from hlo_lsp.ops.registry import exactly, opcode

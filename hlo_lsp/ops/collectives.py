@@ -7,8 +7,8 @@ from hlo_lsp.ir.elements import S32, U32
 from hlo_lsp.ir.shapes import UNBOUNDED, Shape, array, tuple_of
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import BOOL, COMPUTATION, INT_LIST, one_of, optional, required
+from hlo_lsp.ops.common.replica_groups import GLOBAL_IDS, GROUPS, check_groups, written_groups
 from hlo_lsp.ops.operation import Operand, Operation, value_of
-from hlo_lsp.ops.participants import GLOBAL_IDS, GROUPS, check_groups, written_groups
 from hlo_lsp.ops.registry import opcode
 from hlo_lsp.ops.transfers import started
 from hlo_lsp.syntax.outline import ARGUMENTS, SHAPE

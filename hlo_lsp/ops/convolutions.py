@@ -5,12 +5,12 @@ from hlo_lsp.ir.shapes import UNBOUNDED, Shape, array
 from hlo_lsp.ir.windows import DimLabels
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import DIM_LABELS, INT, WINDOW, one_of, optional, required
-from hlo_lsp.ops.compression import COMPRESSION, SPARSITY, further_operands, sparsity
+from hlo_lsp.ops.common.precision import PRECISION
+from hlo_lsp.ops.common.sparsity import COMPRESSION, SPARSITY, further_operands, sparsity
+from hlo_lsp.ops.common.windows import INVALID_WINDOW, placements, window_of
 from hlo_lsp.ops.dots import product_type
 from hlo_lsp.ops.operation import Operand, Operation, value_of
-from hlo_lsp.ops.precision import PRECISION
 from hlo_lsp.ops.registry import opcode
-from hlo_lsp.ops.sliding import INVALID_WINDOW, placements, window_of
 from hlo_lsp.text.wording import count, listing, shorten
 
 INVALID_GROUP_COUNT = Code(

@@ -6,7 +6,6 @@ from hlo_lsp.ir.elements import U64
 from hlo_lsp.ir.literals import literal_fault
 from hlo_lsp.ir.shapes import Shape, array
 from hlo_lsp.ops import codes
-from hlo_lsp.ops.aliasing import ALIASING_ATTRIBUTES, aliased_pairs, check_aliasing
 from hlo_lsp.ops.attributes import (
     BOOL,
     COMPUTATION,
@@ -21,8 +20,9 @@ from hlo_lsp.ops.attributes import (
     optional,
     required,
 )
+from hlo_lsp.ops.common.aliasing import ALIASING_ATTRIBUTES, aliased_pairs, check_aliasing
+from hlo_lsp.ops.common.precision import OPERAND_PRECISION
 from hlo_lsp.ops.operation import Operation, value_of
-from hlo_lsp.ops.precision import OPERAND_PRECISION
 from hlo_lsp.ops.registry import exactly, opcode
 from hlo_lsp.ops.values import INVALID_LITERAL
 from hlo_lsp.syntax.outline import Part

@@ -8,9 +8,9 @@ from hlo_lsp.ir.elements import BF16, ElementType, higher_precision
 from hlo_lsp.ir.shapes import UNBOUNDED, Shape, array
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT_LIST, optional
-from hlo_lsp.ops.compression import COMPRESSION, SCALING, SPARSITY, further_operands, sparsity
+from hlo_lsp.ops.common.precision import OPERAND_PRECISION, PRECISION
+from hlo_lsp.ops.common.sparsity import COMPRESSION, SCALING, SPARSITY, further_operands, sparsity
 from hlo_lsp.ops.operation import Operand, Operation, value_of
-from hlo_lsp.ops.precision import OPERAND_PRECISION, PRECISION
 from hlo_lsp.ops.registry import opcode
 from hlo_lsp.syntax.outline import OPCODE, SHAPE, Part
 from hlo_lsp.text.wording import braced, count

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import cast
 
-from hlo_lsp.ir.comparison import same_dims
+from hlo_lsp.ir.comparison import same_dims, same_size
 from hlo_lsp.ir.elements import (
     ANY_ELEMENT,
     C64,
@@ -46,10 +46,23 @@ def elementwise(op: Operation, kinds: Collection[Kind], operands: list[Operand] 
     for other in others:
         op.check_same_type(first, other)
     op.check_kind(first, kinds)
+    if not operands and (stretched := _stretched(op)):
+        return stretched
     for other in others:
         op.check_same_dims(first, other)
         shape = merged(shape, other.shape)
     return shape
+
+
+def _stretched(op: Operation) -> Shape | None:
+    """XLA overlooks that a binary operation broadcasts a dimension of size 1, if the result has a `?` there."""
+    if not (op.declared and op.declared.is_unbounded and len(op.operands) == 2):
+        return None
+    lhs, rhs = (operand.shape for operand in op.operands)
+    if same_dims(lhs, rhs) or not (same_dims(lhs, op.declared) and same_dims(rhs, op.declared)):
+        return None
+    fits = all(same_size(*sizes) or 1 in sizes for sizes in zip(lhs.dims, rhs.dims, strict=True))
+    return op.declared.with_type(higher_precision(lhs.element_type, rhs.element_type)) if fits else None
 
 
 def merged(first: Shape, second: Shape) -> Shape:

@@ -30,7 +30,7 @@ def fft(op: Operation) -> Shape:
     if not 1 <= len(lengths) <= 3:
         op.fail(codes.INVALID_ATTRIBUTE, f"fft works on 1 to 3 dimensions, but fft_length lists {len(lengths)}", at=at)
     if len(lengths) > shape.rank:
-        message = f"fft_length lists {len(lengths)}, which is more dimensions than there are: {source.is_}"
+        message = f"fft_length lists more dimensions than the operand has: {len(lengths)}, but {source.is_}"
         op.fail(codes.INVALID_ATTRIBUTE, message, source, at=at)
     if kind != "RFFT":
         op.check_kind(source, [Kind.COMPLEX], f"elements for {kind}")

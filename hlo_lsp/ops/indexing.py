@@ -5,8 +5,8 @@ from hlo_lsp.ir.elements import INTEGER
 from hlo_lsp.ir.shapes import Shape, array, tuple_of
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import BOOL, COMPUTATION, INT, INT_LIST, optional, required
-from hlo_lsp.ops.callees import check_reducer
-from hlo_lsp.ops.extents import check_slice_sizes, size_text
+from hlo_lsp.ops.common.callees import check_reducer
+from hlo_lsp.ops.common.sizes import check_slice_sizes, size_text
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
 from hlo_lsp.syntax.outline import ARGUMENTS

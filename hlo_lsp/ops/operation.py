@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NoReturn, TypeVar
+from typing import NamedTuple, NoReturn, TypeVar
 
 from hlo_lsp.codes import Code
 from hlo_lsp.ir.attributes import Attributes, Signature, Word
@@ -24,8 +24,7 @@ from hlo_lsp.text.wording import count, listing
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
-class Operand:
+class Operand(NamedTuple):
     number: int
     name: str
     shape: Shape
@@ -97,6 +96,7 @@ class Operation:
     argument: int | str | None = None
     in_fusion: bool = False
     """Whether a fusion calls its computation. Kept current only where layouts matter."""
+    warnings: list[Fault] = field(default_factory=list)
     _operands: list[Operand] | None = field(default=None, init=False)
 
     @property
@@ -171,10 +171,14 @@ class Operation:
         expected: Shape | None = None,
         replacement: str | None = None,
     ) -> NoReturn:
-        """Underlines `at`, or else the first culprit, or else the opcode."""
+        """Ends the rule with an error. Underlines `at`, or else the first culprit, or else the opcode."""
         if at is None and culprits:
             at = Part("operand" if isinstance(culprits[0], Operand) else "callee", culprits[0].number)
         raise Refusal(Fault(code, message, at or OPCODE, culprits, expected, replacement))
+
+    def warn(self, code: Code, message: str, at: Part = OPCODE) -> None:
+        """For what XLA accepts. The rule goes on, so a warning hides no error."""
+        self.warnings.append(Fault(code, message, at))
 
     def array_operand(self, number: int) -> Operand:
         operand = self.operand(number)

@@ -7,8 +7,8 @@ from hlo_lsp.ir.shapes import Shape, tuple_of
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT_LISTS, optional, required
 from hlo_lsp.ops.collectives import one_or_tuple
+from hlo_lsp.ops.common.replica_groups import CHANNEL
 from hlo_lsp.ops.operation import Operand, Operation, value_of
-from hlo_lsp.ops.participants import CHANNEL
 from hlo_lsp.ops.registry import opcode
 from hlo_lsp.ops.transfers import started
 from hlo_lsp.syntax.outline import ARGUMENTS
@@ -105,5 +105,5 @@ def _check_pairs(op: Operation, most_uses: int) -> None:
             if total != 1 and device >= total:
                 op.fail(INVALID_PAIRS, f"{role} {device} is out of range: the module has {count(total, noun)}", at=at)
             if uses > most_uses:
-                message = f"{noun} {device} is the {role} of {count(uses, 'pair')}, but may be that of only {most_uses}"
+                message = f"{noun} {device} is the {role} of {count(uses, 'pair')}, but the limit is {most_uses}"
                 op.fail(INVALID_PAIRS, message, at=at)

@@ -6,7 +6,7 @@ from hlo_lsp.ir.comparison import COMPATIBLE, same, same_dims
 from hlo_lsp.ir.shapes import Shape, tuple_of
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import COMPUTATION, INT_LIST, WINDOW, optional, required
-from hlo_lsp.ops.callees import (
+from hlo_lsp.ops.common.callees import (
     ANY_PRECISION,
     check_element_parameter,
     check_parameter_count,
@@ -14,9 +14,9 @@ from hlo_lsp.ops.callees import (
     check_reducer,
     results_of,
 )
+from hlo_lsp.ops.common.windows import windowed
 from hlo_lsp.ops.operation import Callee, Operand, Operation
 from hlo_lsp.ops.registry import opcode
-from hlo_lsp.ops.sliding import windowed
 from hlo_lsp.syntax.outline import ARGUMENTS, SHAPE
 from hlo_lsp.text.wording import braced
 

@@ -3,11 +3,11 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from hlo_lsp.ir.comparison import Ignore
 from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.ops.attributes import Attribute
+from hlo_lsp.ops.attributes import COMMON_ATTRIBUTES, Attribute
 from hlo_lsp.ops.operation import Operation
 
 Rule = Callable[[Operation], Shape]
@@ -49,7 +49,11 @@ class Opcode:
     def canonical_name(self) -> str:
         return self.short_for or self.name
 
-    @property
+    @cached_property
+    def all_attributes(self) -> Mapping[str, Attribute]:
+        return COMMON_ATTRIBUTES | dict(self.attributes)
+
+    @cached_property
     def fewest_operands(self) -> int:
         return sum(not name.endswith("...") for name in self.operands)
 

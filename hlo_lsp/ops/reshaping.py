@@ -6,7 +6,7 @@ from hlo_lsp.ir.layouts import HOST_MEMORY_SPACE
 from hlo_lsp.ir.shapes import Shape, array
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT, INT_LIST, one_of, optional, required
-from hlo_lsp.ops.extents import check_one_for_each_dimension, size_text
+from hlo_lsp.ops.common.sizes import check_one_for_each_dimension, size_text
 from hlo_lsp.ops.operation import Fault, Operation, Refusal, value_of
 from hlo_lsp.ops.registry import opcode
 from hlo_lsp.syntax.outline import ARGUMENTS, OPCODE, SHAPE
@@ -82,9 +82,7 @@ def dynamic_reshape(op: Operation) -> Shape:
     """Reshapes to sizes that are known only at run time, within the bounds of the result's shape."""
     shape, sizes = _reshaped(op), op.operands[1:]
     if len(sizes) != shape.rank:
-        message = (
-            f"dynamic-reshape needs a size for each of the {shape.rank} dimensions of {shape}, but has {len(sizes)}"
-        )
+        message = f"dynamic-reshape needs a size for each dimension of {shape}, but has {len(sizes)}"
         op.fail(codes.OPERAND_COUNT, message, at=ARGUMENTS)
     for size in sizes:
         if size.shape.element_type is not S32:

@@ -8,7 +8,7 @@ from hlo_lsp.ir.shapes import UNBOUNDED, Shape, array
 from hlo_lsp.ir.windows import PadAmounts, Padding, SliceRange, Slices
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT_LIST, PADDING, SLICES, required
-from hlo_lsp.ops.extents import check_one_for_each_dimension, check_slice_sizes, exceeds
+from hlo_lsp.ops.common.sizes import check_one_for_each_dimension, check_slice_sizes, exceeds
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
 from hlo_lsp.syntax.outline import ARGUMENTS

@@ -4,7 +4,7 @@ from hlo_lsp.ir.elements import S32
 from hlo_lsp.ir.shapes import Shape, array, tuple_of
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import BOOL, COMPUTATION, INT, INT_LIST, optional, required
-from hlo_lsp.ops.callees import check_element_parameter, check_parameter_count, check_predicate
+from hlo_lsp.ops.common.callees import check_element_parameter, check_parameter_count, check_predicate
 from hlo_lsp.ops.operation import Operation, value_of
 from hlo_lsp.ops.registry import opcode
 

@@ -1,13 +1,12 @@
 """What rules report. A finding points at a part of a node; lines and columns come last."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hlo_lsp.codes import Code, Severity
+from hlo_lsp.codes import Code
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.nodes import Computation, Instruction, Node
-from hlo_lsp.ops.operation import Fault
+from hlo_lsp.ops.operation import Fault, Operand
 from hlo_lsp.syntax.outline import NAME, OPCODE, Part
 
 
@@ -41,14 +40,9 @@ def finding_of(fault: Fault, node: Node, related: tuple[Related, ...] = ()) -> F
     return Finding(fault.code, fault.message, node, fault.at, related, None, *hints)
 
 
-def without_repeats(findings: list[Finding]) -> Iterator[Finding]:
-    """Leaves out a warning that lies under an error of its own kind, and all but the first of a code shown once."""
-    errors = {(f.node, f.at, f.code.name) for f in findings if f.code.severity is Severity.ERROR}
-    singles = sorted((f for f in findings if f.code.once), key=lambda f: (f.node.order, f.message), reverse=True)
-    yield from {finding.code: finding for finding in singles}.values()
-    for finding in findings:
-        if not finding.code.once and (finding.node, finding.at, finding.code.milder_than) not in errors:
-            yield finding
+def culprits_of(fault: Fault, instruction: Instruction) -> list[Instruction | Computation | None]:
+    callees = instruction.callees()
+    return [instruction.operand(c.number) if isinstance(c, Operand) else callees[c.number] for c in fault.culprits]
 
 
 def definitions(*things: Instruction | Computation | None) -> tuple[Related, ...]:

@@ -57,12 +57,13 @@ def name_findings(instruction: Instruction) -> Iterator[Finding]:
         why = "is an element type" if statement.name in ELEMENT_TYPES else "starts with two underscores"
         yield Finding(ILLEGAL_NAME, f"{instruction} {why}, which XLA does not allow in a name", instruction, NAME)
     seen = set()
-    uses = [(name, Part("operand", number)) for number, name in enumerate(statement.operands)]
-    for name, at in uses + [(name, Part("predecessor", number)) for number, name in enumerate(statement.predecessors)]:
+    for number, name in enumerate(statement.operands + statement.predecessors):
         found = computation.names.get(name)
         if name in seen or (found and found.order < instruction.order):
             continue
         seen.add(name)
+        extra = number - len(statement.operands)
+        at = Part("operand", number) if extra < 0 else Part("predecessor", extra)
         if found and name:
             message = f"{found} is used " + (
                 "in its own definition" if found is instruction else "before it is defined"

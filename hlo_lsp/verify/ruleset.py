@@ -27,7 +27,8 @@ class RuleSet:
     module_rules: list[ModuleRule] = field(default_factory=list)
 
     def operation(self, rule: OperationRule) -> OperationRule:
-        """Runs once for all the instructions that look alike, whatever their opcode. Reports with `op.fail`."""
+        """Runs once for all the instructions that look alike, whatever their opcode, and for what a short async
+        form wraps. Reports with `op.fail` and `op.warn`."""
         self.operation_rules.append(rule)
         return rule
 

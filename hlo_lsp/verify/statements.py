@@ -7,18 +7,19 @@ from hlo_lsp.codes import Code, Severity
 from hlo_lsp.ir.comparison import contrast, same
 from hlo_lsp.ir.elements import ELEMENT_TYPES, Kind
 from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.module.nodes import Computation, Instruction, Node
+from hlo_lsp.module.nodes import Instruction, Node
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES
-from hlo_lsp.ops.checking import OperationRule, attribute_faults, check_operation, unknown_opcode
-from hlo_lsp.ops.operation import Fault, Operand, Operation
+from hlo_lsp.ops.checking import OperationRule, check_operation
+from hlo_lsp.ops.forms import attribute_faults, unknown_opcode
+from hlo_lsp.ops.operation import Fault, Operand, Operation, value_of
 from hlo_lsp.ops.options import Options
 from hlo_lsp.ops.registry import find_opcode
 from hlo_lsp.syntax.outline import OPCODE, SHAPE, WHOLE, Part, span_of
 from hlo_lsp.syntax.statements import ComputationEnd, ComputationHeader, ModuleHeader
 from hlo_lsp.text.wording import closest, count, did_you_mean, shorten
-from hlo_lsp.verify.findings import Finding, definitions, finding_of
-from hlo_lsp.verify.names import name_findings
+from hlo_lsp.verify.findings import Finding, culprits_of, definitions, finding_of
+from hlo_lsp.verify.names import is_outside_excerpt, name_findings
 
 SYNTAX_ERROR = Code(
     "syntax-error",
@@ -74,20 +75,29 @@ def check_instruction(
         return declared, [_misspelt_opcode(instruction) or _syntax_error(instruction)]
 
     findings = list(name_findings(instruction))
-    operands, callees = instruction.operands(), instruction.callees()
-    faults = list(_shape_faults(instruction, operands))
+    faults = list(_shape_faults(instruction))
     op = operation_of(instruction, options)
     if statement.shape and not declared:
-        op = replace(op, operand_shapes=[None] * len(operands))
+        op = replace(op, operand_shapes=[None] * len(statement.operands))
     if findings and (outcome := _without_dropped_operands(instruction, op, findings, rules)) and not faults:
         return outcome
     shape, rule_faults = check_operation(op, rules)
-    for fault in faults + rule_faults:
-        culprits: list[Instruction | Computation | None]
-        culprits = [(operands if isinstance(c, Operand) else callees)[c.number] for c in fault.culprits]
-        related = tuple(sorted(definitions(*culprits), key=lambda place: place.node.order))
-        findings.append(finding_of(fault, instruction, related))
+    misnamed = set(_misnamed_parts(instruction, findings)) if rule_faults else ()
+    for fault in faults + [fault for fault in rule_faults if fault.at not in misnamed]:
+        related = sorted(definitions(*culprits_of(fault, instruction)), key=lambda place: place.node.order)
+        findings.append(finding_of(fault, instruction, tuple(related)))
     return shape if declared or not statement.shape else None, findings
+
+
+def _misnamed_parts(instruction: Instruction, findings: list[Finding]) -> Iterator[Part]:
+    """Anything else that is wrong with these can wait until their names are right."""
+    for finding in findings:
+        if not is_outside_excerpt(finding):
+            match finding.at:
+                case Part("callee", int(number)):
+                    yield value_of(instruction.statement.callees[number].attribute)
+                case part:
+                    yield part
 
 
 def _without_dropped_operands(
@@ -105,9 +115,11 @@ def _without_dropped_operands(
         return None
     kept = [operand for operand in resolved if operand]
     names, shapes = [operand.name for operand in kept], [operand.shape for operand in kept]
-    shape, faults = check_operation(replace(op, operand_names=names, operand_shapes=shapes), rules)
+    shape, faults = check_operation(replace(op, operand_names=names, operand_shapes=shapes, warnings=[]), rules)
+    if any(fault.code.severity is Severity.ERROR for fault in faults):
+        return None
     warnings = [replace(f, code=DROPPED_OPERAND, message=f"{f.message}, so XLA leaves it out") for f in findings]
-    return None if faults else (shape, warnings)
+    return shape, warnings + [finding_of(fault, instruction) for fault in faults]
 
 
 def own_errors(instruction: Instruction, options: Options) -> list[Finding]:
@@ -125,7 +137,7 @@ def operation_of(instruction: Instruction, options: Options) -> Operation:
             shapes[number] = written
         elif written and (defined := shapes[number]) and not same(written, defined):
             shapes[number] = None  # Either may be the one that was meant.
-    callees = zip(statement.callees, instruction.callees(), strict=True)
+    callees = zip(statement.callees, instruction.callees(), strict=True) if statement.callees else ()
     return Operation(
         statement.opcode,
         statement.shape if statement.shape and statement.shape.is_readable else None,
@@ -139,7 +151,7 @@ def operation_of(instruction: Instruction, options: Options) -> Operation:
     )
 
 
-def _shape_faults(instruction: Instruction, operands: list[Instruction | None]) -> Iterator[Fault]:
+def _shape_faults(instruction: Instruction) -> Iterator[Fault]:
     statement = instruction.statement
     if statement.shape is None:
         if (declaration := find_opcode(statement.opcode)) and not declaration.infers_shape:
@@ -148,8 +160,12 @@ def _shape_faults(instruction: Instruction, operands: list[Instruction | None]) 
         yield unreadable(statement.shape, SHAPE)
     if statement.is_unnamed and not instruction.computation.is_excerpt:
         yield Fault(SYNTAX_ERROR, "expected a name and '=' before this instruction", WHOLE)
+    seen = set()
     for number, written in enumerate(statement.operand_shapes):
-        operand, at = operands[number], Part("operand shape", number)
+        operand, at = instruction.operand(number), Part("operand shape", number)
+        if (operand, written) in seen:
+            continue
+        seen.add((operand, written))
         if written and not written.is_readable:
             if not (operand and operand.statement.shape is written):
                 yield unreadable(written, at)

@@ -15,7 +15,8 @@ from hlo_lsp.module.rows import Progress
 from hlo_lsp.ops.options import Options
 from hlo_lsp.verify import rules as _declared_rules  # noqa: F401
 from hlo_lsp.verify.dependents import DependentRules
-from hlo_lsp.verify.findings import Finding, without_repeats
+from hlo_lsp.verify.findings import Finding
+from hlo_lsp.verify.repeats import without_repeats
 from hlo_lsp.verify.ruleset import BASIC, RuleSet
 from hlo_lsp.verify.statements import check_instruction, check_statement
 from hlo_lsp.verify.structure import check_structure
@@ -30,7 +31,7 @@ class Verifier:
     def __init__(self, module: Module, options: Options, rules: RuleSet, progress: Progress | None = None) -> None:
         self.module = module
         self.checked = 0
-        """How many instructions have been checked so far."""
+        """How many instructions have been checked, since and with the last check of everything."""
         self._switches, self._rules = options, BASIC | rules
         self._check_everything(progress)
 
@@ -70,18 +71,16 @@ class Verifier:
         self._passed: dict[tuple[object, ...], Shape] = {}
         self._remembered = 0
         self._fused: set[Computation] = set()
-        total, done = len(module.rows.lines), 0
+        total, self.checked = len(module.rows.lines), 0
         for computation in sorted([module.preamble, *module.members], key=attrgetter("last_order")):
             self._update_fused(computation)
-            members = computation.members
-            for start in range(0, len(members), _PROGRESS_STEP):
-                for instruction in members[start : start + _PROGRESS_STEP]:
-                    instruction.shape = self._check(instruction)
-                if progress and (done := done + min(len(members), _PROGRESS_STEP)) % _PROGRESS_STEP < len(members):
-                    progress(min(done / total, 1))
-            for node in {computation.header, *computation.ends, *computation.flawed}:
-                if node and not isinstance(node, Instruction):
-                    self._record(node, check_statement(node))
+            for instruction in computation.members:
+                instruction.shape = self._check(instruction)
+                if progress and not self.checked % _PROGRESS_STEP:
+                    progress(min(self.checked / total, 1))
+            for node in (computation.header, *computation.ends, *computation.flawed):
+                if node and not isinstance(node, Instruction) and (findings := check_statement(node)):
+                    self._findings[node] = findings
             computation.refresh_signature()
             self._record(computation, check_structure(computation))
         for node in module.header_nodes:
@@ -162,7 +161,8 @@ class Verifier:
         name, names = statement.name, computation.names
         if statement.fault or statement.is_unnamed or name in ELEMENT_TYPES or name[:2] == "__":
             return None
-        key: list[object] = [statement.opcode, statement.shape, statement.attributes, statement.operand_shapes]
+        attributes = statement.attributes
+        key: list[object] = [statement.opcode, statement.shape, attributes.twin or attributes, statement.operand_shapes]
         for name in statement.operands:
             operand = names.get(name)
             if operand is None or operand.order >= order:
@@ -170,8 +170,8 @@ class Verifier:
             key.append(operand.shape)
         if self._fused:
             key.append(computation in self._fused)
-        if isinstance(literal := statement.argument, str):
-            if len(literal) > _LONGEST_REMEMBERED_LITERAL:
+        if statement.opcode == "constant":
+            if len(literal := str(statement.argument)) > _LONGEST_REMEMBERED_LITERAL:
                 return None
             key.append(literal)
         for _, name in statement.callees:

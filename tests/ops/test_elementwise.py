@@ -133,3 +133,14 @@ def test_select_and_clamp_take_scalars_too():
         r4 = f32[] clamp(d, d, b)
         //                     ^ operand-shape-mismatch
     """)
+
+
+def test_a_size_of_one_may_stretch_where_the_result_is_unbounded():
+    source = """
+        a = f32[2] parameter(0)
+        b = f32[1] parameter(1)
+        c = f32[?] subtract(a, b)
+        d = f32[2] subtract(a, b)
+        //                     ^ operand-shape-mismatch
+    """
+    check(source, allow_unbounded_dynamism=True)

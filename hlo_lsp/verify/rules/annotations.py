@@ -20,9 +20,9 @@ ORIGIN_MISMATCH = Code(
 
 @GENERIC.operation
 def replication_fits(op: Operation) -> None:
-    flags, at = op.attributes.get("parameter_replication", tuple), value_of("parameter_replication")
-    if flags is None:
+    if (flags := op.attributes.get("parameter_replication", tuple)) is None:
         return
+    at = value_of("parameter_replication")
     if op.opcode != "parameter":
         op.fail(REPLICATION_MISMATCH, f"only a parameter can have parameter_replication, not {op.opcode}", at=at)
     if (leaves := len(list(op.result.leaves()))) != len(flags):

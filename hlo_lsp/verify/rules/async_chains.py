@@ -10,19 +10,18 @@ from hlo_lsp.codes import Code
 from hlo_lsp.ir.attributes import Attributes, Signature
 from hlo_lsp.ir.comparison import same
 from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.module.nodes import Computation, Instruction
+from hlo_lsp.module.nodes import Instruction
 from hlo_lsp.ops.async_chains import StepRefusal, check_chain
 from hlo_lsp.ops.asynchronous import THREAD, wrapped_name
-from hlo_lsp.ops.checking import attribute_faults
-from hlo_lsp.ops.operation import Operand, Operation, Unknown, value_of
+from hlo_lsp.ops.forms import attribute_faults
+from hlo_lsp.ops.operation import Operation, Unknown, value_of
 from hlo_lsp.ops.options import Options
 from hlo_lsp.ops.registry import find_opcode
 from hlo_lsp.syntax.outline import OPCODE, Part
-from hlo_lsp.verify.findings import Finding, definitions, finding_of
+from hlo_lsp.verify.findings import Finding, culprits_of, definitions, finding_of
 from hlo_lsp.verify.handles import later_steps
-from hlo_lsp.verify.rules.pairs import has_own_error
 from hlo_lsp.verify.ruleset import GENERIC
-from hlo_lsp.verify.statements import operation_of
+from hlo_lsp.verify.statements import operation_of, own_errors
 from hlo_lsp.verify.threads import written_thread
 
 STEP_MISMATCH = Code(
@@ -127,7 +126,7 @@ def _passes(
             check_chain(steps)
     except StepRefusal:
         return False
-    return True
+    return not start.warnings
 
 
 def _shape_findings(chain: list[Instruction], options: Options) -> Iterator[Finding]:
@@ -138,9 +137,8 @@ def _shape_findings(chain: list[Instruction], options: Options) -> Iterator[Find
             check_chain(steps)
     except StepRefusal as refusal:
         number = next(number for number, step in enumerate(steps) if step is refusal.step)
-        if not any(has_own_error(step, options) for step in chain[: number + 1]):
+        if not any(own_errors(step, options) for step in chain[: number + 1]):
             step, fault = chain[number], refusal.fault
-            culprits: list[Instruction | Computation | None] = [
-                step.operand(c.number) if isinstance(c, Operand) else step.callees()[c.number] for c in fault.culprits
-            ]
+            culprits = culprits_of(fault, step)
             yield finding_of(fault, step, definitions(*(culprits or chain[0].callees()), chain[0] if number else None))
+    yield from (finding_of(warning, chain[0]) for warning in steps[0].warnings)

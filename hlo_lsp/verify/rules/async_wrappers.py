@@ -24,11 +24,17 @@ INVALID_WRAPPER = Code(
 
 @GENERIC.instruction("async-start")
 def wrapper_is_sound(start: Instruction, _: Options) -> Iterator[Finding]:
-    if start.statement.opcode != "async-start" or not (wrapper := start.callee("calls")):
-        return
+    """One start speaks for all that share a wrapper."""
+    for wrapper in dict.fromkeys(start.callees()) if start.statement.opcode == "async-start" else ():
+        if wrapper and start is wrapper.any_caller("async-start"):
+            yield from _wrapper_findings(wrapper)
+
+
+def _wrapper_findings(wrapper: Computation) -> Iterator[Finding]:
     callers = wrapper.callers()
     starts = [caller for caller in callers if caller.statement.opcode == "async-start"]
-    if start is not starts[-1]:
+    start = starts[-1]
+    if start.statement.fault or start.callee("calls") is not wrapper:
         return
     for caller in callers:
         if caller.statement.opcode != "async-start" and caller.opcode not in LATER_STEPS:
@@ -47,8 +53,9 @@ def wrapper_is_sound(start: Instruction, _: Options) -> Iterator[Finding]:
 
 def _thread_conflicts(wrapper: Computation, starts: list[Instruction]) -> Iterator[Finding]:
     thread = thread_of(wrapper)
+    governors = {home: governing_start(home) for home in {start.computation for start in starts}}
     for start in starts:
-        own = written_thread(governing_start(start.computation) or start)
+        own = written_thread(governors[start.computation] or start)
         if None not in (own, thread) and own != thread:
             message = (
                 f'{wrapper} can run on only one thread, but this puts it on "{own}" and another start on "{thread}"'

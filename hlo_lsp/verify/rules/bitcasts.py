@@ -18,16 +18,18 @@ BITCAST_MEMORY_SPACE = Code(
 )
 
 
-@GENERIC.instruction("bitcast")
+@GENERIC.instruction("bitcast", "async-start")
 def bitcast_stays_in_its_memory(bitcast: Instruction, options: Options) -> Iterator[Finding]:
-    source = bitcast.operand(0) if options.layout_sensitive else None
-    if not (source and source.shape and source.shape.is_array and bitcast.shape and bitcast.shape.is_array):
+    is_wrapped = bitcast.statement.opcode == "bitcast-start"
+    source = bitcast.operand(0) if options.layout_sensitive and (is_wrapped or bitcast.opcode == "bitcast") else None
+    result = bitcast.shape.at([1]) if is_wrapped and bitcast.shape else bitcast.shape
+    if not (source and source.shape and source.shape.is_array and result and result.is_array):
         return
-    was_on_host, is_on_host = (s.layout.memory_space == HOST_MEMORY_SPACE for s in (source.shape, bitcast.shape))
-    if was_on_host != is_on_host and not _may_be_constant(source):
+    was_on_host, is_on_host = (s.layout.memory_space == HOST_MEMORY_SPACE for s in (source.shape, result))
+    if was_on_host != is_on_host and (is_wrapped or not _may_be_constant(source)):
         message = (
             f"bitcast cannot move data {'into' if is_on_host else 'out of'} host memory, "
-            f"but {source} is {source.shape.text()} and the result is {bitcast.shape.text()}"
+            f"but {source} is {source.shape.text()} and the result is {result.text()}"
         )
         message = with_remark(message, "layout_sensitive")
         yield Finding(BITCAST_MEMORY_SPACE, message, bitcast, SHAPE, definitions(source), option="layout_sensitive")

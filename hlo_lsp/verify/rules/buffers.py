@@ -11,7 +11,6 @@ from hlo_lsp.module.module import Module
 from hlo_lsp.module.nodes import Instruction, in_order
 from hlo_lsp.ops.operation import Operation
 from hlo_lsp.ops.options import Options
-from hlo_lsp.ops.unwrapping import unwrapped
 from hlo_lsp.syntax.outline import ARGUMENTS, NAME, SHAPE, Part
 from hlo_lsp.text.wording import braced, count
 from hlo_lsp.verify.findings import Finding, Related, definitions
@@ -47,7 +46,7 @@ _WRITERS = ("custom-call", "call", "fusion", "while", "conditional", "dynamic-up
 
 @GENERIC.operation
 def custom_call_handles_buffers(op: Operation) -> None:
-    if op.opcode not in ("custom-call", "custom-call-start") or (op := unwrapped(op)).opcode != "custom-call":
+    if op.opcode != "custom-call":
         return
     target = op.attributes.get("custom_call_target", str)
     aliases = op.value("output_to_operand_aliasing", Aliases, Aliases(())).entries

@@ -11,8 +11,8 @@ from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.lookup import attribute_value
 from hlo_lsp.syntax.outline import OPCODE, Part
 from hlo_lsp.verify.findings import Finding, definitions
-from hlo_lsp.verify.rules.pairs import has_own_error
 from hlo_lsp.verify.ruleset import GENERIC
+from hlo_lsp.verify.statements import own_errors
 
 CHANNEL_MISMATCH = Code(
     "channel-mismatch",
@@ -41,7 +41,7 @@ def done_repeats_its_channel(done: Instruction, options: Options) -> Iterator[Fi
         name, value = "is_host_transfer", str(_is_with_host(start)).lower()
     else:
         return
-    if not (has_own_error(start, options) or has_own_error(done, options)):
+    if not (own_errors(start, options) or own_errors(done, options)):
         message = f"{done.opcode} needs the same {name} as {start}, which has {f'{name}={value}' if value else 'none'}"
         replacement = value if name in done.attributes else None
         yield Finding(CHANNEL_MISMATCH, message, done, _at(done, name), definitions(start), replacement=replacement)
@@ -56,7 +56,7 @@ def host_transfers_on_a_channel_are_alike(module: Module, options: Options) -> I
             continue
         ours, theirs = _traits(transfer), _traits(first)
         trait = next((name for name in ours if ours[name] != theirs[name]), None)
-        if trait and not (has_own_error(first, options) or has_own_error(transfer, options)):
+        if trait and not (own_errors(first, options) or own_errors(transfer, options)):
             message = f"host transfers on channel {channel} must be alike, but this and {first} differ in their {trait}"
             yield Finding(CHANNEL_MISMATCH, message, transfer, value_of("channel_id"), definitions(first))
 
@@ -80,7 +80,7 @@ def all_reduces_agree_on_layout_constraints(module: Module, options: Options) ->
         if not instruction.statement.fault:
             (constrained if instruction.attributes.get("constrain_layout", bool) else free).append(instruction)
     fewer, more = sorted((constrained, free), key=len)
-    if fewer and not has_own_error(odd := fewer[0], options):
+    if fewer and not own_errors(odd := fewer[0], options):
         has, lacks = (odd, more[0]) if fewer is constrained else (more[0], odd)
         message = f"all-reduces must agree on constrain_layout, but it is true for {has} and false for {lacks}"
         yield Finding(MIXED_CONSTRAINTS, message, odd, _at(odd, "constrain_layout"), definitions(more[0]))

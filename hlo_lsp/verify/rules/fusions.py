@@ -6,8 +6,8 @@ from hlo_lsp.codes import Code
 from hlo_lsp.ir.comparison import Ignore
 from hlo_lsp.module.module import Module
 from hlo_lsp.module.nodes import Computation, Instruction
-from hlo_lsp.ops.aliasing import ALIASING, check_aliasing
 from hlo_lsp.ops.checking import with_remark
+from hlo_lsp.ops.common.aliasing import ALIASING, check_aliasing
 from hlo_lsp.ops.operation import Fault, Refusal, Unknown
 from hlo_lsp.ops.options import Options
 from hlo_lsp.ops.registry import find_opcode
@@ -48,7 +48,7 @@ def _fusions_of(computation: Computation) -> list[Instruction]:
 def fusion_owns_its_computation(fusion: Instruction, options: Options) -> Iterator[Finding]:
     if fusion.statement.opcode not in _FUSIONS or not (fused := fusion.callee("calls")):
         return
-    owner = _fusions_of(fused)[-1]
+    owner = next(caller for caller in reversed(fused.callers()) if caller.statement.opcode in _FUSIONS)
     if owner is not fusion:
         message = f"{fused} can belong to only one fusion, but {owner} calls it too; give each a copy of its own"
         yield Finding(FUSION_OWNERSHIP, message, fusion, _CALLEE, definitions(fused, owner))

@@ -13,8 +13,8 @@ from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import SHAPE, Part
 from hlo_lsp.text.wording import count
 from hlo_lsp.verify.findings import Finding, Related, definitions, finding_of
+from hlo_lsp.verify.rules.module_aliases import sharing_findings
 from hlo_lsp.verify.rules.shapes import shape_fault
-from hlo_lsp.verify.rules.sharing import sharing_findings
 from hlo_lsp.verify.ruleset import GENERIC
 from hlo_lsp.verify.statements import own_errors, unreadable
 

@@ -1,17 +1,18 @@
 """Each start has one done, and each done its start."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 
-from hlo_lsp.codes import Code, Severity
-from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.codes import Code
+from hlo_lsp.module.nodes import Instruction, by_order
 from hlo_lsp.ops.operation import Unknown
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import NAME, Part
 from hlo_lsp.verify.findings import Finding, Related, definitions
 from hlo_lsp.verify.handles import LATER_STEPS, is_carrier, is_custom_call, later_steps, producer_of, real_users
 from hlo_lsp.verify.ruleset import GENERIC
-from hlo_lsp.verify.statements import check_instruction
+from hlo_lsp.verify.statements import own_errors
 
 UNPAIRED_START = Code(
     "unpaired-start",
@@ -40,14 +41,9 @@ _DEAD_ENDS = ("call", "conditional", "domain")
 _MOST_SUSPECTS = 64
 
 
-def has_own_error(instruction: Instruction, options: Options) -> bool:
-    """Whether it is reported already. That takes a second check, so ask only once there is a fault to report."""
-    return any(finding.code.severity is Severity.ERROR for finding in check_instruction(instruction, options, ())[1])
-
-
 @GENERIC.instruction(*_STARTS_OF)
 def done_has_a_start(done: Instruction, options: Options) -> Iterator[Finding]:
-    if _is_stray(done) and not has_own_error(done, options) and (operand := done.operand(0)):
+    if _is_stray(done) and not own_errors(done, options) and (operand := done.operand(0)):
         if any(source and _misuses(operand, source) for source in operand.operands()):
             return
         written = done.statement.opcode
@@ -69,7 +65,7 @@ def _is_stray(done: Instruction) -> bool:
 
 
 @GENERIC.instruction(*_DONE_OF)
-def start_has_one_user(start: Instruction, _: Options) -> Iterator[Finding]:
+def start_has_one_user(start: Instruction, options: Options) -> Iterator[Finding]:
     done = _DONE_OF[start.opcode]
     users = real_users(start)
     if start.opcode not in ("send", "recv") or "channel_id" not in start.attributes:
@@ -79,21 +75,21 @@ def start_has_one_user(start: Instruction, _: Options) -> Iterator[Finding]:
     if start.opcode in ("send", "recv") and start.is_root and _is_run_by_start(start):
         return
     if misuser := next((user for user in users if _misuses(user, start)), None):
-        yield _misuse(start, misuser, done)
+        yield from _misuse(start, misuser, done, options)
     elif len(users) > 1:
         yield _shared(start, users, "user")
-    elif not users:
+    elif not users and not own_errors(start, options):
         yield from _unfinished(start, done, done)
 
 
 @GENERIC.instruction("async-start", "async-update")
-def handle_has_one_next_step(step: Instruction, _: Options) -> Iterator[Finding]:
+def handle_has_one_next_step(step: Instruction, options: Options) -> Iterator[Finding]:
     users = real_users(step)
     if len(users) == 1 and users[0].opcode == "async-done":
         return
     done = f"{step.statement.opcode.rpartition('-')[0]}-done"
     if misuser := next((user for user in users if _misuses(user, step)), None):
-        yield _misuse(step, misuser, done)
+        yield from _misuse(step, misuser, done, options)
         return
     with suppress(Unknown):
         following = later_steps(step)
@@ -101,7 +97,7 @@ def handle_has_one_next_step(step: Instruction, _: Options) -> Iterator[Finding]
             # An update that leads nowhere is reported itself.
             if all(other.opcode == "async-done" or later_steps(other) for other in following):
                 yield _shared(step, following, "next step")
-        elif not following and not any(user.opcode in _STARTS_OF for user in users):
+        elif not following and not any(user.opcode in _STARTS_OF for user in users) and not own_errors(step, options):
             yield from _unfinished(step, done, *LATER_STEPS)
 
 
@@ -119,10 +115,12 @@ def _is_run_by_start(instruction: Instruction) -> bool:
     return any(caller.statement.opcode == "async-start" for caller in instruction.computation.callers())
 
 
-def _misuse(start: Instruction, user: Instruction, done: str) -> Finding:
+def _misuse(start: Instruction, user: Instruction, done: str, options: Options) -> Iterator[Finding]:
+    if own_errors(user, options):
+        return
     message = f"{start} is a handle from {start.statement.opcode}, and its data is ready only after {done}"
     at = Part("operand", len(user.statement.operands) - 1 - user.statement.operands[::-1].index(start.name))
-    return Finding(UNPAIRED_START, message, user, at, definitions(start), user.computation)
+    yield Finding(UNPAIRED_START, message, user, at, definitions(start), user.computation)
 
 
 def _shared(start: Instruction, users: list[Instruction], noun: str) -> Finding:
@@ -134,8 +132,9 @@ def _shared(start: Instruction, users: list[Instruction], noun: str) -> Finding:
 def _unfinished(start: Instruction, done: str, *opcodes: str) -> Iterator[Finding]:
     """Silent where a done nearby has lost its start, which is the same fault."""
     computation = start.computation
-    suspects = [other for other in computation.module.with_opcode(*opcodes) if other.computation is computation]
-    below = [other for other in suspects if other.order > start.order][:_MOST_SUSPECTS]
+    suspects = computation.module.with_opcode(*opcodes)
+    first = bisect_right(suspects, start.order, key=by_order)
+    below = [other for other in suspects[first : first + _MOST_SUSPECTS] if other.computation is computation]
     if not any(not other.statement.operands or _is_stray(other) for other in below):
         message = f"{start} is never finished: no {done} takes it"
         yield Finding(UNPAIRED_START, message, start, NAME, needs_whole=computation)

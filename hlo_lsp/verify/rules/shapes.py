@@ -57,7 +57,9 @@ class ShapeFault(NamedTuple):
 @GENERIC.operation
 def shape_is_sound(op: Operation) -> None:
     if fault := shape_fault(op.result):
-        op.fail(fault.code if fault.is_always_refused else _MILDER[fault.code], fault.message, at=SHAPE)
+        if fault.is_always_refused:
+            op.fail(fault.code, fault.message, at=SHAPE)
+        op.warn(_MILDER[fault.code], fault.message, SHAPE)
 
 
 @GENERIC.instruction(*(name for name, opcode in OPCODES.items() if opcode.derives_shape))

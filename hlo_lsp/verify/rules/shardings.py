@@ -49,7 +49,8 @@ def sharding_fits(op: Operation) -> None:
         _check_against_shape(op, sharding, op.declared)
     for leaf in written:
         if reason := nonsense(leaf):
-            op.fail(DOUBTFUL_SHARDING, reason, at=_AT)
+            op.warn(DOUBTFUL_SHARDING, reason, _AT)
+            return
 
 
 def _check_against_shape(op: Operation, sharding: Sharding, shape: Shape) -> None:

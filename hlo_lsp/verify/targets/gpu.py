@@ -9,7 +9,6 @@ from hlo_lsp.ir.layouts import HOST_MEMORY_SPACE
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import canonical_name
-from hlo_lsp.ops.unwrapping import unwrapped
 from hlo_lsp.syntax.outline import SHAPE
 from hlo_lsp.text.wording import braced, shorten
 from hlo_lsp.verify.ruleset import RuleSet
@@ -61,7 +60,6 @@ GPU_RULES = CPU_RULES | RuleSet(module_rules=[no_deadlocks])
 
 @GPU_RULES.operation
 def layouts_are_kept(op: Operation) -> None:
-    op = unwrapped(op)
     if not (op.options.layout_sensitive and op.result.is_array and _keeps_layout(op)):
         return
     for operand in op.operands:

@@ -46,12 +46,16 @@ class _Ids(NamedTuple):
 
 
 def written_groups(op: Operation) -> ReplicaGroups:
-    """The groups, which are well-formed."""
+    """Groups without devices count as `{}`. The order of the devices may be malformed."""
     groups = op.attributes.values.get("replica_groups")
     if not isinstance(groups, ReplicaGroups):
         return _EVERYONE
     if fault := groups_fault(groups):
-        op.fail(DOUBTFUL_GROUPS if _goes_unnoticed(groups) else INVALID_GROUPS, fault, at=_AT_GROUPS)
+        if not _goes_unnoticed(groups):
+            op.fail(INVALID_GROUPS, fault, at=_AT_GROUPS)
+        op.warn(DOUBTFUL_GROUPS, fault, _AT_GROUPS)
+        if not group_count(groups) * group_size(groups):
+            return _EVERYONE
     return groups
 
 
@@ -103,7 +107,9 @@ def _listing_fault(groups: tuple[tuple[int, ...], ...], uniform: bool) -> str | 
         if times > 1:
             return f"id {member} is in the replica groups {times} times, but belongs in exactly one"
         if not 0 <= member < total:
-            return f"the replica groups hold {count(total, 'id')}, which must be 0 to {total - 1}, but one is {member}"
+            return (
+                f"the replica groups hold {count(total, 'id')}, so each must be 0 to {total - 1}, but one is {member}"
+            )
     for number, members in enumerate(groups):
         if uniform and len(members) != len(groups[0]):
             sizes = f"group 0 has {count(len(groups[0]), 'id')} and group {number} has {len(members)}"

@@ -1,0 +1,1 @@
+"""Checks and attributes that several families of opcodes share."""
