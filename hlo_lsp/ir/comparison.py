@@ -54,8 +54,12 @@ def same_size(first: int, second: int) -> bool:
 
 
 def same_layout(first: Layout, second: Layout, ignore: Ignore) -> bool:
-    return first == second or all(
-        flag in ignore or getattr(first, field) == getattr(second, field) for flag, field in _LAYOUT_FIELDS.items()
+    return (
+        first == second
+        or Ignore.LAYOUT in ignore
+        or all(
+            flag in ignore or getattr(first, field) == getattr(second, field) for flag, field in _LAYOUT_FIELDS.items()
+        )
     )
 
 

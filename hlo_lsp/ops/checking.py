@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from hlo_lsp.codes import INTERNAL_ERROR
 from hlo_lsp.ir.comparison import same
+from hlo_lsp.ir.elements import TUPLE
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.asynchronous import on_step, wrapped_operation
@@ -102,6 +103,9 @@ def with_remark(message: str, switch: str) -> str:
 
 
 def _check_one_precision(op: Operation) -> None:
+    types = {shape and shape.element_type for shape in op.operand_shapes}
+    if len(types) < 2 and not types & {None, TUPLE}:
+        return
     first: tuple[Operand, Shape] | None = None
     for operand in op.operands:
         for _, leaf in operand.shape.leaves():

@@ -23,6 +23,7 @@ LINES = [
     "  %c = f32[1,1]{1,0} constant({ /*i0=0*/ {256} })",
     '  %s = f32[2,1]{0,1} slice(%a), slice={[0:2], [1:9:8]}, dimensions={0,12}, k=3, to_apply=%f, note="x, calls=%g"',
     '  %s = f32[] call(), note="x, calls=%g, y", to_apply=_',
+    "  %t = () tuple(), sharding={{replicated}, /*index=1*/{devices=[2,1]<=[2]}, {maximal device=0}}",
     "  %t = token[] after-all()",
     '  %s = f32[] add(%a, /*index=1*/b.2), metadata={op_type="Add" op_name="a, b=\\"{\\"" source_line=-1 stack_frame_id=3}',
     "\t%s = f32[2]{0} add(f32[2]{0} %a, (f32[], s32[]) %b), control-predecessors={%x, y}",

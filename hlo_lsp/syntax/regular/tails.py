@@ -6,6 +6,7 @@ Few tails repeat exactly, but most do once their metadata, callee and channel ar
 from typing import NamedTuple
 
 from hlo_lsp.ir.attributes import BULK, NO_ATTRIBUTES, Alias, Aliases, Attributes, Names
+from hlo_lsp.ir.shardings import TiledSharding, TupleSharding
 from hlo_lsp.ir.windows import SliceRange, Slices
 from hlo_lsp.syntax.builder import stored
 from hlo_lsp.syntax.memo import Memo
@@ -13,6 +14,7 @@ from hlo_lsp.syntax.parser import pattern, read_piece
 from hlo_lsp.syntax.records import METADATA_NUMBERS, METADATA_STRINGS
 from hlo_lsp.syntax.regular.patterns import (
     CURLY,
+    INDEX,
     NAME,
     NUMBER,
     NUMBERS,
@@ -48,7 +50,9 @@ _CALLEE_NAME = compiled(rf", (?:to_apply|calls)=({NAME})(?=, |$)").search
 _CHANNEL = compiled(r", channel_id=([1-9]\d{0,8}+)(?=, |$)").match
 
 _INTEGERS = compiled(rf"{NUMBER}|\{{{NUMBERS}\}}").fullmatch
+_FLAGS = compiled(r"\{(?:true|false)(?:,true|,false)*+\}").fullmatch
 _ENTRY_LAYOUT = compiled(rf"\{{({ROUND})->({SHAPE})\}}").fullmatch
+_cut_shardings = cutter(rf"{INDEX}(\{{[^{{}}]++\}})")
 _cut_ranges = cutter(rf"\[({NUMBER}:{NUMBER}(?::{NUMBER})?)\]")
 _cut_aliases = cutter(rf"\{{({NUMBERS})\}}: \(({NUMBER}), \{{({NUMBERS})\}}, (may-alias|must-alias)\)")
 
@@ -113,8 +117,8 @@ def _attributes(pieces: tuple[str | _Pair, ...]) -> Attributes | None:
 @Memo
 def _attribute(text: str) -> _Pair | None:
     name, _, value = text.partition("=")
-    if (numeric := _numeric_value(name, value)) is not None:
-        return name, numeric
+    if (plain := _plain_value(name, value)) is not None:
+        return name, plain
     pair = read_piece(text, "attribute")
     # Names belong to the statement, which only Lark's route then gives them to.
     if pair is None or pair[0].type == "CALLEE_KEY":
@@ -122,10 +126,16 @@ def _attribute(text: str) -> _Pair | None:
     return None if isinstance((kept := stored(*pair))[1], Names) else kept
 
 
-def _numeric_value(name: str, value: str) -> object | None:
-    """The values that are little but numbers. They seldom repeat, and some are as long as the module has parameters."""
+def _plain_value(name: str, value: str) -> object | None:
+    """Numbers, which seldom repeat, and the lists that are as long as a module has parameters."""
     if _INTEGERS(value) and value != "0" and _attribute[f"{name}=0"]:
         return int(value) if value.isdigit() else numbers(value[1:-1])
+    if _FLAGS(value) and _attribute[f"{name}=0"]:
+        return tuple(flag == "true" for flag in value[1:-1].split(","))
+    if name == "sharding" and value[:2] + value[-2:] == "{{}}":
+        pairs = [_attribute[f"sharding={leaf}"] for leaf in _cut_shardings(value[1:-1])]
+        leaves = tuple(pair[1] for pair in pairs if pair and isinstance(pair[1], TiledSharding))
+        return TupleSharding(leaves) if len(leaves) == len(pairs) else None
     if name == "slice" and value[:1] + value[-1:] == "{}" and all(ranges := _cut_ranges(value[1:-1])):
         return Slices(tuple(SliceRange(*map(int, bounds.split(":"))) for bounds in ranges))
     if name == "entry_computation_layout" and (found := _ENTRY_LAYOUT(value)):
