@@ -90,8 +90,8 @@ ELEMENT_TYPES = {
     )
 }
 TUPLE = ElementType("tuple", Kind.TUPLE)
-PRED, S32, S64, U32, U64, BF16, F32, F64, C64, C128 = (
-    ELEMENT_TYPES[name] for name in ("pred", "s32", "s64", "u32", "u64", "bf16", "f32", "f64", "c64", "c128")
+PRED, S32, U32, U64, BF16, F32, F64, C64, C128 = (
+    ELEMENT_TYPES[name] for name in ("pred", "s32", "u32", "u64", "bf16", "f32", "f64", "c64", "c128")
 )
 
 

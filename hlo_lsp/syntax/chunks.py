@@ -33,6 +33,7 @@ _START = re.compile(
     re.ASCII | re.VERBOSE | re.MULTILINE,
 )
 _RESTART = re.compile(rf"(?<=[ \t])(?:{_DEFINITION})", re.ASCII)
+_KEY = re.compile(rf"{_NAME}=.")
 _WORD = re.compile(r"[^ \n]{1,30}")
 _BLANK = re.compile(r"[ \t]*(?://.*)?").fullmatch
 
@@ -154,11 +155,13 @@ def _recover(text: str, reading: Reading | None = None) -> list[Statement]:
 
 
 def _as_stray_word(text: str, failure: Failure, previous: Statement) -> Failure | None:
-    """A word after an instruction, on its line, is a fault of that instruction and not a new statement."""
+    """A word on an instruction's line, or an attribute below it, is a fault of that instruction."""
     start = failure.statement_start
     if not isinstance(previous, InstructionStatement) or _RESTART.match(text, start) or _START.match(text, start):
         return None
     word = _WORD.match(text, start)
+    if word and _KEY.match(word[0]):
+        return failure._replace(statement_start=previous.start)
     if not word or "\n" in text[trimmed(text, previous.start, start).end : start]:
         return None
     fault = SyntaxFault(f"expected ',' or the end of the instruction, but found '{word[0]}'", Span(*word.span()))

@@ -61,6 +61,15 @@ def test_an_unreadable_shape_silences_the_checks_that_need_it():
     """)
 
 
+def test_a_comma_missing_at_the_end_of_a_line_is_one_error():
+    check("""
+        a = f32[] parameter(0)
+        b = pred[] compare(a, a)
+          direction=EQ
+        //^^^^^^^^^^ syntax-error: an attribute needs a comma before it
+    """)
+
+
 def test_recovery_goes_on_within_a_line():
     found = Document("ENTRY e { a = f32[] add(, b = f32[] negate(a) ROOT c = s32[] negate(b) }").diagnostics()
     assert [diagnostic.code for diagnostic in found] == ["syntax-error", "result-shape-mismatch"]

@@ -50,6 +50,7 @@ def test_an_edit_gives_what_a_fresh_start_gives():
         old, lines[number] = lines[number], chance.choice(LINES[number])
         opened.edit(Range(Position(number, 0), Position(number, len(old))), lines[number])
         opened.refresh()
-        assert (found := summary(opened)) == summary(document("\n".join(lines))), "\n".join(lines)
+        found = summary(opened)
+        assert found == summary(document("\n".join(lines))), "\n".join(lines)
         seen.update(code for _, code, _ in found)
     assert seen >= {"fusion-ownership", "unused-in-fusion", "thread-mismatch", "inconsistent-sharding"}

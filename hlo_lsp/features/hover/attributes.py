@@ -1,8 +1,9 @@
 """Explains opcodes and attributes, from their declarations."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from hlo_lsp.analysis.sources import source_in
+from hlo_lsp.features.common.declarations import declared_attributes
 from hlo_lsp.features.hover.devices import explain_groups, explain_sharding
 from hlo_lsp.features.hover.dimensions import DOT_ROLES, explain_dot, explain_labels, explain_window
 from hlo_lsp.features.hover.markup import Hlo, Inline, Line, Link, Quote, joined
@@ -13,10 +14,8 @@ from hlo_lsp.ir.devices import ReplicaGroups
 from hlo_lsp.ir.shardings import Sharding
 from hlo_lsp.ir.windows import DimLabels, Window
 from hlo_lsp.module.nodes import Instruction, Node
-from hlo_lsp.ops.attributes import COMMON_ATTRIBUTES, COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES, Attribute
 from hlo_lsp.ops.registry import Opcode, find_opcode
 from hlo_lsp.syntax.lookup import attribute_value
-from hlo_lsp.syntax.statements import ComputationEnd, ModuleHeader
 
 
 def explain_opcode(name: str) -> Iterator[Line]:
@@ -33,7 +32,7 @@ def explain_opcode(name: str) -> Iterator[Line]:
 def explain_attribute(node: Node, name: str, files: SourceFiles) -> Iterator[Line]:
     opcode = find_opcode(node.statement.opcode) if isinstance(node, Instruction) else None
     own = opcode.attributes.get(name) if opcode else None
-    if attribute := own or _common_attributes(node).get(name):
+    if attribute := declared_attributes(node).get(name):
         yield Line(Quote(name), ": ", *_prose(attribute.doc))
     if isinstance(node, Instruction) and (meaning := list(_meaning(node, name, files))):
         yield from meaning
@@ -68,14 +67,6 @@ def _value(instruction: Instruction, name: str) -> object | None:
     if name == "metadata" or (instruction.statement.fault and name != "backend_config"):
         return attribute_value(instruction.statement, name)
     return instruction.attributes.values.get(name)
-
-
-def _common_attributes(node: Node) -> Mapping[str, Attribute]:
-    if isinstance(node, Instruction):
-        return COMMON_ATTRIBUTES
-    if isinstance(node.statement, ModuleHeader):
-        return MODULE_ATTRIBUTES
-    return COMPUTATION_ATTRIBUTES if isinstance(node.statement, ComputationEnd) else {}
 
 
 def _usage(opcode: Opcode) -> str:

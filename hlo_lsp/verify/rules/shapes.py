@@ -85,6 +85,8 @@ def dimensions_are_bounded(op: Operation) -> None:
 @lru_cache(maxsize=4096)
 def shape_fault(shape: Shape) -> ShapeFault | None:
     """For a readable shape. XLA's parser validates what it puts into a tuple or a buffer."""
+    if shape.is_tuple and not any(map(shape_fault, set(shape.elements))):
+        return None
     is_validated = shape.is_tuple or shape.is_buffer
     for index, leaf in shape.leaves():
         where = f" (element {braced(index)})" if index else ""
