@@ -29,6 +29,7 @@ from hlo_lsp.cli.options import (
 from hlo_lsp.cli.workers import each_result, size_of
 from hlo_lsp.codes import Severity
 from hlo_lsp.dumps.loading import Loader
+from hlo_lsp.text.regions.hosts import host_of
 from hlo_lsp.text.wording import count
 
 
@@ -70,8 +71,10 @@ class _Checker:
                 loader = Loader(self.settings)
                 yield f"internal error in {file.path}; please report it: {error!r}"
 
-    def _report(self, loader: Loader, text: str, path: str) -> _Report:
+    def _report(self, loader: Loader, text: str, path: str) -> _Report | str:
         document = loader.load(text, path)
+        if (not text or text.isspace()) and not host_of(path):
+            return f"{path} is empty"
         found = document.diagnostics()
         entries = [self._entry(path, document.lines, diagnostic) for diagnostic in found]
         return _Report(entries, Counter(d.severity for d in found), any(d.code == TOO_MANY.name for d in found))

@@ -36,10 +36,6 @@ class _Summary(NamedTuple):
 _summaries: dict[tuple[int, ElementType], _Summary] = {}
 
 
-def is_elided(literal: str) -> bool:
-    return literal[-40:].replace(" ", "").endswith("...}")
-
-
 def literal_fault(literal: str, shape: Shape) -> str | None:
     """Why the literal does not fit the shape, or None where it does."""
     text = (_COMMENT.sub(" ", literal) if "/" in literal else literal).strip()

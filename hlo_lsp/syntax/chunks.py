@@ -23,7 +23,7 @@ MAX_INLINE_LINES = 1000
 _NAME = r"[a-zA-Z_][\w.\-]*+"
 _DEFINITION = rf"(?:ROOT|ENTRY|HloModule)(?![\w.\-])|(?:%{_NAME}[ \t]*|{_NAME}[ \t]+)=(?![ \t]*[\"\d\[{{])"
 _START = re.compile(
-    rf"""[ \t\ufeff]*+(?:/\*.*?\*/[ \t]*+)?(?:
+    rf"""[ \t\ufeff\xa0]*+(?:/\*.*?\*/[ \t]*+)?(?:
         {_DEFINITION}
       | (?:FileNames|FunctionNames|FileLocations|StackFrames)\b
       | \d++[ ]["{{]
@@ -33,7 +33,7 @@ _START = re.compile(
     re.ASCII | re.VERBOSE | re.MULTILINE,
 )
 _RESTART = re.compile(rf"(?<=[ \t])(?:{_DEFINITION})", re.ASCII)
-_KEY = re.compile(rf"{_NAME}=.")
+_KEY = re.compile(rf"{_NAME}=(?!\w+\[|\().")
 _WORD = re.compile(r"[^ \n]{1,30}")
 _BLANK = re.compile(r"[ \t]*(?://.*)?").fullmatch
 

@@ -8,7 +8,7 @@ from hlo_lsp.text.positions import Span
 from hlo_lsp.text.wording import listing, shorten
 
 MAX_NESTED_OPENERS = 16  # as in the grammar's COMMENT
-_FOUND = re.compile(r"%?[\w.\-]+=?|\S")
+_FOUND = re.compile(r"%?[\w.\-]+=?|[^ \t\n]")
 _WORDS = {
     "AXES_KEY": "replicated, unreduced or manual",
     "DECIMAL": "a number",
@@ -44,13 +44,14 @@ def explain(text: str, at: int, last: Lexeme, expected: dict[str, str | None]) -
     wanted = _wanted(expected, last)
     found = _FOUND.match(text, at)
     if not found or "RAW" in expected:
-        after = shorten(last.text.rpartition("\n")[2], 30)
-        return SyntaxFault(
-            f"expected {wanted} after '{after}'", Span(last.end - len(after), last.end)
-        ), None if found else ""
+        end = last.start + len(last.text.rstrip())
+        after = shorten(last.text.rstrip().rpartition("\n")[2], 30)
+        return SyntaxFault(f"expected {wanted} after '{after}'", Span(end - len(after), end)), None if found else ""
     shown = found[0] if found[0].isprintable() else ascii(found[0])[1:-1]
     hint = ""
-    if "NAME" in expected and found[0].isidentifier() and found[0].islower():
+    if found[0] == "\xa0":
+        hint = "; that is a no-break space, as text copied from a web page often has"
+    elif "NAME" in expected and found[0].isidentifier() and found[0].islower():
         hint = f"; that word is reserved, so write %{shown}"
     elif "NAME" in expected and "$END" in expected and found[0].endswith("="):
         hint = "; an attribute needs a comma before it, and an instruction a space before '='"

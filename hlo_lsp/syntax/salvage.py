@@ -19,12 +19,14 @@ from hlo_lsp.syntax.statements import (
 from hlo_lsp.text.positions import Span
 
 _NAME = re.compile(r"%?[a-zA-Z_][\w.\-]*+", re.ASCII)
-_INSTRUCTION = re.compile(rf"ROOT\b|{_NAME.pattern}(?:[ \t]+=|=[ \t]|[ \t]+\w+\[)|%[\w.\-]++=")
+_INSTRUCTION = re.compile(rf"ROOT\b|{_NAME.pattern}(?:[ \t]+=|=(?:[ \t(]|\w+\[)|[ \t]+\w+\[)|%[\w.\-]++=")
 _HEADER = re.compile(rf"ENTRY\b|{_NAME.pattern}:?[ \t]*(?:\([ \t]*[\w.\-]+:|[^\n=]*->|(?:\([^\n=]*)?\{{)")
 _NAMES_CALLEES = re.compile(f"{pattern('CALLEE_KEY')}|{pattern('CALLEES_KEY')}")
 
 
 def salvage(text: str, start: int, end: int, fault: SyntaxFault) -> Statement:
+    while start < fault.span.end < end and text[start] in " \xa0":
+        start += 1
     place = (text, start, end, fault)
     if text.startswith("HloModule", start):
         return ModuleHeader(*place, _name(text, outline_header(text, start, end).name))

@@ -23,6 +23,8 @@ from tests.snippets import check
         ("b = f32[2] add(a, é)", "but found 'é'"),
         ("b = f32[2] constant({1, 2)", "expected '}' or a value"),
         ("b = f32[2]", "expected an opcode after ']'"),
+        ("b=f32[2] add(a, a)", "an instruction a space before '='"),
+        ("\xa0 b = f32[2] add(a, a)", "a no-break space"),
         ("b f32[2] add(a, a)", "but found 'f32'"),
     ],
 )
