@@ -1,17 +1,8 @@
 """Reads files for the commands that work from disk."""
 
-import codecs
 from pathlib import Path
 
-_PACKED = {
-    b"\x1f\x8b": "gzip",
-    b"PK\x03\x04": "zip",
-    b"\x28\xb5\x2f\xfd": "zstd",
-    b"\xfd7zXZ\0": "xz",
-    b"BZh9": "bzip2",
-}
 _HEAD = 4096
-_UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 class UnreadableFile(Exception):
@@ -40,10 +31,7 @@ def read_text(path: Path) -> str:
 
 def decode(data: bytes, name: str) -> str:
     """A stray byte in a log or a comment costs only its own character."""
-    if packing := next((kind for magic, kind in _PACKED.items() if data.startswith(magic)), None):
-        raise NotText(name, f"it is compressed with {packing}; unpack it first")
-    if data.startswith(_UTF_16):  # As PowerShell saves output.
-        return data.decode("utf-16", "replace")
     if name.endswith(".pb") or b"\0" in data:
-        raise NotText(name, "it is binary, not HLO text; in place of protos, dump with --xla_dump_hlo_as_text")
+        advice = "unpack a gzip or zip file, save UTF-16 as UTF-8, or in place of protos use --xla_dump_hlo_as_text"
+        raise NotText(name, f"it is binary, not UTF-8 text; {advice}")
     return data.decode("utf-8-sig", "replace")

@@ -70,7 +70,9 @@ def test_a_misspelt_code_is_pointed_out(run):
     ("name", "data", "words"),
     [
         ("missing.hlo", None, "No such file"),
-        ("m.hlo.gz", gzip.compress(START.encode()), "compressed with gzip"),
+        ("m.hlo.gz", gzip.compress(START.encode()), "unpack a gzip"),
+        ("wide.hlo", START.encode("utf-16"), "save UTF-16 as UTF-8"),
+        ("empty.hlo", b"\n", "is empty"),
         ("m.hlo.pb", b"\n\x05jit_f\x12\x04main", "--xla_dump_hlo_as_text"),
         ("m.hlo", b"\n\x05jit_f\0\xff", "binary"),
     ],
@@ -84,8 +86,8 @@ def test_an_unreadable_file_gets_one_line_and_the_others_are_checked(run, name, 
     assert "operand-type-mismatch" in out and summary == "Checked 1 file: 1 error in 1 file"
 
 
-@pytest.mark.parametrize("data", [START.encode("utf-16"), START.encode("utf-8-sig"), b"// caf\xe9\n" + START.encode()])
-def test_other_encodings(run, data):
+@pytest.mark.parametrize("data", [START.encode("utf-8-sig"), b"// caf\xe9\n" + START.encode()])
+def test_a_byte_order_mark_or_a_stray_byte_in_a_comment_does_no_harm(run, data):
     Path("m.hlo").write_bytes(data)
     assert run("check", "m.hlo") == (0, "", "")
 

@@ -98,3 +98,12 @@ def test_partitions(sharding, expected):
 )
 def test_tuples_and_tokens(shape, sharding, expected):
     sharded(sharding, expected, shape)
+
+
+def test_forms_that_look_harmless_but_that_xla_refuses():
+    check("""
+        a = f32[4] parameter(0), sharding={devices=[4]<=[4]T(0)}
+        // <- syntax-error: takes no T(...)
+        b = f32[4] parameter(1), sharding={mesh[], manual}
+        //                                ^^^^^^^^^^^^^^^^ invalid-attribute: at least one axis
+    """)

@@ -91,6 +91,7 @@ function flags(): string[] {
   const switches = Object.entries(SWITCHES).filter(([key]) => typeof settings.get(key) === "boolean");
   return [
     `--target=${settings.get("target")}`,
+    `--max-diagnostics=${settings.get("maxDiagnostics")}`,
     ...switches.map(([key, flag]) => (settings.get(key) ? `--${flag}` : `--no-${flag}`)),
     ...(settings.get("verify") ? [] : ["--no-verify"]),
   ];
