@@ -172,6 +172,8 @@ def _warm_up(server: HloServer) -> None:
 def serve() -> NoReturn:
     logging.basicConfig(level=logging.WARNING)
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
+    # A message passes through three threads, and each would wait 5 ms for one that is busy with a large file.
+    sys.setswitchinterval(0.0005)
     server = HloServer()
     server.protocol.set_writer(Output())
     _warm_up(server)

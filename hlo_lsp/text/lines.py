@@ -6,6 +6,7 @@ from typing import NamedTuple
 from hlo_lsp.text.positions import Position, Range
 
 _BLOCK = 1024
+_PIECE = 1 << 20
 
 
 class LineEdit(NamedTuple):
@@ -20,7 +21,12 @@ def split_lines(text: str) -> list[str]:
     """Breaks where LSP does; `str.splitlines` would also break at form feeds and the like."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.split("\n")
+    # A piece at a time, since no other thread runs during one call of `split`.
+    lines, start = [], 0
+    while (end := text.find("\n", start + _PIECE)) >= 0:
+        lines += text[start:end].split("\n")
+        start = end + 1
+    return lines + text[start:].split("\n")
 
 
 def next_line_with(lines: list[str], text: str, start: int) -> int | None:

@@ -14,7 +14,7 @@ from hlo_lsp.ops.checking import OperationRule, check_operation
 from hlo_lsp.ops.forms import attribute_faults, unknown_opcode
 from hlo_lsp.ops.operation import Fault, Operand, Operation, value_of
 from hlo_lsp.ops.options import Options
-from hlo_lsp.ops.registry import find_opcode
+from hlo_lsp.ops.registry import OPCODES, find_opcode
 from hlo_lsp.syntax.outline import OPCODE, SHAPE, WHOLE, Part, span_of
 from hlo_lsp.syntax.statements import ComputationEnd, ComputationHeader, ModuleHeader
 from hlo_lsp.text.wording import closest, count, did_you_mean, shorten
@@ -104,14 +104,10 @@ def _without_dropped_operands(
     instruction: Instruction, op: Operation, findings: list[Finding], rules: Sequence[OperationRule]
 ) -> tuple[Shape | None, list[Finding]] | None:
     """Where every undefined name is one that XLA drops, and what is left is valid, there are only warnings."""
-    statement, resolved = instruction.statement, instruction.operands()
-    if instruction.computation.header is None or any(finding.at.kind != "operand" for finding in findings):
-        return None
-    if not all(
-        found or not name or find_opcode(name) for name, found in zip(statement.operands, resolved, strict=True)
+    resolved = instruction.operands()
+    if any(finding.at.kind != "operand" for finding in findings) or dropped_operands(instruction) < resolved.count(
+        None
     ):
-        return None
-    if any(span_of(statement, finding.at).of(statement.text).startswith("%") for finding in findings):
         return None
     kept = [operand for operand in resolved if operand]
     names, shapes = [operand.name for operand in kept], [operand.shape for operand in kept]
@@ -120,6 +116,16 @@ def _without_dropped_operands(
         return None
     warnings = [replace(f, code=DROPPED_OPERAND, message=f"{f.message}, so XLA leaves it out") for f in findings]
     return shape, warnings + [finding_of(fault, instruction) for fault in faults]
+
+
+def dropped_operands(instruction: Instruction) -> int:
+    """How many XLA leaves out: see `DROPPED_OPERAND`."""
+    statement, header = instruction.statement, instruction.computation.header
+    return sum(
+        not (instruction.resolve(name) or span_of(statement, Part("operand", n)).of(statement.text).startswith("%"))
+        for n, name in enumerate(statement.operands)
+        if header and (not name or name in OPCODES)
+    )
 
 
 def own_errors(instruction: Instruction, options: Options) -> list[Finding]:

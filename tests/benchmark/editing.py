@@ -74,6 +74,12 @@ def edits(text):
         whole = [timed(editor.replace, version) for version in [f"{text[:offset]}Q{text[offset:]}", text] * 3]
         yield "keystroke, sending the whole text", statistics.median(whole)
 
+        def send_only():
+            editor.wire.change("untitled:unopened", 1, text)
+            editor.wire.request("textDocument/hover", at("untitled:unopened", 0, 0))
+
+        yield "  of which encoding, sending and decoding it", statistics.median(timed(send_only) for _ in range(5))
+
 
 def _costly_edits(editor):
     top = min(editor.uses)[0]

@@ -10,6 +10,11 @@ def test_lines_break_only_where_lsp_says():
     assert split_lines("a\fb\u2028c\r\nd\re\n") == ["a\fb\u2028c", "d", "e", ""]
 
 
+def test_a_large_text_is_split_like_a_small_one():
+    text = "a\n\nbc\n" * 500_000
+    assert split_lines(text) == text.split("\n")
+
+
 def test_positions_past_the_end_are_clamped():
     assert replacing(["ab", "cd"], Range(Position(0, 99), Position(7, 0)), "X") == LineEdit(0, 2, ["abX"])
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import compress, count, pairwise
+from itertools import pairwise
 
 from hlo_lsp.text.lines import next_line_with
 from hlo_lsp.text.regions.blanking import Region
@@ -29,8 +29,8 @@ Landmark = tuple[str, int]
 
 
 def landmarks(lines: list[str]) -> dict[int, Landmark]:
-    """By line. A dump has millions of lines and two landmarks, so the search stays out of Python."""
-    matches = ((number, _LANDMARK.match(lines[number])) for number in compress(count(), map(_LANDMARK.match, lines)))
+    """By line."""
+    matches = enumerate(map(_LANDMARK.match, lines))
     return {number: (found.lastgroup or "", found.end("indent")) for number, found in matches if found}
 
 

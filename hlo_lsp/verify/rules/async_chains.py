@@ -21,7 +21,7 @@ from hlo_lsp.syntax.outline import OPCODE, Part
 from hlo_lsp.verify.findings import Finding, culprits_of, definitions, finding_of
 from hlo_lsp.verify.handles import later_steps
 from hlo_lsp.verify.ruleset import GENERIC
-from hlo_lsp.verify.statements import operation_of, own_errors
+from hlo_lsp.verify.statements import dropped_operands, operation_of, own_errors
 from hlo_lsp.verify.threads import written_thread
 
 STEP_MISMATCH = Code(
@@ -52,7 +52,9 @@ def chain_is_sound(start: Instruction, options: Options) -> Iterator[Finding]:
         if finding := _wrong_handle(before, step):
             yield finding
             return
-    looks = tuple(_Look(s.statement.opcode, s.shape, s.attributes, len(s.statement.operands)) for s in chain)
+    looks = tuple(
+        _Look(s.statement.opcode, s.shape, s.attributes, len(s.statement.operands) - dropped_operands(s)) for s in chain
+    )
     callees = zip(start.statement.callees, start.callees(), strict=True)
     signatures = tuple((attribute, "", callee and callee.signature) for (attribute, _), callee in callees)
     if not _passes(looks, signatures, options, options.layout_sensitive and start.computation.is_fused):
