@@ -81,7 +81,9 @@ class Instruction(Node):
 
     def operands(self) -> list[Instruction | None]:
         """None for each that is not defined above this instruction."""
-        return [self.resolve(name) for name in self.statement.operands]
+        found = list(map(self.computation.names.get, self.statement.operands))
+        self.computation.module.note(self, *found)
+        return [operand if operand and operand.order < self.order else None for operand in found]
 
     def resolve(self, name: str) -> Instruction | None:
         """One of its operands or control predecessors, by name."""

@@ -37,7 +37,7 @@ def check_operation(op: Operation, further_rules: Iterable[OperationRule] = ()) 
     if declaration is None:
         return Verdict(op.declared, [unknown_opcode(op.opcode)])
     shape = op.declared
-    if faults := form_faults(op, declaration):
+    if faults := list(form_faults(declaration, op.attributes, len(op.operand_shapes))):
         return Verdict(shape, faults)
 
     outcome, fault = _run(lambda variant: apply_rule(variant, declaration), op)

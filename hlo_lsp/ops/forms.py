@@ -1,21 +1,23 @@
 """Checks how an instruction is written, before any rule runs: its opcode, attributes and number of operands."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from hlo_lsp.ir.attributes import Attributes, Invalid, Word
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import Attribute
-from hlo_lsp.ops.operation import Fault, Operation, value_of
+from hlo_lsp.ops.operation import Fault, value_of
 from hlo_lsp.ops.registry import OPCODES, Opcode, find_opcode
 from hlo_lsp.ops.retired import RETIRED_OPCODES
 from hlo_lsp.syntax.outline import ARGUMENTS, OPCODE, Part
 from hlo_lsp.text.wording import closest, count, did_you_mean, listing, shorten
 
 
-def form_faults(op: Operation, declaration: Opcode) -> list[Fault]:
+@lru_cache(maxsize=1024)
+def form_faults(declaration: Opcode, attributes: Attributes, operands: int) -> Sequence[Fault]:
     """An instruction that is written for another opcode has one fault, however much of it does not fit."""
-    faults = list(attribute_faults(op.opcode, op.attributes, declaration.all_attributes))
-    faults += _operand_count_faults(op, declaration)
+    faults = list(attribute_faults(declaration.name, attributes, declaration.all_attributes))
+    faults += _operand_count_faults(declaration, operands)
     if len(faults) < 2:
         return faults
     counts = [fault for fault in faults if fault.code is codes.OPERAND_COUNT]
@@ -24,10 +26,10 @@ def form_faults(op: Operation, declaration: Opcode) -> list[Fault]:
     misfits = counts + missing + foreign
     if len(misfits) < 2:
         return faults
-    clauses = [fault.message.removeprefix(f"{op.opcode} ") for fault in counts + missing]
+    clauses = [fault.message.removeprefix(f"{declaration.name} ") for fault in counts + missing]
     if foreign:
         clauses.append(f"has no attribute {listing((str(fault.at.key) for fault in foreign), 'or')}")
-    message = f"{op.opcode} {'; it '.join(clauses)}; is it the right opcode?"
+    message = f"{declaration.name} {'; it '.join(clauses)}; is it the right opcode?"
     name = missing[0].missing_attribute if missing else None
     merged = Fault(misfits[0].code, message, OPCODE, missing_attribute=name, is_unknown=misfits == foreign)
     return [merged, *(fault for fault in faults if fault not in misfits)]
@@ -72,10 +74,10 @@ def attribute_faults(owner: str, given: Attributes, declared: Mapping[str, Attri
         yield Fault(codes.MISSING_ATTRIBUTE, message, OPCODE, missing_attribute=missing[0])
 
 
-def _operand_count_faults(op: Operation, declaration: Opcode) -> Iterator[Fault]:
-    given, fewest = len(op.operand_shapes), declaration.fewest_operands
+def _operand_count_faults(declaration: Opcode, given: int) -> Iterator[Fault]:
+    fewest = declaration.fewest_operands
     if given < fewest or (given > fewest and not declaration.is_variadic):
         needed = "at least " * declaration.is_variadic + count(fewest, "operand")
         names = f" ({', '.join(declaration.operands)})" if len(declaration.operands) > 1 else ""
         at = Part("operand", fewest) if given > fewest else ARGUMENTS
-        yield Fault(codes.OPERAND_COUNT, f"{op.opcode} takes {needed}{names}, but has {given}", at)
+        yield Fault(codes.OPERAND_COUNT, f"{declaration.name} takes {needed}{names}, but has {given}", at)

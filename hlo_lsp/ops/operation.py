@@ -82,7 +82,7 @@ def value_of(attribute: str) -> Part:
     return Part("value", attribute)
 
 
-@dataclass
+@dataclass(slots=True)
 class Operation:
     opcode: str
     declared: Shape | None

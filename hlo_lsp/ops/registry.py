@@ -24,7 +24,7 @@ def exactly(op: Operation) -> Ignore:
     return op.exactness
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Opcode:
     name: str
     doc: str
