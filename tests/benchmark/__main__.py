@@ -1,29 +1,36 @@
-"""Times the server and the command line. See docs/performance.md.
-
-python -m tests.benchmark [FILE.hlo]... [--megabytes N] [--only NAME]...
-"""
+"""Times the server and the command line, on Linux. See docs/performance.md."""
 
 import argparse
 from pathlib import Path
 
 from tests import generated
-from tests.benchmark import editing, extremes, living
+from tests.benchmark import checking, editing, extremes, living
 
-OF_A_MODULE = {"edits": editing.edits, "requests": editing.requests, "open": living.opening, "memory": living.memory}
+OF_A_MODULE = {
+    "open": living.opening,
+    "edits": editing.edits,
+    "requests": editing.requests,
+    "memory": living.memory,
+    "check": checking.one_file,
+}
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("files", nargs="*", type=Path, help="valid modules; without any, one is generated")
+    parser = argparse.ArgumentParser(prog="python -m tests.benchmark", description=__doc__)
+    parser.add_argument("paths", nargs="*", type=Path, help="valid modules or dump folders; else a module is generated")
     parser.add_argument("--megabytes", type=float, default=4, help="the size of the generated module")
     parser.add_argument("--only", action="append", choices=[*OF_A_MODULE, "extremes"])
+    parser.add_argument("--xla", action="store_true", help="time XLA too; see tests/differential for what that needs")
     options = parser.parse_args()
-    modules = {path.name: path.read_text("utf-8") for path in options.files}
-    for name, text in (modules or {"generated": generated.model(options.megabytes)}).items():
-        for topic, measure in OF_A_MODULE.items():
-            if topic in (options.only or OF_A_MODULE):
-                show(f"{topic}: {name}, {len(text) / 1e6:.1f} MB", measure(text))
-    if "extremes" in (options.only or ["extremes"]):
+    measures = {topic: OF_A_MODULE[topic] for topic in options.only or OF_A_MODULE if topic in OF_A_MODULE}
+    for path in options.paths or [None]:
+        if path and path.is_dir():
+            show(f"folder: {path}", checking.folder(path, options.xla))
+            continue
+        text = path.read_text("utf-8") if path else generated.model(options.megabytes)
+        for topic, measure in (measures | ({"xla": checking.xla} if options.xla else {})).items():
+            show(f"{topic}: {path.name if path else 'generated'}, {len(text) / 1e6:.1f} MB", measure(text))
+    if "extremes" in (options.only or ["extremes"] * (not options.paths)):
         show("extremes", extremes.measure())
 
 
