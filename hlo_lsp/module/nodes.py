@@ -28,6 +28,9 @@ from hlo_lsp.syntax.statements import (
 if TYPE_CHECKING:
     from hlo_lsp.module.module import Module
 
+MAIN_THREAD = "main"
+FUSIONS = ("fusion", "fusion-start")
+
 by_order = attrgetter("order")
 N = TypeVar("N", bound="Node")
 
@@ -165,7 +168,7 @@ class Computation:
         end = self.ends[-1].statement if self.ends else None
         if not isinstance(end, ComputationEnd) or end.fault:
             return None
-        return end.attributes.get("execution_thread", str) if "execution_thread" in end.attributes else "main"
+        return end.attributes.get("execution_thread", str) if "execution_thread" in end.attributes else MAIN_THREAD
 
     @property
     def is_entry(self) -> bool:
@@ -173,7 +176,7 @@ class Computation:
 
     @property
     def is_fused(self) -> bool:
-        return any(caller.statement.opcode in ("fusion", "fusion-start") for caller in self.callers())
+        return any(caller.statement.opcode in FUSIONS for caller in self.callers())
 
     @property
     def is_excerpt(self) -> bool:

@@ -117,13 +117,17 @@ def _find(statement: Statement, spans: Outline, part: Part) -> Span | None:
     return None
 
 
+def names_several(callee_attribute: str) -> bool:
+    return callee_attribute.endswith("_computations")
+
+
 def callee_spans(statement: InstructionStatement, spans: Outline) -> list[Span]:
     """One for each of `statement.callees`."""
     found = []
     for name in dict.fromkeys(callee.attribute for callee in statement.callees):
         for attribute in spans.attributes:
             if attribute.name == name:
-                is_list = name.endswith("ions") or _BRACED_NAME.fullmatch(statement.text, *attribute.value)
+                is_list = names_several(name) or _BRACED_NAME.fullmatch(statement.text, *attribute.value)
                 found += listed(statement.text, attribute.value) if is_list else [attribute.value]
     return sorted(found)
 

@@ -3,7 +3,7 @@
 import re
 
 from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.syntax.outline import Outline, listed, name_spans, outline_header, outline_instruction
+from hlo_lsp.syntax.outline import Outline, listed, name_spans, names_several, outline_header, outline_instruction
 from hlo_lsp.syntax.parser import pattern, read_piece
 from hlo_lsp.syntax.statements import (
     CalleeName,
@@ -52,7 +52,7 @@ def _instruction(text: str, spans: Outline, end: int, fault: SyntaxFault) -> Ins
         CalleeName(attribute.name, _name(text, item))
         for attribute in spans.attributes
         if _NAMES_CALLEES.fullmatch(f"{attribute.name}=")
-        for item in (listed(text, attribute.value) if attribute.name.endswith("ions") else [attribute.value])
+        for item in (listed(text, attribute.value) if names_several(attribute.name) else [attribute.value])
     )
     return InstructionStatement(
         text,

@@ -79,7 +79,7 @@ def check_instruction(
     op = operation_of(instruction, options)
     if statement.shape and not declared:
         op = replace(op, operand_shapes=[None] * len(statement.operands))
-    if findings and (outcome := _without_dropped_operands(instruction, op, findings, rules)) and not faults:
+    if findings and not faults and (outcome := _without_dropped_operands(instruction, op, findings, rules)):
         return outcome
     shape, rule_faults = check_operation(op, rules)
     misnamed = set(_misnamed_parts(instruction, findings)) if rule_faults else ()
@@ -104,10 +104,10 @@ def _without_dropped_operands(
     instruction: Instruction, op: Operation, findings: list[Finding], rules: Sequence[OperationRule]
 ) -> tuple[Shape | None, list[Finding]] | None:
     """Where every undefined name is one that XLA drops, and what is left is valid, there are only warnings."""
+    if any(finding.at.kind != "operand" for finding in findings):
+        return None
     resolved = instruction.operands()
-    if any(finding.at.kind != "operand" for finding in findings) or dropped_operands(instruction) < resolved.count(
-        None
-    ):
+    if dropped_operands(instruction) < resolved.count(None):
         return None
     kept = [operand for operand in resolved if operand]
     names, shapes = [operand.name for operand in kept], [operand.shape for operand in kept]

@@ -31,7 +31,7 @@ class Verifier:
     def __init__(self, module: Module, options: Options, rules: RuleSet, progress: Progress | None = None) -> None:
         self.module = module
         self.checked = 0
-        """How many instructions have been checked, since and with the last check of everything."""
+        """How many instructions have been checked. A check of everything starts the count afresh."""
         self._switches, self._rules = options, BASIC | rules
         self._check_everything(progress)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hlo_lsp.codes import Code
-from hlo_lsp.module.nodes import Computation, Instruction
+from hlo_lsp.module.nodes import MAIN_THREAD, Computation, Instruction
 from hlo_lsp.ops.asynchronous import THREAD
 from hlo_lsp.ops.operation import value_of
 from hlo_lsp.ops.options import Options
@@ -11,7 +11,7 @@ from hlo_lsp.syntax.outline import OPCODE, Part
 from hlo_lsp.verify.findings import Finding, definitions
 from hlo_lsp.verify.handles import LATER_STEPS
 from hlo_lsp.verify.ruleset import GENERIC
-from hlo_lsp.verify.threads import MAIN_THREAD, governing_start, thread_of, written_thread
+from hlo_lsp.verify.threads import governing_start, thread_of, written_thread
 
 INVALID_WRAPPER = Code(
     "invalid-async-wrapper",

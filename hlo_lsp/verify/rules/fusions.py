@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hlo_lsp.codes import Code
 from hlo_lsp.ir.comparison import Ignore
 from hlo_lsp.module.module import Module
-from hlo_lsp.module.nodes import Computation, Instruction
+from hlo_lsp.module.nodes import FUSIONS, Computation, Instruction
 from hlo_lsp.ops.checking import with_remark
 from hlo_lsp.ops.common.aliasing import ALIASING, check_aliasing
 from hlo_lsp.ops.operation import Fault, Refusal, Unknown
@@ -30,7 +30,6 @@ UNUSED_IN_FUSION = Code(
     "  b = f32[] fusion(a), kind=kLoop, calls=f\n}",
 )
 
-_FUSIONS = ("fusion", "fusion-start")
 _CALLEE = Part("callee", 0)
 _WITH_SIDE_EFFECT = {
     "send", "send-done", "recv", "recv-done", "infeed", "outfeed", "rng", "rng-get-and-update-state",
@@ -41,14 +40,14 @@ _WITH_CHANNEL = {"all-to-all", "all-gather", "all-reduce", "reduce-scatter", "co
 
 
 def _fusions_of(computation: Computation) -> list[Instruction]:
-    return [caller for caller in computation.callers() if caller.statement.opcode in _FUSIONS]
+    return [caller for caller in computation.callers() if caller.statement.opcode in FUSIONS]
 
 
 @GENERIC.instruction("fusion", "async-start")
 def fusion_owns_its_computation(fusion: Instruction, options: Options) -> Iterator[Finding]:
-    if fusion.statement.opcode not in _FUSIONS or not (fused := fusion.callee("calls")):
+    if fusion.statement.opcode not in FUSIONS or not (fused := fusion.callee("calls")):
         return
-    owner = next(caller for caller in reversed(fused.callers()) if caller.statement.opcode in _FUSIONS)
+    owner = next(caller for caller in reversed(fused.callers()) if caller.statement.opcode in FUSIONS)
     if owner is not fusion:
         message = f"{fused} can belong to only one fusion, but {owner} calls it too; give each a copy of its own"
         yield Finding(FUSION_OWNERSHIP, message, fusion, _CALLEE, definitions(fused, owner))

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from hlo_lsp.codes import Code
-from hlo_lsp.module.nodes import Computation, Instruction, in_order
+from hlo_lsp.module.nodes import MAIN_THREAD, Computation, Instruction, in_order
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import Part
 from hlo_lsp.text.wording import shorten
 from hlo_lsp.verify.findings import Finding, definitions
 from hlo_lsp.verify.ruleset import GENERIC
-from hlo_lsp.verify.threads import MAIN_THREAD, thread_of
+from hlo_lsp.verify.threads import thread_of
 
 THREAD_MISMATCH = Code(
     "thread-mismatch",
