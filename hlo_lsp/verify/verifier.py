@@ -46,6 +46,8 @@ class Verifier:
             self._findings.pop(node, None)
         # A finding relates other nodes, which may have been replaced by equivalent ones.
         changes.stale.update(node for node in changes.topics & self._findings.keys() if isinstance(node, Node))
+        changes.stale.update(self._judged_as_excerpt(changes))
+        self._was_excerpt = self.module.is_excerpt
         self._check_in_order(changes)
         self._dependents.update(changes)
         self.module.changes = Changes()
@@ -59,6 +61,14 @@ class Verifier:
             if not (whole and (whole in unsound or whole.is_excerpt or not whole.ends)):
                 yield finding
 
+    def _judged_as_excerpt(self, changes: Changes) -> list[Instruction]:
+        """What else is said of an undefined name depends on whether the module is an excerpt, and where it stops."""
+        has_flipped = self.module.is_excerpt != self._was_excerpt
+        if not (has_flipped or self._was_excerpt):
+            return []
+        faulty = (node for node in self._findings if isinstance(node, Instruction))
+        return [node for node in faulty if has_flipped or node.computation in changes.computations]
+
     def _current_options(self) -> Options:
         attributes = self.module.attributes()
         counts = {name: attributes.get(name, int) for name in ("replica_count", "num_partitions")}
@@ -71,6 +81,7 @@ class Verifier:
         self._passed: dict[tuple[object, ...], Shape] = {}
         self._remembered = 0
         self._fused: set[Computation] = set()
+        self._was_excerpt = module.is_excerpt
         total, self.checked = len(module.rows.lines), 0
         for computation in sorted([module.preamble, *module.members], key=attrgetter("last_order")):
             self._update_fused(computation)

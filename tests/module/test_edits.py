@@ -92,3 +92,19 @@ def test_a_finding_follows_a_distant_line_that_tells_whether_the_text_is_whole(t
         assert_equals_fresh(document)
         is_found.append(code in [diagnostic.code for diagnostic in document.diagnostics()])
     assert is_found[0] != is_found[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("@\nc {\n  a = f32[] call(), to_apply={%nope}\n}\n", "HloModule m"),
+        ("c {\n  a = f32[2] negate(f32[3] nope)\n  b = f32[] constant(1)\n@", "}"),
+    ],
+)
+def test_a_fault_on_an_undefined_name_follows_whether_the_text_is_an_excerpt(text, line):
+    without, with_line = text.replace("@", ""), text.replace("@", line)
+    document = Document(without)
+    for version in (with_line, without):
+        document.edit(None, version)
+        document.refresh()
+        assert_equals_fresh(document)
