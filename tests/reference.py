@@ -7,7 +7,7 @@ from pathlib import Path
 import hlo_lsp
 from hlo_lsp.codes import CODES
 from hlo_lsp.ops.attributes import COMMON_ATTRIBUTES, COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES
-from hlo_lsp.ops.registry import OPCODES
+from hlo_lsp.ops.catalog import OPCODES
 from hlo_lsp.ops.retired import RETIRED_OPCODES
 
 DOCS = Path(__file__).parents[1] / "docs"

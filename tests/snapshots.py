@@ -3,7 +3,7 @@
 from dataclasses import fields
 from pathlib import Path
 
-from hlo_lsp.analysis.document import Document
+from hlo_lsp.document.document import Document
 from hlo_lsp.module.nodes import Instruction
 
 VARIED = (Path(__file__).parent / "data" / "varied.hlo").read_text()

@@ -14,8 +14,8 @@ Bare instructions are wrapped in an entry computation.
 import re
 import textwrap
 
-from hlo_lsp.analysis.document import Document
-from hlo_lsp.analysis.settings import Settings
+from hlo_lsp.document.document import Document
+from hlo_lsp.document.settings import Settings
 from hlo_lsp.text.positions import Position, Range, position_at
 
 CHECKED = []

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from hlo_lsp.analysis.document import Document
+from hlo_lsp.document.document import Document
 
 REPORTS = sorted((Path(__file__).parent / "data" / "reports").glob("*.hlo"))
 

@@ -1,1 +1,1 @@
-"""A document with its settings, live modules and diagnostics: what the server and the command line share."""
+"""Questions about modules: sources, sizes, memory, cost, matching, extraction and neighbourhoods."""

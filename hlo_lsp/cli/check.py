@@ -9,9 +9,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from hlo_lsp.analysis.diagnostics import TOO_MANY, Diagnostic
-from hlo_lsp.analysis.files import UnreadableFile
-from hlo_lsp.analysis.settings import Settings
 from hlo_lsp.cli import formats
 from hlo_lsp.cli.inputs import Input, inputs_in
 from hlo_lsp.cli.options import (
@@ -28,6 +25,9 @@ from hlo_lsp.cli.options import (
 )
 from hlo_lsp.cli.workers import each_result, size_of
 from hlo_lsp.codes import Severity
+from hlo_lsp.document.diagnostics import TOO_MANY, Diagnostic
+from hlo_lsp.document.files import UnreadableFile
+from hlo_lsp.document.settings import Settings
 from hlo_lsp.dumps.loading import Loader
 from hlo_lsp.text.regions.hosts import host_of
 from hlo_lsp.text.wording import count

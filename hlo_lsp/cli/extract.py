@@ -2,8 +2,8 @@
 
 import argparse
 
+from hlo_lsp.analysis.extraction import UNFAITHFUL, extract
 from hlo_lsp.cli.options import CLEAN, AddParser, add_verifier_flags, at_least, complain, load, settings_of
-from hlo_lsp.dumps.extraction import UNFAITHFUL, extract
 from hlo_lsp.dumps.naming import named
 from hlo_lsp.text.safety import printable
 

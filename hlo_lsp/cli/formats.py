@@ -5,10 +5,10 @@ import sys
 import unicodedata
 from collections.abc import Sequence
 
-from hlo_lsp.analysis.diagnostics import Diagnostic, Note
-from hlo_lsp.analysis.region import LiveRegion
 from hlo_lsp.analysis.sources import source_of
 from hlo_lsp.codes import Severity
+from hlo_lsp.document.diagnostics import Diagnostic, Note
+from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.module.nodes import Instruction
 from hlo_lsp.text.positions import Range
 from hlo_lsp.text.safety import printable

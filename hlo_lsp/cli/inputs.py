@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from hlo_lsp.analysis.files import NotText, UnreadableFile, read_text
+from hlo_lsp.document.files import NotText, UnreadableFile, read_text
 from hlo_lsp.text.dump_names import dump_name
-from hlo_lsp.text.regions import is_worth_reading, looks_like_hlo
+from hlo_lsp.text.regions.survey import is_worth_reading, looks_like_hlo
 
 
 class Input(NamedTuple):

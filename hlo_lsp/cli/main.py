@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from hlo_lsp import __version__
-from hlo_lsp.analysis.files import UnreadableFile
 from hlo_lsp.cli import check, extract, passes, sizes
 from hlo_lsp.cli.options import COULD_NOT_RUN, complain
-from hlo_lsp.dumps.folder import Refusal
+from hlo_lsp.document.files import UnreadableFile
+from hlo_lsp.errors import NoAnswer
 from hlo_lsp.text.safety import printable
 
 
@@ -41,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return COULD_NOT_RUN
-    except (Refusal, UnreadableFile) as error:
+    except (NoAnswer, UnreadableFile) as error:
         complain(str(error))
         return COULD_NOT_RUN
     except KeyboardInterrupt:

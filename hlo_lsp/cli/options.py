@@ -5,12 +5,12 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from hlo_lsp.analysis import memory
-from hlo_lsp.analysis.document import Document
-from hlo_lsp.analysis.files import decode, read_text
-from hlo_lsp.analysis.settings import OFF, Settings
 from hlo_lsp.codes import CODES
-from hlo_lsp.dumps.folder import Refusal
+from hlo_lsp.document import collector
+from hlo_lsp.document.document import Document
+from hlo_lsp.document.files import decode, read_text
+from hlo_lsp.document.settings import OFF, Settings
+from hlo_lsp.errors import NoAnswer
 from hlo_lsp.text.safety import printable
 from hlo_lsp.text.wording import closest, did_you_mean
 
@@ -66,10 +66,10 @@ def load(path: str, settings: Settings) -> Document:
     """One file, or standard input for `-`, that has to hold HLO."""
     name = STDIN if path == "-" else path
     text = read_stdin() if path == "-" else read_text(Path(path))
-    with memory.bulk():
+    with collector.bulk():
         document = Document(text, name, settings)
     if not document.regions:
-        raise Refusal(f"{name}: " + next((reason.message for reason in document.diagnostics()), "it holds no HLO"))
+        raise NoAnswer(f"{name}: " + next((reason.message for reason in document.diagnostics()), "it holds no HLO"))
     return document
 
 

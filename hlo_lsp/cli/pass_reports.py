@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hlo_lsp.analysis.files import read_text
 from hlo_lsp.cli import formats
+from hlo_lsp.document.files import read_text
 from hlo_lsp.dumps.culprit import Culprit, Suspect, suspects
 from hlo_lsp.dumps.folder import Dump, has_passes
 from hlo_lsp.dumps.history import Event

@@ -6,16 +6,17 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from hlo_lsp.analysis.files import UnreadableFile, read_text
-from hlo_lsp.analysis.settings import Settings
 from hlo_lsp.cli import pass_reports
 from hlo_lsp.cli.options import CLEAN, COULD_NOT_RUN, FOUND_ERRORS, AddParser, add_verifier_flags, complain, settings_of
 from hlo_lsp.cli.workers import each_result, size_of
+from hlo_lsp.document.files import UnreadableFile, read_text
+from hlo_lsp.document.settings import Settings
 from hlo_lsp.dumps.culprit import first_invalid, has_errors
-from hlo_lsp.dumps.folder import HOW_TO_DUMP, Dump, Refusal, has_passes, modules_in
+from hlo_lsp.dumps.folder import HOW_TO_DUMP, Dump, has_passes, modules_in
 from hlo_lsp.dumps.history import histories_of_name
 from hlo_lsp.dumps.loading import Loader
 from hlo_lsp.dumps.scanning import Address
+from hlo_lsp.errors import NoAnswer
 from hlo_lsp.text.wording import listing, shorten
 
 Modules = dict[str, list[Dump]]
@@ -34,10 +35,10 @@ def declare(add_parser: AddParser) -> None:
 def run(options: argparse.Namespace) -> int:
     everything = modules_in(Path(options.folder))
     if not everything:
-        raise Refusal(f"there are no dumps of HLO text in {options.folder}; {HOW_TO_DUMP}")
+        raise NoAnswer(f"there are no dumps of HLO text in {options.folder}; {HOW_TO_DUMP}")
     modules = {module: dumps for module, dumps in everything.items() if options.module in module}
     if not modules:
-        raise Refusal(f"no module has {options.module} in its name; there are {shorten(listing(everything), 500)}")
+        raise NoAnswer(f"no module has {options.module} in its name; there are {shorten(listing(everything), 500)}")
     try:
         return (_find_culprits if options.instruction is None else _follow)(modules, options)
     finally:

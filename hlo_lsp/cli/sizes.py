@@ -3,11 +3,11 @@
 import argparse
 import json
 
+from hlo_lsp.analysis.largest import Value, largest_values
 from hlo_lsp.cli import formats
 from hlo_lsp.cli.options import CLEAN, AddParser, add_verifier_flags, at_least, complain, load, settings_of
 from hlo_lsp.codes import Severity
-from hlo_lsp.dumps.folder import Refusal
-from hlo_lsp.dumps.largest import Value, largest_values
+from hlo_lsp.errors import NoAnswer
 from hlo_lsp.text.wording import byte_size, shorten
 
 _CAVEAT = "These are sizes of values, not peak memory: XLA reuses the memory of a value that is no longer needed."
@@ -30,7 +30,7 @@ def run(options: argparse.Namespace) -> int:
     values = largest_values(document, options.top, with_all=options.all)
     if any(severity is Severity.ERROR for region in document.regions for _, severity in region.graded()):
         if not values:
-            raise Refusal(f"no value can be read from {document.path}; hlo-lsp check says why")
+            raise NoAnswer(f"no value can be read from {document.path}; hlo-lsp check says why")
         complain(f"{document.path} has errors, so a size may be missing or wrong; hlo-lsp check lists them")
     if options.format == "json":
         print(json.dumps({"note": _CAVEAT, "values": [_as_json(document.path, value) for value in values]}, indent=2))

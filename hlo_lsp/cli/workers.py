@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from hlo_lsp.analysis import memory
-from hlo_lsp.dumps.folder import Refusal
+from hlo_lsp.document import collector
+from hlo_lsp.errors import NoAnswer
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -46,7 +46,7 @@ def _results(work: Work[T, R], files: Sequence[T], costs: Sequence[int]) -> Iter
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    memory.settle()
+    collector.settle()
     # A forked worker has the grammar compiled already.
     context = get_context("fork" if sys.platform == "linux" else "spawn")
     try:
@@ -58,7 +58,7 @@ def _results(work: Work[T, R], files: Sequence[T], costs: Sequence[int]) -> Iter
         for future in [pool.submit(_finish, work, run) for run in _runs(files, costs, workers * _RUNS_FOR_EACH_CORE)]:
             yield from future.result()
     except BrokenProcessPool:
-        raise Refusal("a worker process was killed, perhaps for lack of memory; try fewer files at once") from None
+        raise NoAnswer("a worker process was killed, perhaps for lack of memory; try fewer files at once") from None
     finally:
         pool.shutdown(cancel_futures=True)
 

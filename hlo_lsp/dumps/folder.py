@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from hlo_lsp.analysis.files import UnreadableFile
+from hlo_lsp.document.files import UnreadableFile
+from hlo_lsp.errors import NoAnswer
 from hlo_lsp.text.dump_names import DumpName, dump_name
 
 Reader = Callable[[Path], str]
@@ -14,10 +15,6 @@ Reader = Callable[[Path], str]
 HOW_TO_DUMP = 'compile with XLA_FLAGS="--xla_dump_to=DIR --xla_dump_hlo_as_text --xla_dump_hlo_pass_re=.*"'
 
 _NUMBERED = re.compile(r"(?:.*?\.)??module_\d+")
-
-
-class Refusal(Exception):
-    """A question about dumps that has no answer. The message is for the user."""
 
 
 class Dump(NamedTuple):
@@ -47,8 +44,8 @@ def has_passes(dumps: list[Dump]) -> bool:
 def series_of(path: Path) -> tuple[list[Dump], int]:
     """The dumps of the same module as this file, and its place among them."""
     if not dump_name(path.name):
-        raise Refusal(f"{path.name} is not named like one of XLA's dumps; {HOW_TO_DUMP}")
+        raise NoAnswer(f"{path.name} is not named like one of XLA's dumps; {HOW_TO_DUMP}")
     for dumps in modules_in(path.parent).values():
         if path in (paths := [dump.path for dump in dumps]):
             return dumps, paths.index(path)
-    raise Refusal(f"there is no file {path}")
+    raise NoAnswer(f"there is no file {path}")

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from hlo_lsp.analysis import memory
-from hlo_lsp.analysis.document import Document
-from hlo_lsp.analysis.settings import Settings
+from hlo_lsp.document import collector
+from hlo_lsp.document.document import Document
+from hlo_lsp.document.settings import Settings
 from hlo_lsp.text.dump_names import dump_name
 from hlo_lsp.text.lines import LineEdit, split_lines
 from hlo_lsp.text.positions import Position, Range
@@ -25,15 +25,15 @@ class Loader:
     def load(self, text: str, path: str) -> Document:
         """The document is good until the next call."""
         if self._document and (module := _module_of(path)) and module == _module_of(self._document.path):
-            with memory.bulk():
+            with collector.bulk():
                 if _become(self._document, text, path):
                     return self._document
         self._document = None
         if self._unreclaimed > _RECLAIM_AFTER:
             self._unreclaimed = 0
-            memory.reclaim()
+            collector.reclaim()
         self._unreclaimed += len(text)
-        with memory.bulk():
+        with collector.bulk():
             self._document = Document(text, path, self._settings)
         return self._document
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
-from hlo_lsp.analysis.document import Document
-from hlo_lsp.analysis.region import LiveRegion
-from hlo_lsp.dumps.folder import Refusal
+from hlo_lsp.analysis.selection import is_nested
+from hlo_lsp.document.document import Document
+from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.dumps.scanning import Address
-from hlo_lsp.dumps.selection import is_nested
+from hlo_lsp.errors import NoAnswer
 from hlo_lsp.module.nodes import Computation, Instruction
 from hlo_lsp.syntax.statements import Anonymous
 from hlo_lsp.text.wording import listing, shorten
@@ -32,7 +32,7 @@ def named(document: Document, written: str) -> tuple[LiveRegion, Instruction]:
         raise ambiguous(address, [_candidate(*pair) for pair in found])
     for region, computation in _computations(document):
         if computation.name == name and (root := computation.root()):
-            raise Refusal(f"{name} is a computation, not an instruction; its root is {_candidate(region, root)}")
+            raise NoAnswer(f"{name} is a computation, not an instruction; its root is {_candidate(region, root)}")
     everything = ((name, c.name) for _, c in _computations(document) for name in c.names)
     raise unknown(address, (Address(*pair) for pair in everything if not isinstance(pair[0], Anonymous)))
 
@@ -43,7 +43,7 @@ def on_line(document: Document, line: int) -> tuple[LiveRegion, Instruction]:
             for node in region.nodes(line, line + 1):
                 if isinstance(node, Instruction) and not is_nested(node):
                     return region, node
-    raise Refusal(f"there is no instruction on line {line + 1}")
+    raise NoAnswer(f"there is no instruction on line {line + 1}")
 
 
 def _computations(document: Document) -> Iterator[tuple[LiveRegion, Computation]]:
@@ -55,17 +55,17 @@ def _candidate(region: LiveRegion, instruction: Instruction) -> str:
     return f"{Address(instruction.name, scope)} (:{region.range_of(instruction).start.line + 1})"
 
 
-def ambiguous(address: Address, candidates: list[str]) -> Refusal:
+def ambiguous(address: Address, candidates: list[str]) -> NoAnswer:
     others = [f"{len(candidates) - _MOST_CANDIDATES} more"] * (len(candidates) > _MOST_CANDIDATES)
     choices = listing(candidates[:_MOST_CANDIDATES] + others, "or")
-    return Refusal(f"{len(candidates)} instructions are called {address.name}; name one of {choices}")
+    return NoAnswer(f"{len(candidates)} instructions are called {address.name}; name one of {choices}")
 
 
-def unknown(address: Address, known: Iterable[Address]) -> Refusal:
+def unknown(address: Address, known: Iterable[Address]) -> NoAnswer:
     everything = list(known)
     names = sorted({other.name for other in everything}, key=lambda name: (name[:3] != address.name[:3], name))
     guesses = [str(other) for other in everything if other.name == address.name][:_MOST_CANDIDATES]
     guesses = guesses or get_close_matches(address.name[:100], names[:_MOST_COMPARED], n=5)
     hint = f"; did you mean {listing(guesses, 'or')}?" if guesses else ""
     hint = hint or (f"; among the names are {listing(names[:_MOST_CANDIDATES])}" if names else "")
-    return Refusal(f"there is no instruction {shorten(str(address))}{hint}")
+    return NoAnswer(f"there is no instruction {shorten(str(address))}{hint}")

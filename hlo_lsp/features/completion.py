@@ -5,7 +5,7 @@ from enum import Enum, auto
 from itertools import count, islice
 from typing import NamedTuple
 
-from hlo_lsp.analysis.region import Place
+from hlo_lsp.document.region import Place
 from hlo_lsp.features.common.candidates import Named, computations_above, instructions_above
 from hlo_lsp.features.common.cursor import Cursor, Slot, cursor_at
 from hlo_lsp.features.common.declarations import declared_attributes, nearby_outline
@@ -20,7 +20,7 @@ from hlo_lsp.features.common.templates import (
 from hlo_lsp.ir.elements import ELEMENT_TYPES, PRED
 from hlo_lsp.module.nodes import Computation, Instruction, Node, parameter_number
 from hlo_lsp.ops import attributes as kinds
-from hlo_lsp.ops.registry import OPCODES, Opcode, find_opcode
+from hlo_lsp.ops.catalog import OPCODES, Opcode, find_opcode
 from hlo_lsp.syntax.records import METADATA_NUMBERS, METADATA_STRINGS, WINDOW_FIELDS
 from hlo_lsp.text.wording import shorten
 
@@ -32,7 +32,7 @@ _FIELDS = {"metadata": (*METADATA_STRINGS, *METADATA_NUMBERS), "window": WINDOW_
 _SHARDINGS = ("replicated", "manual", "maximal device=0", "devices=[2]<=[2]", "last_tile_dim_replicate")
 
 
-class Kind(Enum):
+class ItemKind(Enum):
     INSTRUCTION = auto()
     COMPUTATION = auto()
     OPCODE = auto()
@@ -45,7 +45,7 @@ class Kind(Enum):
 
 class Item(NamedTuple):
     label: str
-    kind: Kind
+    kind: ItemKind
     detail: str = ""
     doc: str = ""
     text: str = ""
@@ -99,25 +99,25 @@ class _Completer:
             return
         if not _is_in_computation(node, is_before=self.place.offset <= node.statement.start):
             if not computation.module.header_nodes:
-                yield Item("HloModule", Kind.KEYWORD, snippet="HloModule ${1:name}")
+                yield Item("HloModule", ItemKind.KEYWORD, snippet="HloModule ${1:name}")
             if not computation.module.entries:
-                yield Item("ENTRY", Kind.KEYWORD, snippet="ENTRY ${1:main} {$0}")
+                yield Item("ENTRY", ItemKind.KEYWORD, snippet="ENTRY ${1:main} {$0}")
             return
         if not computation.roots:
-            yield Item("ROOT", Kind.KEYWORD, doc="Marks the instruction that gives the computation's result.")
+            yield Item("ROOT", ItemKind.KEYWORD, doc="Marks the instruction that gives the computation's result.")
         if not self.cursor.follower:
             shape, mark = next(iter(self._nearby_shapes()), "f32[]"), sigil(node)
             for name, opcode in sorted(OPCODES.items()):
                 template = instruction_template(opcode, mark + fresh_name(computation, name), shape)
-                yield Item(name, Kind.TEMPLATE, "a new instruction", opcode.doc, snippet=template)
+                yield Item(name, ItemKind.TEMPLATE, "a new instruction", opcode.doc, snippet=template)
 
     def _shapes(self) -> Iterator[Item]:
         has_brackets = self.cursor.follower == "["
         if not has_brackets:
-            yield from (Item(shape, Kind.TYPE, "used above") for shape in self._nearby_shapes())
+            yield from (Item(shape, ItemKind.TYPE, "used above") for shape in self._nearby_shapes())
         for name, element in ELEMENT_TYPES.items():
             detail = f"{element.kind}, {element.bits} bits" if element.bits and element is not PRED else ""
-            yield Item(name, Kind.TYPE, detail, snippet="" if has_brackets else f"{name}[$1]")
+            yield Item(name, ItemKind.TYPE, detail, snippet="" if has_brackets else f"{name}[$1]")
 
     def _nearby_shapes(self) -> list[str]:
         near = list(islice(instructions_above(self.node), _NEARBY_SHAPES))
@@ -135,17 +135,17 @@ class _Completer:
         self.is_incomplete = True
         for name, opcode in sorted((OPCODES | {form.name: form for form in short_forms if form}).items()):
             snippet = "" if self.cursor.follower == "(" else operation_template(opcode)
-            yield Item(name, Kind.OPCODE, _brackets(opcode), opcode.doc, snippet=snippet)
+            yield Item(name, ItemKind.OPCODE, _brackets(opcode), opcode.doc, snippet=snippet)
 
     def _arguments(self) -> Iterator[Item]:
         opcode, node = self.cursor.call.owner if self.cursor.call else "", self.node
         if opcode == "parameter":
             taken = {parameter_number(other) for other in node.computation.parameter_members if other is not node}
-            yield Item(str(next(n for n in count() if n not in taken)), Kind.VALUE, "the first free number")
+            yield Item(str(next(n for n in count() if n not in taken)), ItemKind.VALUE, "the first free number")
         elif opcode != "constant":
             yield from self._instructions()
         elif isinstance(node, Instruction) and node.shape and node.shape.element_type is PRED:
-            yield from (Item(word, Kind.VALUE) for word in kinds.BOOL.choices)
+            yield from (Item(word, ItemKind.VALUE) for word in kinds.BOOL.choices)
 
     def _keys(self) -> Iterator[Item]:
         offset, has_equals = self.place.offset, self.cursor.follower == "="
@@ -154,40 +154,40 @@ class _Completer:
         for name, attribute in sorted(left, key=lambda pair: not pair[1].is_required):
             detail = "required: " * attribute.is_required + shorten(attribute.type.description, 60)
             texts = ("", "") if has_equals else (f"{name}=", attribute_template(name, attribute.type))
-            yield Item(name, Kind.ATTRIBUTE, detail, attribute.doc, *texts)
+            yield Item(name, ItemKind.ATTRIBUTE, detail, attribute.doc, *texts)
 
     def _values(self, kind: kinds.AttributeType) -> Iterator[Item]:
         key, in_braces = self.cursor.key, self.cursor.slot is Slot.ITEM
         if kind.example.startswith("{") and not in_braces:
-            yield Item(kind.example, Kind.VALUE, "an example", snippet="{$1}")
+            yield Item(kind.example, ItemKind.VALUE, "an example", snippet="{$1}")
         elif kind in (kinds.COMPUTATION, kinds.COMPUTATIONS):
             for text, callee in self._names(computations_above(self.node), self.node.computation.module.named):
-                yield Item(text, Kind.COMPUTATION, _signature(callee))
+                yield Item(text, ItemKind.COMPUTATION, _signature(callee))
         elif key == "control-predecessors":
             yield from self._instructions()
         elif kind in (kinds.SHAPE, kinds.SHAPES):
             yield from self._shapes()
         elif key in _FIELDS:
             equals = "=" * (self.cursor.follower != "=")
-            yield from (Item(name, Kind.ATTRIBUTE, text=name + equals) for name in _FIELDS[key])
+            yield from (Item(name, ItemKind.ATTRIBUTE, text=name + equals) for name in _FIELDS[key])
         elif key == "sharding":
-            yield from (Item(text, Kind.VALUE) for text in _SHARDINGS)
+            yield from (Item(text, ItemKind.VALUE) for text in _SHARDINGS)
         elif key == "index" and isinstance(self.node, Instruction):
             yield from self._tuple_indices(self.node)
         else:
-            yield from (Item(choice, Kind.VALUE) for choice in kind.choices)
+            yield from (Item(choice, ItemKind.VALUE) for choice in kind.choices)
 
     def _tuple_indices(self, instruction: Instruction) -> Iterator[Item]:
         source = instruction.operand(0)
         elements = source.shape.elements if source and source.shape else ()
         indices = (index for index in range(len(elements)) if str(index).startswith(self.cursor.typed))
         self.is_incomplete = len(elements) > _MOST_NAMES or bool(self.cursor.typed)
-        yield from (Item(str(index), Kind.VALUE, brief(elements[index])) for index in islice(indices, _MOST_NAMES))
+        yield from (Item(str(index), ItemKind.VALUE, brief(elements[index])) for index in islice(indices, _MOST_NAMES))
 
     def _instructions(self) -> Iterator[Item]:
         for text, instruction in self._names(instructions_above(self.node), self.node.computation.names):
             shape = brief(instruction.shape) if instruction.shape else ""
-            yield Item(text, Kind.INSTRUCTION, shape, shorten(instruction.statement.opcode))
+            yield Item(text, ItemKind.INSTRUCTION, shape, shorten(instruction.statement.opcode))
 
     def _names(self, above: Iterable[Named], everything: Mapping[str, object]) -> Iterator[tuple[str, Named]]:
         """A few are left to the editor to filter. Of many, only the nearest that hold what was typed are sent."""

@@ -1,6 +1,6 @@
 """Go to definition."""
 
-from hlo_lsp.analysis.region import Place
+from hlo_lsp.document.region import Place
 from hlo_lsp.features.common.mentions import defining_node, mention_at
 from hlo_lsp.text.positions import Range
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from hlo_lsp.analysis.region import LiveRegion
+from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.features.common.extents import computation_range, statement_range, statement_span
 from hlo_lsp.features.common.mentions import is_named
 from hlo_lsp.module.nodes import Instruction, Node

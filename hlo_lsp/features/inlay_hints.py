@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from hlo_lsp.analysis.document import Document
-from hlo_lsp.analysis.region import LiveRegion
+from hlo_lsp.document.document import Document
+from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.features.common.declarations import nearby_outline
 from hlo_lsp.features.common.house_style import brief, layouts_near
 from hlo_lsp.ir.shapes import Shape

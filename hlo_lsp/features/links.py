@@ -7,8 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from hlo_lsp.analysis.region import LiveRegion
 from hlo_lsp.analysis.sources import Frame, row_stack, stack
+from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.features.common.extents import statement_span
 from hlo_lsp.features.common.mentions import is_named
 from hlo_lsp.module.nodes import Instruction, Node

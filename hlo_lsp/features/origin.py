@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hlo_lsp.analysis.region import Place
+from hlo_lsp.document.region import Place
 from hlo_lsp.features.common.mentions import defining_node, mention_at
 from hlo_lsp.ir.shapes import ShapeIndex
 from hlo_lsp.module.nodes import Computation, Instruction, Node, in_order, parameter_number

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
-from hlo_lsp.analysis.region import Place
+from hlo_lsp.document.region import Place
 from hlo_lsp.features.common.mentions import Mention, Target, definition_of, mention_at, mentions, using_nodes
 from hlo_lsp.module.nodes import Node, by_order
 

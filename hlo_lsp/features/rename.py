@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hlo_lsp.analysis.region import Place
+from hlo_lsp.document.region import Place
 from hlo_lsp.features.common.mentions import Mention, Target, defining_node, mention_at
 from hlo_lsp.features.references import references
 from hlo_lsp.ir.elements import ELEMENT_TYPES
@@ -17,7 +17,7 @@ from hlo_lsp.verify.names import is_reserved
 _IS_NAME = re.compile(pattern("NAME"), re.ASCII).fullmatch
 
 
-class Refusal(Exception):
+class CannotRename(Exception):
     """Its message gives the user the reason."""
 
 
@@ -32,16 +32,16 @@ def rename(place: Place, new_name: str) -> tuple[str, Iterator[Range]]:
     _, target = _subject(place)
     name = new_name.strip().removeprefix("%")
     if name != target.name and (reason := _why_illegal(name) or _why_taken(name, target, place)):
-        raise Refusal(reason)
+        raise CannotRename(reason)
     return name, (place.region.range_of(mention.node, mention.bare_span) for mention in references(place))
 
 
 def _subject(place: Place) -> tuple[Mention, Target]:
     mention = mention_at(place)
     if mention is None:
-        raise Refusal("only instructions and computations can be renamed")
+        raise CannotRename("only instructions and computations can be renamed")
     if mention.target is None:
-        raise Refusal(f"{shorten(mention.span.of(mention.node.statement.text))} is not defined")
+        raise CannotRename(f"{shorten(mention.span.of(mention.node.statement.text))} is not defined")
     return mention, mention.target
 
 

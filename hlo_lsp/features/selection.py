@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hlo_lsp.analysis.region import Place
+from hlo_lsp.document.region import Place
 from hlo_lsp.features.common.extents import computation_range, statement_span
 from hlo_lsp.module.nodes import Node
 from hlo_lsp.syntax.outline import outline, trimmed

@@ -6,8 +6,8 @@ from enum import IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from hlo_lsp.analysis.document import Document
-from hlo_lsp.analysis.region import LiveRegion
+from hlo_lsp.document.document import Document
+from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.features.common.declarations import VISIBLE
 from hlo_lsp.module.rows import Row
 from hlo_lsp.syntax.outline import name_span

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from hlo_lsp.analysis.region import Place
+from hlo_lsp.document.region import Place
 from hlo_lsp.features.common.cursor import Bracket, Slot, cursor_at
 from hlo_lsp.features.common.declarations import declared_attributes
 from hlo_lsp.features.common.house_style import brief
 from hlo_lsp.features.common.templates import argument_names
 from hlo_lsp.module.nodes import Instruction
-from hlo_lsp.ops.registry import Opcode, find_opcode
+from hlo_lsp.ops.catalog import Opcode, find_opcode
 from hlo_lsp.text.positions import Span
 from hlo_lsp.text.wording import shorten
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Literal, NamedTuple
 
-from hlo_lsp.analysis.document import Document
-from hlo_lsp.analysis.region import LiveRegion
+from hlo_lsp.document.document import Document
+from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.features.common.extents import computation_range, statement_range
 from hlo_lsp.features.common.mentions import Target, is_named
 from hlo_lsp.module.nodes import Computation, Instruction
@@ -15,7 +15,7 @@ from hlo_lsp.syntax.statements import ModuleHeader
 from hlo_lsp.text.positions import Range
 from hlo_lsp.text.wording import count, shorten
 
-Kind = Literal["module", "computation", "instruction", "constant"]
+SymbolKind = Literal["module", "computation", "instruction", "constant"]
 
 MOST_MATCHES = 200
 _MOST_SYMBOLS = 10_000
@@ -24,7 +24,7 @@ _MOST_SYMBOLS = 10_000
 
 class Symbol(NamedTuple):
     name: str
-    kind: Kind
+    kind: SymbolKind
     detail: str
     range: Range
     name_range: Range

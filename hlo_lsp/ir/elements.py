@@ -5,7 +5,7 @@ from enum import StrEnum
 from functools import lru_cache
 
 
-class Kind(StrEnum):
+class ElementKind(StrEnum):
     PRED = "pred"
     SIGNED = "signed integer"
     UNSIGNED = "unsigned integer"
@@ -17,16 +17,16 @@ class Kind(StrEnum):
     UNKNOWN = "unknown"
 
 
-INTEGER = (Kind.SIGNED, Kind.UNSIGNED)
-INEXACT = (Kind.FLOAT, Kind.COMPLEX)
+INTEGER = (ElementKind.SIGNED, ElementKind.UNSIGNED)
+INEXACT = (ElementKind.FLOAT, ElementKind.COMPLEX)
 NUMERIC = (*INTEGER, *INEXACT)
-ANY_ELEMENT = (Kind.PRED, *NUMERIC)
+ANY_ELEMENT = (ElementKind.PRED, *NUMERIC)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ElementType:
     name: str
-    kind: Kind
+    kind: ElementKind
     bits: int = 0
     mantissa_bits: int = 0
     largest: float = 0
@@ -37,7 +37,7 @@ class ElementType:
 
     @property
     def is_float(self) -> bool:
-        return self.kind is Kind.FLOAT
+        return self.kind is ElementKind.FLOAT
 
     @property
     def is_integer(self) -> bool:
@@ -45,7 +45,7 @@ class ElementType:
 
     @property
     def is_complex(self) -> bool:
-        return self.kind is Kind.COMPLEX
+        return self.kind is ElementKind.COMPLEX
 
     @property
     def component(self) -> "ElementType":
@@ -79,17 +79,17 @@ _INTEGER_BITS = (1, 2, 4, 8, 16, 32, 64)
 ELEMENT_TYPES = {
     element.name: element
     for element in (
-        ElementType("pred", Kind.PRED, 8),
-        *(ElementType(f"s{bits}", Kind.SIGNED, bits) for bits in _INTEGER_BITS),
-        *(ElementType(f"u{bits}", Kind.UNSIGNED, bits) for bits in _INTEGER_BITS),
-        *(ElementType(name, Kind.FLOAT, *figures) for name, figures in _FLOATS.items()),
-        ElementType("c64", Kind.COMPLEX, 64),
-        ElementType("c128", Kind.COMPLEX, 128),
-        ElementType("token", Kind.TOKEN),
-        ElementType("opaque", Kind.OPAQUE),
+        ElementType("pred", ElementKind.PRED, 8),
+        *(ElementType(f"s{bits}", ElementKind.SIGNED, bits) for bits in _INTEGER_BITS),
+        *(ElementType(f"u{bits}", ElementKind.UNSIGNED, bits) for bits in _INTEGER_BITS),
+        *(ElementType(name, ElementKind.FLOAT, *figures) for name, figures in _FLOATS.items()),
+        ElementType("c64", ElementKind.COMPLEX, 64),
+        ElementType("c128", ElementKind.COMPLEX, 128),
+        ElementType("token", ElementKind.TOKEN),
+        ElementType("opaque", ElementKind.OPAQUE),
     )
 }
-TUPLE = ElementType("tuple", Kind.TUPLE)
+TUPLE = ElementType("tuple", ElementKind.TUPLE)
 PRED, S32, U32, U64, BF16, F32, F64, C64, C128 = (
     ELEMENT_TYPES[name] for name in ("pred", "s32", "u32", "u64", "bf16", "f32", "f64", "c64", "c128")
 )
@@ -98,9 +98,11 @@ PRED, S32, U32, U64, BF16, F32, F64, C64, C128 = (
 @lru_cache(maxsize=256)
 def element_type(name: str) -> ElementType:
     """A name that XLA lacks gives a type of unknown kind, so that the text around it stays readable."""
-    return ELEMENT_TYPES.get(name) or ElementType(name, Kind.UNKNOWN)
+    return ELEMENT_TYPES.get(name) or ElementType(name, ElementKind.UNKNOWN)
 
 
 def higher_precision(first: ElementType, second: ElementType) -> ElementType:
     """The type that wins where XLA combines two: by range, then by mantissa, width and sign."""
-    return max(first, second, key=lambda t: (t.is_complex, t.largest, t.mantissa_bits, t.bits, t.kind is Kind.SIGNED))
+    return max(
+        first, second, key=lambda t: (t.is_complex, t.largest, t.mantissa_bits, t.bits, t.kind is ElementKind.SIGNED)
+    )

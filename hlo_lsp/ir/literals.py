@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hlo_lsp.ir.elements import INEXACT, ElementType, Kind
+from hlo_lsp.ir.elements import INEXACT, ElementKind, ElementType
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.text.wording import count, shorten
 
@@ -123,18 +123,17 @@ def _close_summary(block: str, element_type: ElementType) -> _Summary:
 
 def _element_fault(text: str, element_type: ElementType) -> str | None:
     shown, kind = shorten(text, 30), element_type.kind
-    if kind in (Kind.FLOAT, Kind.COMPLEX):
-        return _float_fault(text, element_type.component, rounds=kind is Kind.FLOAT)
-    if kind is Kind.PRED and text in ("true", "false"):
+    if kind in (ElementKind.FLOAT, ElementKind.COMPLEX):
+        return _float_fault(text, element_type.component, rounds=kind is ElementKind.FLOAT)
+    if kind is ElementKind.PRED and text in ("true", "false"):
         return None
     if not _INTEGER.fullmatch(text):
-        return (
-            f"{shown} is no value of {element_type}, which takes {'true or false' if kind is Kind.PRED else 'integers'}"
-        )
+        wanted = "true or false" if kind is ElementKind.PRED else "integers"
+        return f"{shown} is no value of {element_type}, which takes {wanted}"
     low, high = -(2**63), 2**64 - 1
-    if kind is Kind.SIGNED and element_type.bits < 64:
+    if kind is ElementKind.SIGNED and element_type.bits < 64:
         low, high = -(2 ** (element_type.bits - 1)), 2 ** (element_type.bits - 1) - 1
-    elif kind is Kind.UNSIGNED and element_type.bits < 64:
+    elif kind is ElementKind.UNSIGNED and element_type.bits < 64:
         low, high = 0, 2**element_type.bits - 1
     value = int(text) - 2**64 * (2**63 <= int(text) < 2**64)  # XLA reads every integer as an s64.
     return None if low <= value <= high else f"{shown} is outside the range of {element_type}, {low} to {high}"

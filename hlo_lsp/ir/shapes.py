@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from weakref import WeakValueDictionary
 
-from hlo_lsp.ir.elements import ANY_ELEMENT, ELEMENT_TYPES, TUPLE, ElementType, Kind
+from hlo_lsp.ir.elements import ANY_ELEMENT, ELEMENT_TYPES, TUPLE, ElementKind, ElementType
 from hlo_lsp.ir.layouts import Layout, default_layout
 from hlo_lsp.text.wording import shorten
 
@@ -41,7 +41,7 @@ class Shape:
         self.has_buffer: bool = self.is_buffer or any(element.has_buffer for element in self.elements)
         self.is_unbounded: bool = UNBOUNDED in self.dims or any(element.is_unbounded for element in self.elements)
         self.is_readable: bool = (
-            self.element_type.kind is not Kind.UNKNOWN
+            self.element_type.kind is not ElementKind.UNKNOWN
             and len(self.layout.order) == len(self.dims)
             and not self.layout.physical_shape
             and all(element.is_readable for element in self.elements)
@@ -59,7 +59,7 @@ class Shape:
 
     @property
     def is_token(self) -> bool:
-        return self.element_type.kind is Kind.TOKEN
+        return self.element_type.kind is ElementKind.TOKEN
 
     @property
     def is_scalar(self) -> bool:

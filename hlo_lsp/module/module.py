@@ -10,7 +10,7 @@ from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.changes import BUFFERS, COMPUTATIONS, HEADER, TABLES, Changes
 from hlo_lsp.module.nodes import Computation, Instruction, Node, by_order, in_order
 from hlo_lsp.module.rows import Progress, Rows, Splice
-from hlo_lsp.ops.registry import canonical_name
+from hlo_lsp.ops.catalog import canonical_name
 from hlo_lsp.syntax.statements import (
     Anonymous,
     ComputationEnd,

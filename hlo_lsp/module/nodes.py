@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from hlo_lsp.ir.attributes import Attributes, Signature
 from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.ops.registry import canonical_name, find_opcode
+from hlo_lsp.ops.catalog import canonical_name, find_opcode
 from hlo_lsp.syntax.statements import (
     Anonymous,
     ComputationEnd,

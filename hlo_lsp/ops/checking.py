@@ -9,11 +9,11 @@ from hlo_lsp.ir.comparison import same
 from hlo_lsp.ir.elements import TUPLE
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ops import codes
-from hlo_lsp.ops.asynchronous import on_step, wrapped_operation
+from hlo_lsp.ops.catalog import Opcode, find_opcode
+from hlo_lsp.ops.families.asynchronous import on_step, wrapped_operation
 from hlo_lsp.ops.forms import form_faults, unknown_opcode
-from hlo_lsp.ops.operation import Fault, Operand, Operation, Refusal, Unknown
+from hlo_lsp.ops.operation import Fault, Operand, Operation, Unknown, Violation
 from hlo_lsp.ops.options import SWITCHES
-from hlo_lsp.ops.registry import Opcode, find_opcode
 from hlo_lsp.syntax.outline import OPCODE, SHAPE
 from hlo_lsp.text.wording import listing
 
@@ -61,7 +61,7 @@ def check_operation(op: Operation, further_rules: Iterable[OperationRule] = ()) 
 
 
 def apply_rule(op: Operation, declaration: Opcode) -> Shape:
-    """The expected shape. Raises `Refusal` or `Unknown`."""
+    """The expected shape. Raises `Violation` or `Unknown`."""
     if op.declared is None and not declaration.infers_shape:
         raise Unknown
     expected = declaration.rule(op)
@@ -78,8 +78,8 @@ def _run(rule: OperationRule, op: Operation) -> tuple[object, Fault | None]:
         return rule(op), None
     except Unknown:
         return None, None
-    except Refusal as refusal:
-        return None, _with_option(refusal.fault, rule, op)
+    except Violation as violation:
+        return None, _with_option(violation.fault, rule, op)
     except Exception as error:
         message = f"a rule for {op.opcode} failed, so this is not fully checked: {error!r}"
         return None, Fault(INTERNAL_ERROR, message, OPCODE)

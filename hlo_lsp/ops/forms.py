@@ -6,8 +6,8 @@ from functools import lru_cache
 from hlo_lsp.ir.attributes import Attributes, Invalid, Word
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import Attribute
+from hlo_lsp.ops.catalog import OPCODES, Opcode, find_opcode
 from hlo_lsp.ops.operation import Fault, value_of
-from hlo_lsp.ops.registry import OPCODES, Opcode, find_opcode
 from hlo_lsp.ops.retired import RETIRED_OPCODES
 from hlo_lsp.syntax.outline import ARGUMENTS, OPCODE, Part
 from hlo_lsp.text.wording import closest, count, did_you_mean, listing, shorten

@@ -13,7 +13,7 @@ from typing import NamedTuple, NoReturn, TypeVar
 from hlo_lsp.codes import Code
 from hlo_lsp.ir.attributes import Attributes, Signature, Word
 from hlo_lsp.ir.comparison import COMPATIBLE, Ignore, contrast, same, same_dims
-from hlo_lsp.ir.elements import INTEGER, Kind
+from hlo_lsp.ir.elements import INTEGER, ElementKind
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.options import Options
@@ -67,7 +67,7 @@ class Fault:
     """The text uses something that a newer XLA may know."""
 
 
-class Refusal(Exception):
+class Violation(Exception):
     """Ends a rule with a fault."""
 
     def __init__(self, fault: Fault) -> None:
@@ -174,7 +174,7 @@ class Operation:
         """Ends the rule with an error. Underlines `at`, or else the first culprit, or else the opcode."""
         if at is None and culprits:
             at = Part("operand" if isinstance(culprits[0], Operand) else "callee", culprits[0].number)
-        raise Refusal(Fault(code, message, at or OPCODE, culprits, expected, replacement))
+        raise Violation(Fault(code, message, at or OPCODE, culprits, expected, replacement))
 
     def warn(self, code: Code, message: str, at: Part = OPCODE) -> None:
         """For what XLA accepts. The rule goes on, so a warning hides no error."""
@@ -209,7 +209,7 @@ class Operation:
             self.fail(codes.RESULT_SHAPE_MISMATCH, message, at=SHAPE)
         return self.result
 
-    def check_kind(self, operand: Operand, kinds: Collection[Kind], role: str = "operands") -> None:
+    def check_kind(self, operand: Operand, kinds: Collection[ElementKind], role: str = "operands") -> None:
         if operand.shape.element_type.kind not in kinds:
             both = all(kind in kinds for kind in INTEGER)
             words = listing(dict.fromkeys("integer" if both and kind in INTEGER else kind for kind in kinds), "or")

@@ -13,10 +13,11 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequestCancelled
 from pygls.uris import from_fs_path, to_fs_path
 
-from hlo_lsp.analysis import memory
-from hlo_lsp.analysis.document import Document
-from hlo_lsp.analysis.files import UnreadableFile, read_text
-from hlo_lsp.dumps.folder import Reader, Refusal
+from hlo_lsp.document import collector
+from hlo_lsp.document.document import Document
+from hlo_lsp.document.files import UnreadableFile, read_text
+from hlo_lsp.dumps.folder import Reader
+from hlo_lsp.errors import NoAnswer
 from hlo_lsp.server.convert import Converter
 from hlo_lsp.server.progress import Cancelled, reporting
 from hlo_lsp.server.requests import INSTALLERS, Request
@@ -48,7 +49,7 @@ class Call:
     def path(self) -> Path:
         if path := _path_of(self.uri):
             return path
-        raise Refusal("this document is not a file on the server's disk")
+        raise NoAnswer("this document is not a file on the server's disk")
 
     @property
     def position(self) -> types.Position:
@@ -99,7 +100,7 @@ class Call:
             report(done)
 
         self.leaves_garbage = True
-        with reporting(self.server, title, is_cancellable=True) as report, memory.bulk():
+        with reporting(self.server, title, is_cancellable=True) as report, collector.bulk():
             document = Document(self.read(self.path), str(self.path), self.server.settings, progress)
         return question(document, Converter(self.uri, document.lines, self.server.encoding))
 
@@ -123,13 +124,13 @@ def command(name: str) -> Callable[[Command], Command]:
         def run(call: Call) -> object:
             try:
                 return handler(call)
-            except (Refusal, UnreadableFile) as error:
+            except (NoAnswer, UnreadableFile) as error:
                 raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed) from None
             except Cancelled:
                 raise JsonRpcRequestCancelled from None
             finally:
                 if call.leaves_garbage:
-                    memory.reclaim()
+                    collector.reclaim()
 
         def install(server: HloServer) -> None:
             async def respond(*arguments: Any) -> object:

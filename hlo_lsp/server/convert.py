@@ -5,8 +5,8 @@ from typing import Any
 
 from lsprotocol import types
 
-from hlo_lsp.analysis.diagnostics import Diagnostic
 from hlo_lsp.codes import Severity
+from hlo_lsp.document.diagnostics import Diagnostic
 from hlo_lsp.text.positions import Encoding, Position, Range, from_units, to_units
 
 SOURCE = "hlo-lsp"

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from lsprotocol import types
 from pygls.exceptions import JsonRpcContentModified, JsonRpcException, JsonRpcRequestCancelled
 
-from hlo_lsp.analysis.document import Document
-from hlo_lsp.analysis.region import Place
+from hlo_lsp.document.document import Document
+from hlo_lsp.document.region import Place
 from hlo_lsp.server.convert import Converter
 
 if TYPE_CHECKING:

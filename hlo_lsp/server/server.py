@@ -13,10 +13,11 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from hlo_lsp import __version__
-from hlo_lsp.analysis import memory
-from hlo_lsp.analysis.document import Document
-from hlo_lsp.analysis.settings import Settings, read_settings
-from hlo_lsp.server import handlers as _declared_handlers  # noqa: F401
+from hlo_lsp.declarations import declare_all
+from hlo_lsp.document import collector
+from hlo_lsp.document.document import Document
+from hlo_lsp.document.settings import Settings, read_settings
+from hlo_lsp.server import handlers
 from hlo_lsp.server.protocol import Protocol
 from hlo_lsp.server.requests import INSTALLERS
 from hlo_lsp.server.session import Session
@@ -48,6 +49,7 @@ class HloServer(LanguageServer):
         self.feature(types.INITIALIZE)(_initialize)
         self.feature(types.INITIALIZED)(_initialized)
         self.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)(_configuration_changed)
+        declare_all(handlers)
         for install in INSTALLERS:
             install(self)
 
@@ -177,7 +179,7 @@ def serve() -> NoReturn:
     server = HloServer()
     server.protocol.set_writer(Output())
     _warm_up(server)
-    memory.settle()
+    collector.settle()
     status = 0
     try:
         asyncio.new_event_loop().run_until_complete(_listen(server))

@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, TypeVar
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from hlo_lsp.analysis import memory
-from hlo_lsp.analysis.diagnostics import OUT_OF_SYNC, Diagnostic
-from hlo_lsp.analysis.document import Document
 from hlo_lsp.codes import INTERNAL_ERROR, Code
+from hlo_lsp.document import collector
+from hlo_lsp.document.diagnostics import OUT_OF_SYNC, Diagnostic
+from hlo_lsp.document.document import Document
 from hlo_lsp.server.convert import Converter
 from hlo_lsp.server.progress import reporting
 from hlo_lsp.text.positions import Position, Range
@@ -95,7 +95,7 @@ class Session:
         path = to_fs_path(self.uri) or self.uri
         self._is_large |= len(text) > _LARGE
         is_slow = len(text) > _SLOW_TO_OPEN
-        with memory.bulk(self._is_large), reporting(self._server, "Checking HLO", is_wanted=is_slow) as report:
+        with collector.bulk(self._is_large), reporting(self._server, "Checking HLO", is_wanted=is_slow) as report:
 
             def progress(done: float) -> None:
                 if self._is_closed:
@@ -154,4 +154,4 @@ class Session:
     def _release(self) -> None:
         self._document = None
         if self._is_large:
-            memory.reclaim()
+            collector.reclaim()

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from hlo_lsp.syntax.expectations import MAX_NESTED_OPENERS
 from hlo_lsp.syntax.outline import trimmed
 from hlo_lsp.syntax.parser import GAP, Failure, Reading, read_statements
-from hlo_lsp.syntax.regular import read_regular
+from hlo_lsp.syntax.regular.lines import read_regular
 from hlo_lsp.syntax.salvage import salvage
 from hlo_lsp.syntax.statements import Blank, InstructionStatement, Statement, SyntaxFault
 from hlo_lsp.text.lines import next_line_with

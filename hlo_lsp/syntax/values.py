@@ -4,7 +4,7 @@ from typing import Any
 
 from hlo_lsp.ir import attributes as values
 from hlo_lsp.ir import devices, shapes, shardings, windows
-from hlo_lsp.ir.elements import ELEMENT_TYPES, Kind, element_type
+from hlo_lsp.ir.elements import ELEMENT_TYPES, ElementKind, element_type
 from hlo_lsp.ir.layouts import COMBINED, Layout
 from hlo_lsp.syntax import records
 from hlo_lsp.syntax.tokens import Lexeme, Malformed, integer_in, string_in
@@ -65,7 +65,7 @@ class ShapeBuilder:
         return children[0].text, children[2]
 
     def layout_type(self, children: Children) -> tuple[str, object]:
-        if children[2].text not in ELEMENT_TYPES or element_type(children[2].text).kind is not Kind.UNSIGNED:
+        if children[2].text not in ELEMENT_TYPES or element_type(children[2].text).kind is not ElementKind.UNSIGNED:
             raise Malformed("expected an unsigned integer type", children[2])
         return children[0].text, children[2].text
 

@@ -7,8 +7,8 @@ from hlo_lsp.codes import INTERNAL_ERROR
 from hlo_lsp.module.changes import Changes
 from hlo_lsp.module.module import Module
 from hlo_lsp.module.nodes import Computation, Instruction, Node
+from hlo_lsp.ops.catalog import canonical_name
 from hlo_lsp.ops.options import Options
-from hlo_lsp.ops.registry import canonical_name
 from hlo_lsp.syntax.outline import NAME
 from hlo_lsp.verify.findings import Finding
 from hlo_lsp.verify.ruleset import RuleSet

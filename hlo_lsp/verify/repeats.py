@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from hlo_lsp.codes import Severity
 from hlo_lsp.ir.comparison import same
 from hlo_lsp.module.nodes import Instruction, Node
-from hlo_lsp.ops.asynchronous import ASYNC_SHAPE
 from hlo_lsp.ops.codes import CALLEE_MISMATCH, RESULT_SHAPE_MISMATCH
+from hlo_lsp.ops.families.asynchronous import ASYNC_SHAPE
 from hlo_lsp.verify.findings import Finding
 
 _ABOUT_RESULTS = (RESULT_SHAPE_MISMATCH, CALLEE_MISMATCH, ASYNC_SHAPE)

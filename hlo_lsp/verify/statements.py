@@ -5,16 +5,16 @@ from dataclasses import replace
 
 from hlo_lsp.codes import Code, Severity
 from hlo_lsp.ir.comparison import contrast, same
-from hlo_lsp.ir.elements import ELEMENT_TYPES, Kind
+from hlo_lsp.ir.elements import ELEMENT_TYPES, ElementKind
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.nodes import Instruction, Node
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES
+from hlo_lsp.ops.catalog import OPCODES, find_opcode
 from hlo_lsp.ops.checking import OperationRule, check_operation
 from hlo_lsp.ops.forms import attribute_faults, unknown_opcode
 from hlo_lsp.ops.operation import Fault, Operand, Operation, value_of
 from hlo_lsp.ops.options import Options
-from hlo_lsp.ops.registry import OPCODES, find_opcode
 from hlo_lsp.syntax.outline import OPCODE, SHAPE, WHOLE, Part, span_of
 from hlo_lsp.syntax.statements import ComputationEnd, ComputationHeader, ModuleHeader
 from hlo_lsp.text.wording import closest, count, did_you_mean, shorten
@@ -185,7 +185,7 @@ def _shape_faults(instruction: Instruction) -> Iterator[Fault]:
 def unreadable(shape: Shape, at: Part) -> Fault:
     """Says why XLA's parser would refuse a shape."""
     leaf = next(leaf for _, leaf in shape.leaves() if not leaf.is_readable)
-    if leaf.element_type.kind is Kind.UNKNOWN:
+    if leaf.element_type.kind is ElementKind.UNKNOWN:
         name = leaf.element_type.name
         guess = closest(name.lower(), ELEMENT_TYPES)
         fixed = shape.text().replace(f"{name}[", f"{guess}[") if guess else None

@@ -1,7 +1,7 @@
 """The thread that a computation really runs on."""
 
 from hlo_lsp.module.nodes import MAIN_THREAD, Computation, Instruction, by_order
-from hlo_lsp.ops.asynchronous import THREAD
+from hlo_lsp.ops.families.asynchronous import THREAD
 
 
 def written_thread(start: Instruction) -> str | None:

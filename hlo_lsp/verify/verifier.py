@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain, count
 from operator import attrgetter
 
+from hlo_lsp.declarations import declare_all
 from hlo_lsp.ir.elements import ELEMENT_TYPES
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.changes import Changes
@@ -13,7 +14,7 @@ from hlo_lsp.module.module import Module
 from hlo_lsp.module.nodes import Computation, Instruction, Node
 from hlo_lsp.module.rows import Progress
 from hlo_lsp.ops.options import Options
-from hlo_lsp.verify import rules as _declared_rules  # noqa: F401
+from hlo_lsp.verify import rules as generic_rules
 from hlo_lsp.verify.dependents import DependentRules
 from hlo_lsp.verify.findings import Finding
 from hlo_lsp.verify.repeats import without_repeats
@@ -25,6 +26,8 @@ _REMEMBERED = 500_000
 """In parts of keys: a tuple may have thousands of operands."""
 _LONGEST_REMEMBERED_LITERAL = 200
 _PROGRESS_STEP = 8192
+
+declare_all(generic_rules)
 
 
 class Verifier:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import pytest
 
-from hlo_lsp.analysis.settings import Settings
 from hlo_lsp.codes import CODES
+from hlo_lsp.document.settings import Settings
 from hlo_lsp.ops.options import SWITCHES
 from hlo_lsp.text.dump_names import dump_name
 from tests import snippets

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from hlo_lsp.analysis.document import Document
 from hlo_lsp.codes import INTERNAL_ERROR, Severity
+from hlo_lsp.document.document import Document
 
 BARS = {"accepted": 99.9, "rejected": 99.0, "located": 97.0, "survived": 100.0}
 

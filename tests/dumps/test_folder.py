@@ -1,6 +1,7 @@
 import pytest
 
-from hlo_lsp.dumps.folder import Refusal, modules_in, series_of
+from hlo_lsp.dumps.folder import modules_in, series_of
+from hlo_lsp.errors import NoAnswer
 from hlo_lsp.text.dump_names import dump_name
 from tests.dump_folders import write_dumps
 
@@ -47,5 +48,5 @@ def test_steps_are_numbers_and_a_name_too_long_may_be_left_out(tmp_path):
 
 
 def test_a_file_that_is_no_dump_gets_the_flags(tmp_path):
-    with pytest.raises(Refusal, match="xla_dump_hlo_pass_re"):
+    with pytest.raises(NoAnswer, match="xla_dump_hlo_pass_re"):
         series_of(tmp_path / "mine.hlo")

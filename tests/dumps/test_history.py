@@ -1,6 +1,6 @@
 import pytest
 
-from hlo_lsp.analysis.files import read_text
+from hlo_lsp.document.files import read_text
 from hlo_lsp.dumps.folder import Dump, series_of
 from hlo_lsp.dumps.history import histories
 from hlo_lsp.dumps.scanning import TOP, Address, DumpText

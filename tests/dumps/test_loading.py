@@ -1,7 +1,7 @@
 import random
 
-from hlo_lsp.analysis.document import Document
-from hlo_lsp.analysis.settings import Settings
+from hlo_lsp.document.document import Document
+from hlo_lsp.document.settings import Settings
 from hlo_lsp.dumps.loading import Loader, differences
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from hlo_lsp.features.completion import Kind, completions
+from hlo_lsp.features.completion import ItemKind, completions
 from tests.snippets import with_cursor
 
 ABOVE = "a = f32[2] parameter(0)\nb = (s8[], pred[3]) parameter(1)\n"
@@ -134,7 +134,7 @@ def test_computations_above_with_their_signatures(operation):
 @pytest.mark.parametrize("line", ["$0", "\n  // note\n  $0", "  RO$0", "$0\nd = f32[] constant(0)"])
 def test_a_blank_line_starts_an_instruction(line):
     found = items("%negate = f32[2] parameter(0)\n" + line)
-    assert found["ROOT"].kind is Kind.KEYWORD
+    assert found["ROOT"].kind is ItemKind.KEYWORD
     assert found["negate"].snippet == "${1:%negate.1} = ${2:f32[2]} negate(${3:operand})"
 
 

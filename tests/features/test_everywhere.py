@@ -7,19 +7,19 @@ from pathlib import Path
 
 import pytest
 
-from hlo_lsp.analysis.document import Document
+from hlo_lsp.document.document import Document
 from hlo_lsp.features.call_hierarchy import computation_at, grouped, incoming_calls, outgoing_calls
 from hlo_lsp.features.completion import completions
 from hlo_lsp.features.definition import definition
-from hlo_lsp.features.fixes import quick_fixes
+from hlo_lsp.features.fixes.offers import quick_fixes
 from hlo_lsp.features.folding import folds
-from hlo_lsp.features.hover import hover
 from hlo_lsp.features.hover.markup import render
+from hlo_lsp.features.hover.subjects import hover
 from hlo_lsp.features.inlay_hints import inlay_hints
 from hlo_lsp.features.links import SourceFiles, links
 from hlo_lsp.features.origin import origins
 from hlo_lsp.features.references import highlights, references
-from hlo_lsp.features.rename import Refusal, prepare_rename, rename
+from hlo_lsp.features.rename import CannotRename, prepare_rename, rename
 from hlo_lsp.features.selection import selection_ranges
 from hlo_lsp.features.semantic_tokens import semantic_tokens
 from hlo_lsp.features.signature_help import signature_help
@@ -55,7 +55,7 @@ def ranges_at(place):
         for calls in (incoming_calls(computation), outgoing_calls(computation)):
             mentions += [mention for group in grouped(calls).values() for mention in group]
     yield from (place.region.range_of(mention.node, mention.span) for mention in mentions)
-    with suppress(Refusal):
+    with suppress(CannotRename):
         yield prepare_rename(place)[0]
         yield from rename(place, "renamed")[1]
 

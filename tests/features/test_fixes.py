@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from hlo_lsp.analysis.document import Document
-from hlo_lsp.analysis.settings import Settings
-from hlo_lsp.features.fixes import quick_fixes
+from hlo_lsp.document.document import Document
+from hlo_lsp.document.settings import Settings
+from hlo_lsp.features.fixes.offers import quick_fixes
 from hlo_lsp.text.positions import Position, Range
 from tests.snippets import module, text_at
 

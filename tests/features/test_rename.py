@@ -1,6 +1,6 @@
 import pytest
 
-from hlo_lsp.features.rename import Refusal, prepare_rename, rename
+from hlo_lsp.features.rename import CannotRename, prepare_rename, rename
 from tests.snippets import module, text_at, with_cursor
 
 MODULE = """
@@ -69,12 +69,12 @@ def test_names_of_other_scopes_and_of_opcodes_are_free(name):
     ],
 )
 def test_a_bad_name_is_refused_with_the_reason(name, reason):
-    with pytest.raises(Refusal, match=reason):
+    with pytest.raises(CannotRename, match=reason):
         renamed(MODULE.replace("(p:", "($0p:"), name)
 
 
 def test_a_computations_name_may_be_taken():
-    with pytest.raises(Refusal, match="%e is taken by the computation on line 6"):
+    with pytest.raises(CannotRename, match="%e is taken by the computation on line 6"):
         renamed(MODULE.replace("%f", "%$0f"), "e")
 
 
@@ -89,5 +89,5 @@ def test_prepare_offers_the_bare_name():
     [("a = f32[] neg$0ate(b)", "only instructions"), ("a = f32[] negate($0b)", "b is not defined")],
 )
 def test_prepare_refuses_what_is_no_defined_name(source, reason):
-    with pytest.raises(Refusal, match=reason):
+    with pytest.raises(CannotRename, match=reason):
         prepare_rename(with_cursor(source)[1])

@@ -1,4 +1,4 @@
-from hlo_lsp.analysis.document import Document
+from hlo_lsp.document.document import Document
 from hlo_lsp.features.semantic_tokens import semantic_tokens
 
 

@@ -15,10 +15,10 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["hlo_lsp"]):
-    from hlo_lsp.analysis.document import Document
-    from hlo_lsp.analysis.settings import Settings
     from hlo_lsp.codes import CODES
-    from hlo_lsp.ops.registry import OPCODES
+    from hlo_lsp.document.document import Document
+    from hlo_lsp.document.settings import Settings
+    from hlo_lsp.ops.catalog import OPCODES
     from hlo_lsp.text.positions import Range, position_at
 
 from tests import snippets

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hlo_lsp.analysis.document import Document
+from hlo_lsp.document.document import Document
 from hlo_lsp.text.positions import Position, Range
 from tests.snapshots import assert_equals_fresh
 

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from hlo_lsp.analysis.document import Document
-from hlo_lsp.analysis.settings import Settings
+from hlo_lsp.document.document import Document
+from hlo_lsp.document.settings import Settings
 from hlo_lsp.text.positions import Position, Range
 from tests.snapshots import VARIED, assert_equals_fresh
 

@@ -1,6 +1,6 @@
 import pytest
 
-from hlo_lsp.ops.registry import find_opcode
+from hlo_lsp.ops.catalog import find_opcode
 from tests.snippets import check
 
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from hlo_lsp.syntax.parser import read_statements
-from hlo_lsp.syntax.regular import read_regular
+from hlo_lsp.syntax.regular.lines import read_regular
 from tests.snapshots import described
 
 LINES = [

@@ -1,7 +1,7 @@
 import pytest
 
-from hlo_lsp.analysis.document import Document
-from hlo_lsp.analysis.settings import Settings
+from hlo_lsp.document.document import Document
+from hlo_lsp.document.settings import Settings
 from hlo_lsp.features.definition import definition
 from hlo_lsp.text.positions import Position, position_at
 from tests.snippets import text_at

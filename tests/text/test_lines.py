@@ -1,6 +1,6 @@
 import pytest
 
-from hlo_lsp.analysis.document import Document
+from hlo_lsp.document.document import Document
 from hlo_lsp.text.lines import LineEdit, difference, replacing, split_lines
 from hlo_lsp.text.positions import Position, Range, from_units, to_units
 from tests.snapshots import VARIED

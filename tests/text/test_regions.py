@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from hlo_lsp.analysis.document import Document
+from hlo_lsp.document.document import Document
 from hlo_lsp.features.definition import definition
-from hlo_lsp.features.hover import hover
+from hlo_lsp.features.hover.subjects import hover
 from hlo_lsp.text.positions import Position, position_at
-from hlo_lsp.text.regions import looks_like_hlo
+from hlo_lsp.text.regions.survey import looks_like_hlo
 from tests.snippets import text_at
 from tests.text.framing import MODULE, NOISE, PREFIXES, frames, prefixed
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from hlo_lsp.analysis.document import Document
+from hlo_lsp.document.document import Document
 from tests.generated import model
 from tests.snippets import check
 

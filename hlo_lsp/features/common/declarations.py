@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hlo_lsp.module.nodes import Node
 from hlo_lsp.ops.attributes import COMMON_ATTRIBUTES, COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES, Attribute
-from hlo_lsp.ops.registry import find_opcode
+from hlo_lsp.ops.catalog import find_opcode
 from hlo_lsp.syntax.outline import Outline, outline
 from hlo_lsp.syntax.statements import ComputationEnd, InstructionStatement, ModuleHeader
 

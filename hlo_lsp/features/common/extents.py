@@ -1,6 +1,6 @@
 """How far a statement or a computation reaches in its document."""
 
-from hlo_lsp.analysis.region import LiveRegion
+from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.module.nodes import Computation, Node, by_order
 from hlo_lsp.syntax.outline import trimmed
 from hlo_lsp.text.positions import Range, Span

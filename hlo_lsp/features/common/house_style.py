@@ -6,8 +6,8 @@ from itertools import chain
 from itertools import count as numbers
 from typing import NamedTuple
 
-from hlo_lsp.analysis.document import Document
-from hlo_lsp.analysis.region import LiveRegion
+from hlo_lsp.document.document import Document
+from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.nodes import Computation, Instruction, Node, by_order
 from hlo_lsp.syntax.outline import name_span

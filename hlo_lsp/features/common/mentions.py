@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hlo_lsp.analysis.region import Place
+from hlo_lsp.document.region import Place
 from hlo_lsp.module.nodes import Computation, Instruction, Node, in_order
 from hlo_lsp.syntax.outline import Outline, callee_spans, name_span, name_spans, outline
 from hlo_lsp.syntax.statements import Anonymous, ComputationHeader

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import count
 
 from hlo_lsp.ops.attributes import AttributeType
-from hlo_lsp.ops.registry import Opcode
+from hlo_lsp.ops.catalog import Opcode
 
 _ENCLOSED = re.compile(r'([{"]?)(.*?)([}"]?)')
 _ARGUMENTS = {"parameter": "number", "constant": "literal"}

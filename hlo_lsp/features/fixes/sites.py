@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from hlo_lsp.analysis.diagnostics import Diagnostic
-from hlo_lsp.analysis.document import Document
-from hlo_lsp.analysis.region import LiveRegion
+from hlo_lsp.document.diagnostics import Diagnostic
+from hlo_lsp.document.document import Document
+from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.features.common.house_style import Edit, layouts_near, shows_layouts
 from hlo_lsp.features.fixes.shape_edits import rewritten, shape_text
 from hlo_lsp.ir.shapes import Shape

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hlo_lsp.features.hover.markup import Hlo, Item, Line, Quote, first_few
-from hlo_lsp.ir.elements import Kind
+from hlo_lsp.ir.elements import ElementKind
 from hlo_lsp.ir.layouts import COMBINED, HOST_MEMORY_SPACE, default_layout
 from hlo_lsp.ir.shapes import UNBOUNDED, Shape
 from hlo_lsp.ir.sizes import data_bytes, stored_bytes, unpadded_bytes
@@ -25,7 +25,7 @@ def explain_shape(shape: Shape, *, with_layout: bool = False) -> Iterator[Line]:
     if shape.is_array:
         element = shape.element_type
         numbers = f"{element.bits}-bit {element.kind}" + ("s" if element.is_integer else " numbers")
-        yield Line(f"The elements are {'true or false' if element.kind is Kind.PRED else numbers}.")
+        yield Line(f"The elements are {'true or false' if element.kind is ElementKind.PRED else numbers}.")
     if with_layout and sorted(shape.layout.order) == list(range(shape.rank)):
         yield from _layout(shape)
 

@@ -3,19 +3,19 @@ from typing import Any
 from lsprotocol import types
 
 from hlo_lsp.features.common.cursor import Slot
-from hlo_lsp.features.completion import Kind, completions
+from hlo_lsp.features.completion import ItemKind, completions
 from hlo_lsp.server.requests import Request, handles
 from hlo_lsp.text.positions import Position, Range
 
 _KINDS = {
-    Kind.INSTRUCTION: types.CompletionItemKind.Variable,
-    Kind.COMPUTATION: types.CompletionItemKind.Function,
-    Kind.OPCODE: types.CompletionItemKind.Function,
-    Kind.ATTRIBUTE: types.CompletionItemKind.Property,
-    Kind.VALUE: types.CompletionItemKind.Value,
-    Kind.TYPE: types.CompletionItemKind.Class,
-    Kind.KEYWORD: types.CompletionItemKind.Keyword,
-    Kind.TEMPLATE: types.CompletionItemKind.Snippet,
+    ItemKind.INSTRUCTION: types.CompletionItemKind.Variable,
+    ItemKind.COMPUTATION: types.CompletionItemKind.Function,
+    ItemKind.OPCODE: types.CompletionItemKind.Function,
+    ItemKind.ATTRIBUTE: types.CompletionItemKind.Property,
+    ItemKind.VALUE: types.CompletionItemKind.Value,
+    ItemKind.TYPE: types.CompletionItemKind.Class,
+    ItemKind.KEYWORD: types.CompletionItemKind.Keyword,
+    ItemKind.TEMPLATE: types.CompletionItemKind.Snippet,
 }
 _ITEM = "text_document.completion.completion_item"
 
@@ -36,7 +36,7 @@ def complete(request: Request[types.CompletionParams]) -> dict[str, Any] | None:
     has_snippets, has_details = (request.client(f"{_ITEM}.{name}_support") for name in ("snippet", "label_details"))
 
     items = []
-    for rank, item in enumerate(item for item in found.items if has_snippets or item.kind is not Kind.TEMPLATE):
+    for rank, item in enumerate(item for item in found.items if has_snippets or item.kind is not ItemKind.TEMPLATE):
         snippet = has_snippets and item.snippet
         optional = {
             "detail": item.detail,

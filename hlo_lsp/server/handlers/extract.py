@@ -7,10 +7,10 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from hlo_lsp.analysis.document import Document
-from hlo_lsp.dumps.extraction import UNFAITHFUL, Extraction, extract
-from hlo_lsp.dumps.folder import Refusal
-from hlo_lsp.dumps.selection import outermost
+from hlo_lsp.analysis.extraction import UNFAITHFUL, Extraction, extract
+from hlo_lsp.analysis.selection import outermost
+from hlo_lsp.document.document import Document
+from hlo_lsp.errors import NoAnswer
 from hlo_lsp.module.nodes import Instruction
 from hlo_lsp.server.actions import offers
 from hlo_lsp.server.commands import Call, command, command_action
@@ -30,7 +30,7 @@ def extract_instruction(call: Call) -> object:
     def answer(document: Document, convert: Converter) -> tuple[str, Extraction]:
         place = document.place(convert.from_position(position))
         if not (place and isinstance(place.node, Instruction)):
-            raise Refusal("there is no instruction on this line")
+            raise NoAnswer("there is no instruction on this line")
         name = outermost(place.node).name
         return "instruction" if isinstance(name, Anonymous) else name, extract(place.region, place.node, depth)
 
@@ -48,7 +48,7 @@ def _saved(name: str, text: str) -> Path:
         path = Path(tempfile.mkdtemp(prefix="hlo-lsp-")) / f"{name[:100]}.hlo"
         path.write_text(text, "utf-8", "replace")
     except OSError as error:
-        raise Refusal(f"cannot save the module: {error}") from error
+        raise NoAnswer(f"cannot save the module: {error}") from error
     return path
 
 

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from hlo_lsp.features.fixes import quick_fixes
+from hlo_lsp.features.fixes.offers import quick_fixes
 from hlo_lsp.server.actions import offers
 from hlo_lsp.server.requests import Request
 

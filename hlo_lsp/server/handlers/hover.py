@@ -1,7 +1,7 @@
 from lsprotocol import types
 
-from hlo_lsp.features.hover import hover
 from hlo_lsp.features.hover.markup import render
+from hlo_lsp.features.hover.subjects import hover
 from hlo_lsp.server.handlers.links import source_files
 from hlo_lsp.server.requests import Request, handles
 

@@ -5,7 +5,7 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from hlo_lsp.features.rename import Refusal, prepare_rename, rename
+from hlo_lsp.features.rename import CannotRename, prepare_rename, rename
 from hlo_lsp.server.requests import Request, handles
 
 
@@ -32,5 +32,5 @@ def rename_everywhere(request: Request[types.RenameParams]) -> dict[str, Any] | 
 def _giving_the_reason() -> Iterator[None]:
     try:
         yield
-    except Refusal as refusal:
+    except CannotRename as refusal:
         raise JsonRpcException(str(refusal), types.LSPErrorCodes.RequestFailed.value) from None

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from lsprotocol import types
 from pygls.exceptions import JsonRpcRequestCancelled
 
-from hlo_lsp.analysis.document import Document
+from hlo_lsp.document.document import Document
 from hlo_lsp.features.semantic_tokens import Role, Token, Tokens, semantic_tokens
 from hlo_lsp.server.protocol import Json
 from hlo_lsp.server.requests import Request, handles

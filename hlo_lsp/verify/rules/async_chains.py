@@ -11,12 +11,12 @@ from hlo_lsp.ir.attributes import Attributes, Signature
 from hlo_lsp.ir.comparison import same
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.nodes import Instruction
-from hlo_lsp.ops.async_chains import StepRefusal, check_chain
-from hlo_lsp.ops.asynchronous import THREAD, wrapped_name
+from hlo_lsp.ops.catalog import find_opcode
+from hlo_lsp.ops.families.async_chains import StepViolation, check_chain
+from hlo_lsp.ops.families.asynchronous import THREAD, wrapped_name
 from hlo_lsp.ops.forms import attribute_faults
 from hlo_lsp.ops.operation import Operation, Unknown, value_of
 from hlo_lsp.ops.options import Options
-from hlo_lsp.ops.registry import find_opcode
 from hlo_lsp.syntax.outline import OPCODE, Part
 from hlo_lsp.verify.findings import Finding, culprits_of, definitions, finding_of
 from hlo_lsp.verify.handles import later_steps
@@ -126,7 +126,7 @@ def _passes(
     try:
         with suppress(Unknown):
             check_chain(steps)
-    except StepRefusal:
+    except StepViolation:
         return False
     return not start.warnings
 
@@ -137,10 +137,10 @@ def _shape_findings(chain: list[Instruction], options: Options) -> Iterator[Find
     try:
         with suppress(Unknown):
             check_chain(steps)
-    except StepRefusal as refusal:
-        number = next(number for number, step in enumerate(steps) if step is refusal.step)
+    except StepViolation as violation:
+        number = next(number for number, step in enumerate(steps) if step is violation.step)
         if not any(own_errors(step, options) for step in chain[: number + 1]):
-            step, fault = chain[number], refusal.fault
+            step, fault = chain[number], violation.fault
             culprits = culprits_of(fault, step)
             yield finding_of(fault, step, definitions(*(culprits or chain[0].callees()), chain[0] if number else None))
     yield from (finding_of(warning, chain[0]) for warning in steps[0].warnings)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hlo_lsp.codes import Code
 from hlo_lsp.module.nodes import MAIN_THREAD, Computation, Instruction
-from hlo_lsp.ops.asynchronous import THREAD
+from hlo_lsp.ops.families.asynchronous import THREAD
 from hlo_lsp.ops.operation import value_of
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import OPCODE, Part

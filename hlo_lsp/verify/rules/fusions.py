@@ -6,11 +6,11 @@ from hlo_lsp.codes import Code
 from hlo_lsp.ir.comparison import Ignore
 from hlo_lsp.module.module import Module
 from hlo_lsp.module.nodes import FUSIONS, Computation, Instruction
+from hlo_lsp.ops.catalog import find_opcode
 from hlo_lsp.ops.checking import with_remark
-from hlo_lsp.ops.common.aliasing import ALIASING, check_aliasing
-from hlo_lsp.ops.operation import Fault, Refusal, Unknown
+from hlo_lsp.ops.families.common.aliasing import ALIASING, check_aliasing
+from hlo_lsp.ops.operation import Fault, Unknown, Violation
 from hlo_lsp.ops.options import Options
-from hlo_lsp.ops.registry import find_opcode
 from hlo_lsp.syntax.outline import NAME, Part
 from hlo_lsp.verify.findings import Finding, Related, definitions
 from hlo_lsp.verify.ruleset import GENERIC
@@ -114,8 +114,8 @@ def aliases_agree_in_memory(fusion: Instruction, options: Options) -> Iterator[F
 def _alias_fault(fusion: Instruction, options: Options, ignore: Ignore) -> Fault | None:
     try:
         check_aliasing(operation_of(fusion, options), ignore)
-    except Refusal as refusal:
-        return refusal.fault
+    except Violation as violation:
+        return violation.fault
     except Unknown:
         pass
     return None

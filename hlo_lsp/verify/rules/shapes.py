@@ -10,9 +10,9 @@ from hlo_lsp.codes import Code, Severity
 from hlo_lsp.ir.layouts import COMBINED
 from hlo_lsp.ir.shapes import UNBOUNDED, Shape
 from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.ops.catalog import OPCODES
 from hlo_lsp.ops.operation import Operation
 from hlo_lsp.ops.options import Options
-from hlo_lsp.ops.registry import OPCODES
 from hlo_lsp.syntax.outline import SHAPE
 from hlo_lsp.text.wording import braced, count
 from hlo_lsp.verify.findings import Finding

@@ -12,7 +12,7 @@ from typing import NamedTuple, NoReturn
 from hlo_lsp.codes import Code
 from hlo_lsp.module.module import Module
 from hlo_lsp.module.nodes import Computation, Instruction, in_order
-from hlo_lsp.ops.asynchronous import wrapped_name
+from hlo_lsp.ops.families.asynchronous import wrapped_name
 from hlo_lsp.ops.operation import Unknown
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import OPCODE

@@ -7,8 +7,8 @@ from hlo_lsp.ir.comparison import Ignore, same_layout
 from hlo_lsp.ir.elements import PRED
 from hlo_lsp.ir.layouts import HOST_MEMORY_SPACE
 from hlo_lsp.ir.shapes import Shape
+from hlo_lsp.ops.catalog import canonical_name
 from hlo_lsp.ops.operation import Operand, Operation, value_of
-from hlo_lsp.ops.registry import canonical_name
 from hlo_lsp.syntax.outline import SHAPE
 from hlo_lsp.text.wording import braced, shorten
 from hlo_lsp.verify.ruleset import RuleSet

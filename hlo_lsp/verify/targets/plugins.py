@@ -8,7 +8,7 @@ from typing import Any
 
 from hlo_lsp.codes import INTERNAL_ERROR
 from hlo_lsp.ops.checking import OperationRule
-from hlo_lsp.ops.operation import Operation, Refusal, Unknown
+from hlo_lsp.ops.operation import Operation, Unknown, Violation
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import NAME
 from hlo_lsp.text.wording import shorten
@@ -57,7 +57,7 @@ class _Guard:
         def guarded(op: Operation) -> None:
             try:
                 rule(op)
-            except (Refusal, Unknown):
+            except (Violation, Unknown):
                 raise
             except (Exception, SystemExit) as error:
                 op.fail(self._code, self._complaint(rule, error))

@@ -1,0 +1,55 @@
+"""A small module for a bug report: one instruction, which is as valid or invalid there as it was."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hlo_lsp.analysis.selection import outermost, selections
+from hlo_lsp.analysis.standalone import print_module
+from hlo_lsp.codes import Severity
+from hlo_lsp.document.document import Document
+from hlo_lsp.document.region import LiveRegion
+from hlo_lsp.module.nodes import Instruction, Node
+from hlo_lsp.syntax.statements import Anonymous
+from hlo_lsp.verify.findings import Finding
+
+UNFAITHFUL = "the errors of the extracted module differ from those of the original"
+
+_Fault = tuple[str, str]
+"""The name of an instruction, and the code of an error in it."""
+
+
+class Extraction(NamedTuple):
+    text: str
+    is_faithful: bool
+    """The instruction has the errors that it had, and there are no new ones."""
+
+
+def extract(region: LiveRegion, instruction: Instruction, depth: int = 0) -> Extraction:
+    """Checks what it has written, and takes in more of the surroundings until the verdict is the original's."""
+    target, errors = outermost(instruction), list(_errors(region))
+    known = set(map(_fault, errors))
+    needed = {_fault(error) for error in errors if _subject(error.node) is target}
+    faulty = {error.node for error in errors}
+    smallest = None
+    for selection in selections(target, depth):
+        text = print_module(region, selection, faulty)
+        found = {_fault(error) for checked in Document(text).regions for error in _errors(checked)}
+        if needed <= found <= known:
+            return Extraction(text, is_faithful=True)
+        smallest = smallest or text
+    return Extraction(smallest or "", is_faithful=False)
+
+
+def _errors(region: LiveRegion) -> Iterator[Finding]:
+    """Unknown words are left aside: whether they are errors depends on the name of the file."""
+    return (finding for finding, severity in region.graded() if severity is Severity.ERROR and not finding.is_unknown)
+
+
+def _subject(node: Node) -> Node:
+    return outermost(node) if isinstance(node, Instruction) else node
+
+
+def _fault(error: Finding) -> _Fault:
+    node = _subject(error.node)
+    name = node.name if isinstance(node, Instruction) and not isinstance(node.name, Anonymous) else ""
+    return name, error.code.name

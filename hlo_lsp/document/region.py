@@ -1,0 +1,171 @@
+"""One region of a document, with its live module and the settings in force there."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from hlo_lsp.codes import Code, Severity
+from hlo_lsp.document.diagnostics import INVALID_DIRECTIVE, NOT_CHECKED, Diagnostic, Note
+from hlo_lsp.document.settings import DIRECTIVE, OFF, Settings, with_directive
+from hlo_lsp.module.module import Module
+from hlo_lsp.module.nodes import Node
+from hlo_lsp.module.rows import Progress
+from hlo_lsp.ops.options import Options
+from hlo_lsp.syntax.outline import NAME, Part, span_of
+from hlo_lsp.text.dump_names import dump_name
+from hlo_lsp.text.lines import LineEdit, difference
+from hlo_lsp.text.positions import Position, Range, Span, position_at
+from hlo_lsp.text.regions.survey import Region
+from hlo_lsp.text.wording import did_you_mean
+from hlo_lsp.verify.findings import Finding
+from hlo_lsp.verify.names import DEFINED_ELSEWHERE, intended_name, is_outside_excerpt
+from hlo_lsp.verify.ruleset import GENERIC, RuleSet
+from hlo_lsp.verify.targets.registry import Clues, Target, choose_target
+from hlo_lsp.verify.verifier import Verifier
+
+_MOST_GUESSES = 10
+_MARK = "hlo-lsp:"
+
+
+class Place(NamedTuple):
+    """A position, as an offset into the text of the node that is there."""
+
+    region: "LiveRegion"
+    node: Node
+    offset: int
+
+
+class LiveRegion:
+    def __init__(self, region: Region, file_name: str, settings: Settings, progress: Progress | None = None) -> None:
+        self.file_name = file_name
+        self._stand_at(region)
+        self.module = Module(region.lines, progress and (lambda done: progress(0.7 * done)))
+        self._directives = _directive_lines(region.lines, 0)
+        self._spans: dict[tuple[Node, Part], Span] = {}
+        self._setup: tuple[Target, Options, bool] | None = None
+        self.refresh(settings, progress and (lambda done: progress(0.7 + 0.3 * done)))
+
+    @property
+    def lines(self) -> list[str]:
+        return self.module.rows.lines
+
+    def edit(self, edit: LineEdit) -> None:
+        """Counts lines from the region's first. Call `refresh` after the last of several edits."""
+        growth = len(edit.lines) - (edit.stop - edit.start)
+        kept = [n + growth * (n >= edit.stop) for n in self._directives if not edit.start <= n < edit.stop]
+        self._directives = sorted(kept + _directive_lines(edit.lines, edit.start))
+        self.module.edit(edit)
+
+    def become(self, region: Region) -> None:
+        """Takes another region's place and text, and reads only the lines that differ."""
+        self._stand_at(region)
+        if edit := difference(self.lines, region.lines):
+            self.edit(edit)
+
+    def _stand_at(self, region: Region) -> None:
+        self.first_line, self.is_piece, self._host_directive = region.first_line, region.is_piece, region.directive
+
+    def refresh(self, settings: Settings, progress: Progress | None = None) -> None:
+        """Brings the findings up to date with the edits and the settings."""
+        self._remarks: list[tuple[Range, Code, str]] = []
+        self.settings = self._with_directives(settings)
+        self.target, defaults, remarks = choose_target(self.settings.target, Clues(self.file_name, self.module))
+        self.options = self.settings.options(defaults)
+        self._remarks += [(self._line_range(0), code, message) for code, message in remarks]
+        setup = (self.target, self.options, self.settings.verify)
+        if setup == self._setup:
+            self.verifier.update()
+        else:
+            rules = GENERIC | self.target.rules if self.settings.verify else RuleSet()
+            self.verifier: Verifier = Verifier(self.module, self.options, rules, progress)
+            self._setup = setup
+
+    def _with_directives(self, settings: Settings) -> Settings:
+        above = self._host_directive
+        comments = [(above.range(self.first_line), above.words)] if above else []
+        for line in self._directives:
+            if found := DIRECTIVE.search(self.lines[line]):
+                comments.append((self._line_range(line), found[1]))
+        for where, words in comments:
+            for word in words.split():
+                try:
+                    settings = with_directive(settings, word)
+                except ValueError as error:
+                    self._remarks.append((where, INVALID_DIRECTIVE, str(error)))
+        return settings
+
+    # Positions
+
+    def line_of(self, node: Node) -> int:
+        """The document's line on which the node's `statement.text` begins."""
+        return self.first_line + self.module.rows.line_of(node)
+
+    def range_of(self, node: Node, where: Part | Span = NAME) -> Range:
+        span = where if isinstance(where, Span) else span_of(node.statement, where)
+        text, line = node.statement.text, self.line_of(node)
+        return Range(position_at(text, span.start, line), position_at(text, span.end, line))
+
+    def place(self, position: Position) -> Place:
+        """The position must be in the region. Of nested statements, the innermost is taken."""
+        rows, line = self.module.rows, position.line - self.first_line
+        row = rows.rows[line]
+        offset = sum(len(text) + 1 for text in self.lines[rows.line_of(row[0]) : line]) + position.column
+        holders = [node for node in row if node.statement.start <= offset <= node.statement.end]
+        before = [node for node in row if node.statement.start <= offset]
+        node = max(holders, key=lambda held: held.statement.start) if holders else (before or row[:1])[-1]
+        return Place(self, node, offset)
+
+    def nodes(self, start: int = 0, stop: int | None = None) -> Iterator[Node]:
+        """Those on the document's lines from `start` up to `stop`."""
+        end = None if stop is None else stop - self.first_line
+        return self.module.rows.nodes(max(0, start - self.first_line), end)
+
+    def _line_range(self, line: int) -> Range:
+        text, at = self.lines[line], self.first_line + line
+        return Range(Position(at, len(text) - len(text.lstrip())), Position(at, len(text)))
+
+    # Diagnostics
+
+    def graded(self) -> list[tuple[Finding, Severity]]:
+        """The findings that the settings let through, in the order of the text."""
+        is_dump = dump_name(self.file_name) is not None
+        findings = (_in_context(finding, is_dump) for finding in self.verifier.findings())
+        graded = [(finding, severity) for finding in findings if (severity := self._severity(finding.code))]
+        return sorted(graded, key=lambda pair: (pair[0].node.order, pair[0].code.name, pair[0].message))
+
+    def remarks(self) -> list[Diagnostic]:
+        """Diagnostics about the settings, not the module."""
+        graded = ((where, self._severity(code), code, message) for where, code, message in self._remarks)
+        return [
+            Diagnostic(where, severity, code.name, message) for where, severity, code, message in graded if severity
+        ]
+
+    def diagnostics(self, graded: list[tuple[Finding, Severity]]) -> Iterator[Diagnostic]:
+        # Most were shown after the last keystroke too, and outlining a statement is what costs.
+        known, self._spans = self._spans, {}
+
+        def range_of(node: Node, part: Part) -> Range:
+            span = self._spans[node, part] = known.get((node, part)) or span_of(node.statement, part)
+            return self.range_of(node, span)
+
+        for number, (finding, severity) in enumerate(graded):
+            guess = intended_name(finding) if number < _MOST_GUESSES else None
+            notes = tuple(Note(range_of(place.node, place.at), place.message) for place in finding.related)
+            message = finding.message + did_you_mean(guess and f"%{guess}")
+            yield Diagnostic(range_of(finding.node, finding.at), severity, finding.code.name, message, notes, finding)
+
+    def _severity(self, code: Code) -> Severity | None:
+        grade = OFF if self.is_piece else self.settings.rules.get(code.name, code.severity)
+        return Severity(grade) if grade != OFF and (code.basic or self.settings.verify) else None
+
+
+def _in_context(finding: Finding, is_dump: bool) -> Finding:
+    if finding.is_unknown and is_dump:
+        return replace(finding, code=NOT_CHECKED, message=f"not checked, as it may be new in XLA: {finding.message}")
+    if finding.code.basic and is_outside_excerpt(finding):
+        return replace(finding, code=DEFINED_ELSEWHERE, message="this is defined outside the excerpt")
+    return finding
+
+
+def _directive_lines(lines: list[str], first: int) -> list[int]:
+    return [number for number, line in enumerate(lines, first) if _MARK in line]

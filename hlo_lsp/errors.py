@@ -1,0 +1,5 @@
+"""What a user is told when a question cannot be answered."""
+
+
+class NoAnswer(Exception):
+    """Its message names the cause, and is shown as it is."""

@@ -1,0 +1,206 @@
+"""Quick fixes. Each reads what a finding carries, and keeps to the style of the text around it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from hlo_lsp.document.document import Document
+from hlo_lsp.features.common.house_style import Edit, brief, fresh_name, line_before, sigil
+from hlo_lsp.features.fixes.attribute_guesses import likely_values
+from hlo_lsp.features.fixes.shape_edits import ARRAY_TEXT, with_layouts_of
+from hlo_lsp.features.fixes.silencing import silence
+from hlo_lsp.features.fixes.sites import Fix, Site, sites
+from hlo_lsp.ir.attributes import Signature
+from hlo_lsp.ir.comparison import same, same_dims
+from hlo_lsp.ir.elements import ElementType
+from hlo_lsp.ir.shapes import tuple_of
+from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.ops import codes
+from hlo_lsp.ops.catalog import exactly, find_opcode
+from hlo_lsp.ops.families.values import INVALID_LITERAL
+from hlo_lsp.ops.operation import value_of
+from hlo_lsp.ops.retired import RETIRED_OPCODES
+from hlo_lsp.syntax.outline import ARGUMENTS, OPCODE, SHAPE, outline_operation, span_of, trimmed
+from hlo_lsp.syntax.statements import Anonymous
+from hlo_lsp.text.positions import Range, Span
+from hlo_lsp.text.wording import shorten
+from hlo_lsp.verify.names import intended_name
+from hlo_lsp.verify.rules.header import ENTRY_LAYOUT_MISMATCH
+from hlo_lsp.verify.structure import OUTDATED_SIGNATURE
+
+_MOST_DIAGNOSTICS = 10
+_ENTRY_LAYOUT = "entry_computation_layout"
+_BARE_ARRAY = re.compile(r"\b\w+\[[^\[\]]*\](?:\{[\d,]*\}(?=\s*\{))?")
+
+
+def quick_fixes(document: Document, where: Range) -> list[Fix]:
+    """For the diagnostics on the lines of the range. Those that mend come before those that only silence."""
+    found = list(islice(sites(document, where.start.line, where.end.line), _MOST_DIAGNOSTICS))
+    mending = [fix for site in found for mend in _MENDERS for fix in mend(site) if fix]
+    silencing = {fix.title: fix for site in found for fix in silence(site) if fix}
+    return [*mending, *silencing.values()]
+
+
+# Shapes
+
+
+def _set_shape(site: Site) -> Iterator[Fix | None]:
+    node, shape, at = site.node, site.finding.expected, site.finding.at
+    if not (shape and at.kind in ("shape", "operand shape") and site.span):
+        return
+    if not isinstance(node, Instruction):
+        title = f"Change the signature's {'result' if at == SHAPE else f'parameter {at.key}'} to"
+    elif at == SHAPE:
+        title, declaration = "Change the shape to", find_opcode(node.statement.opcode)
+        if node.statement.shape and declaration and declaration.compare is not exactly:
+            shape = with_layouts_of(node.statement.shape, shape)
+    else:
+        title = "Change the operand's written shape to"
+    text = site.shape_text(shape, site.span)
+    yield site.fix(f"{title} {shorten(' '.join(text.split()), 60)}", (site.span, text))
+
+
+def _update_signature(site: Site) -> Iterator[Fix | None]:
+    if site.finding.code is OUTDATED_SIGNATURE and site.finding.at == ARGUMENTS and site.spans.arguments:
+        parameters = [
+            f"{f'p{number}' if isinstance(parameter.name, Anonymous) else parameter.name}: {site.shape_text(shape)}"
+            for number, parameter in enumerate(site.node.computation.parameters())
+            if (shape := parameter.shape)
+        ]
+        yield site.fix("Update the signature's parameters", (site.spans.arguments, ", ".join(parameters)))
+
+
+def _update_entry_layout(site: Site) -> Iterator[Fix | None]:
+    module = site.region.module
+    header, entry, stated = module.header(), module.entry(), module.attributes().get(_ENTRY_LAYOUT, Signature)
+    if not (site.finding.code is ENTRY_LAYOUT_MISMATCH and header and stated and entry and (actual := entry.signature)):
+        return
+    site = replace(site, finding=replace(site.finding, node=header))
+    start, end = span_of(header.statement, value_of(_ENTRY_LAYOUT))
+    arrow = site.text.index("->", start)
+    parts = [
+        (trimmed(site.text, start + 1, arrow), tuple_of(stated.parameters), tuple_of(actual.parameters)),
+        (trimmed(site.text, arrow + 2, end - 1), stated.result, actual.result),
+    ]
+    # Layouts given here are meant, so they stay unless they are the only difference.
+    wrong = [(span, new) for span, old, new in parts if not same(old, new)] or [(span, new) for span, _, new in parts]
+    yield site.fix(f"Update {_ENTRY_LAYOUT}", *((span, site.shape_text(new, span)) for span, new in wrong))
+
+
+def _convert_operand(site: Site) -> Iterator[Fix | None]:
+    """Of two operands that disagree, either may be converted: best the one that differs from the result."""
+    node, wanted, (kind, number) = site.node, site.finding.expected, site.finding.at
+    if not (isinstance(node, Instruction) and wanted and kind == "operand" and isinstance(number, int)):
+        return
+    operands = node.operands()
+    found = operand.shape if (operand := node.operand(number)) else None
+    if not (found and found.is_array and wanted.is_array and same_dims(found, wanted)):
+        return
+    choices = [(number, wanted.element_type)]
+    if site.finding.code in (codes.OPERAND_TYPE_MISMATCH, codes.MIXED_PRECISION):
+        related = [place.node for place in site.finding.related if place.node is not operand]
+        others = (n for n, other in enumerate(operands) if other in related and _has_type(other, wanted.element_type))
+        choices += [(other, found.element_type) for other in islice(others, 1)]
+    choices.sort(key=lambda choice: not _has_type(node, choice[1]))
+    for rank, (number, element_type) in enumerate(choices):
+        yield _conversion(site, node, number, element_type, is_preferred=not rank)
+
+
+def _has_type(instruction: Instruction | None, element_type: ElementType) -> bool:
+    return bool(instruction and instruction.shape and instruction.shape.element_type is element_type)
+
+
+def _conversion(site: Site, user: Instruction, number: int, to: ElementType, *, is_preferred: bool) -> Fix | None:
+    operand = user.operand(number)
+    if not (operand and operand.shape and number < len(site.spans.operands)) or _has_type(operand, to):
+        return None
+    spans, shape = site.spans.operands[number], operand.shape.with_type(to)
+    title = f"Convert {operand} to {brief(shape)}"
+    head = f"{site.shape_text(shape)} convert("
+    if isinstance(user.name, Anonymous) or isinstance(operand.name, Anonymous):
+        opening, closing = Span(spans.whole.start, spans.whole.start), Span(spans.whole.end, spans.whole.end)
+        return site.fix(title, (opening, head), (closing, ")"), is_preferred=is_preferred)
+    name = sigil(user) + fresh_name(user.computation, f"{operand.name}.{to}")
+    use = f"{site.shape_text(shape, spans.shape)} {name}" if spans.shape else name
+    fix = site.fix(title, (spans.whole, use), is_preferred=is_preferred)
+    at = site.region.range_of(user, site.spans.whole).start
+    argument = " ".join(span.of(site.text) for span in (spans.shape, spans.name) if span)
+    definition = f"{name} = {head}{argument})"
+    insertion = line_before(site.document, site.region, at, definition) or Edit(Range(at, at), f"{definition} ")
+    return fix and fix._replace(edits=(insertion, *fix.edits))
+
+
+# Spellings
+
+
+def _correct_spelling(site: Site) -> Iterator[Fix | None]:
+    finding = site.finding
+    if not site.span or (finding.expected and finding.at.kind in ("shape", "operand shape")):
+        return
+    old, new = site.span.of(site.text), finding.replacement
+    if name := intended_name(finding):
+        new = "%" * old.startswith("%") + name
+    elif new and finding.code is codes.UNKNOWN_ELEMENT_TYPE:
+        pairs = zip(ARRAY_TEXT.finditer(site.text, *site.span), ARRAY_TEXT.findall(new), strict=False)
+        if changes := [(Span(*found.span(1)), right) for found, right in pairs if found[1] != right]:
+            yield site.fix(f"Change {changes[0][0].of(site.text)} to {changes[0][1]}", *changes)
+        return
+    if new is not None:
+        yield site.fix(f"Change {shorten(' '.join(old.split()), 40)} to {shorten(new, 60)}", (site.span, new))
+
+
+def _replace_retired_opcode(site: Site) -> Iterator[Fix | None]:
+    opcode, end = site.spans.opcode, site.after_operands()
+    if site.finding.at == OPCODE and opcode and end and (successor := RETIRED_OPCODES.get(opcode.of(site.text))):
+        attribute = [(end, f", {successor.attribute}")] if successor.attribute else []
+        yield site.fix(f"Write this as {successor}", (opcode, successor.opcode), *attribute)
+
+
+def _strip_literal(site: Site) -> Iterator[Fix | None]:
+    """Old dumps wrote the shape before the literal, and again before each array in a tuple."""
+    text, literal = site.text, site.spans.arguments
+    if site.finding.code is not INVALID_LITERAL or not literal or text.find("[", *literal) < 0:
+        return
+    leading = outline_operation(text, *literal).shape
+    is_tuple_shape = leading and text[leading.end : literal.end].lstrip().startswith("(")
+    shapes = [leading] if leading and is_tuple_shape else []
+    start = shapes[0].end if shapes else literal.start
+    shapes += [Span(*found.span(0)) for found in _BARE_ARRAY.finditer(text, start, literal.end)]
+    cuts = [(Span(start, end + text.startswith(" ", end)), "") for start, end in shapes]
+    yield site.fix("Remove the shape from the literal", *cuts)
+
+
+# Attributes
+
+
+def _add_attribute(site: Site) -> Iterator[Fix | None]:
+    node, name, end = site.node, site.finding.missing_attribute, site.after_operands()
+    declaration = find_opcode(node.statement.opcode) if isinstance(node, Instruction) else None
+    if isinstance(node, Instruction) and name and end and declaration and name in declaration.attributes:
+        values = likely_values(node, name, declaration.attributes[name].type, site.region.options)
+        for value in values:
+            title = f"Add {name}={shorten(value, 60)}"
+            yield site.fix(title, (end, f", {name}={value}"), is_preferred=len(values) == 1)
+
+
+def _remove_attribute(site: Site) -> Iterator[Fix | None]:
+    if site.finding.code not in (codes.UNKNOWN_ATTRIBUTE, codes.REPEATED_ATTRIBUTE):
+        return
+    name = str(site.finding.at.key)
+    if attribute := site.spans.attribute(name):
+        span = Span(site.text.rindex(",", 0, attribute.key.start), attribute.value.end)
+        yield site.fix(f"Remove {shorten(name, 40)}", (span, ""), is_preferred=False)
+
+
+_MENDERS = (
+    _set_shape,
+    _update_signature,
+    _update_entry_layout,
+    _convert_operand,
+    _correct_spelling,
+    _replace_retired_opcode,
+    _strip_literal,
+    _add_attribute,
+    _remove_attribute,
+)

@@ -1,0 +1,9 @@
+"""Every opcode, declared. All that lies outside `ops` looks them up here."""
+
+from hlo_lsp.declarations import declare_all
+from hlo_lsp.ops import families
+from hlo_lsp.ops.registry import OPCODES, Opcode, canonical_name, exactly, find_opcode
+
+__all__ = ["OPCODES", "Opcode", "canonical_name", "exactly", "find_opcode"]
+
+declare_all(families)

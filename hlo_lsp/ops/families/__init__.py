@@ -1,0 +1,1 @@
+"""The opcodes, a file for each family."""

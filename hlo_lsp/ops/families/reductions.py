@@ -1,0 +1,135 @@
+"""Opcodes that combine many elements into one with a computation."""
+
+from collections.abc import Sequence
+
+from hlo_lsp.ir.comparison import COMPATIBLE, same, same_dims
+from hlo_lsp.ir.shapes import Shape, tuple_of
+from hlo_lsp.ops import codes
+from hlo_lsp.ops.attributes import COMPUTATION, INT_LIST, WINDOW, optional, required
+from hlo_lsp.ops.families.common.callees import (
+    ANY_PRECISION,
+    check_element_parameter,
+    check_parameter_count,
+    check_predicate,
+    check_reducer,
+    results_of,
+)
+from hlo_lsp.ops.families.common.windows import windowed
+from hlo_lsp.ops.operation import Callee, Operand, Operation
+from hlo_lsp.ops.registry import opcode
+from hlo_lsp.syntax.outline import ARGUMENTS, SHAPE
+from hlo_lsp.text.wording import braced
+
+_REDUCER = required(COMPUTATION, "Takes the running values and an element of each input, and gives the new values.")
+_WINDOW = optional(WINDOW, "The window's size in each dimension, with its stride, padding and dilation.")
+
+
+def _inputs_and_initial_values(op: Operation) -> tuple[list[Operand], list[Operand]]:
+    half, odd = divmod(len(op.operand_shapes), 2)
+    if odd or not half:
+        message = f"{op.opcode} takes its inputs and then an initial value for each, but has {2 * half + odd} in all"
+        op.fail(codes.OPERAND_COUNT, message, at=ARGUMENTS)
+    operands = op.array_operands()
+    inputs, initial_values = operands[:half], operands[half:]
+    for source, initial in zip(inputs, initial_values, strict=True):
+        op.check_same_dims(inputs[0], source)
+        _check_initial_value(op, initial, source)
+    return inputs, initial_values
+
+
+def _check_initial_value(op: Operation, initial: Operand, source: Operand) -> None:
+    op.scalar_operand(initial.number, f"the initial value for {source}")
+    if initial.shape.is_buffer:
+        op.fail(codes.OPERAND_KIND, f"{op.opcode} cannot start from a buffer, but {initial.is_}", initial)
+    op.check_same_type(source, initial)
+
+
+def _checked_reducer(op: Operation, inputs: Sequence[Operand]) -> Callee:
+    reducer = op.callee("to_apply")
+    check_reducer(op, reducer, inputs)
+    # Operands of mixed precision are a fault of their own for reduce, and no reducer would mend it.
+    precisions = {operand.shape.element_type for operand in op.operands if operand.shape.element_type.is_float}
+    if not op.options.allow_mixed_precision and (len(precisions) < 2 or op.opcode != "reduce"):
+        for operand in op.operands:
+            check_element_parameter(op, operand, reducer, operand.number, COMPATIBLE)
+    return reducer
+
+
+def _packed_like(reducer: Callee, results: Sequence[Shape]) -> Shape:
+    return tuple_of(results) if reducer.result.is_tuple else results[0]
+
+
+@opcode(
+    "reduce",
+    "inputs..., initial_values...",
+    {"dimensions": required(INT_LIST, "The dimensions to combine, which the result lacks."), "to_apply": _REDUCER},
+    section="reduce",
+    infers_shape=True,
+)
+def reduce(op: Operation) -> Shape:
+    """Combines all the elements along some dimensions into one. Several inputs are reduced together, to a tuple."""
+    inputs, _ = _inputs_and_initial_values(op)
+    source, reduced = inputs[0].shape, op.check_dimensions_of(inputs[0], "dimensions")
+    reducer = _checked_reducer(op, inputs)
+    kept = source.pick(dimension for dimension in range(source.rank) if dimension not in reduced)
+    shape = _packed_like(reducer, [kept.with_type(total.element_type) for total in results_of(reducer.result)])
+    if op.declared and op.declared.is_array and shape.is_array and not same_dims(op.declared, shape):
+        message = (
+            f"{inputs[0].is_}, so reducing the dimensions {braced(reduced)} gives {shape}, "
+            f"but this {op.opcode} is declared as {op.declared}"
+        )
+        op.fail(codes.RESULT_SHAPE_MISMATCH, message, inputs[0], at=SHAPE, expected=shape)
+    return shape
+
+
+@opcode(
+    "reduce-window",
+    "inputs..., initial_values...",
+    {"window": _WINDOW, "to_apply": _REDUCER},
+    section="reducewindow",
+    infers_shape=True,
+    mixes_precision=True,
+)
+def reduce_window(op: Operation) -> Shape:
+    """Slides a window over its inputs, and combines the elements under it at each place, as pooling does."""
+    inputs, initial_values = _inputs_and_initial_values(op)
+    results = [
+        windowed(op, source).with_type(initial.shape.element_type)
+        for source, initial in zip(inputs, initial_values, strict=True)
+    ]
+    shape = _packed_like(_checked_reducer(op, inputs), results)
+    if op.declared is None and shape.is_tuple:
+        op.fail(codes.MISSING_SHAPE, f"a reduce-window that gives a tuple needs its shape written before it: {shape}")
+    return shape
+
+
+@opcode(
+    "select-and-scatter",
+    "operand, source, initial_value",
+    {
+        "window": _WINDOW,
+        "select": required(COMPUTATION, "Tells whether the first of two elements under the window is to be picked."),
+        "scatter": required(COMPUTATION, "Combines the values that land on one element."),
+    },
+    section="selectandscatter",
+    infers_shape=True,
+)
+def select_and_scatter(op: Operation) -> Shape:
+    """Picks one element at each place of a window, and sends that place's source value there.
+
+    It is the gradient of max pooling.
+    """
+    operand, source, initial = op.array_operands()
+    op.check_same_type(operand, source)
+    _check_initial_value(op, initial, source)
+    places = windowed(op, operand)
+    if not same(source.shape, places, ANY_PRECISION):
+        message = f"the source needs an element for each place of the window on {operand}, {places}, but {source.is_}"
+        op.fail(codes.OPERAND_SHAPE_MISMATCH, message, source, operand, expected=places)
+    select = op.callee("select")
+    check_parameter_count(op, select, 2)
+    check_predicate(op, select, "select computation")
+    for number in range(2):
+        check_element_parameter(op, operand, select, number)
+    check_reducer(op, op.callee("scatter"), [source])
+    return operand.shape
