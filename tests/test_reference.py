@@ -6,7 +6,7 @@ from tests.snippets import CHECKED, document
 WITHOUT_EXAMPLE = {
     "defined-elsewhere": "text/test_regions.py",
     "internal-error": "verify/test_plugins.py",
-    "not-checked": "analysis/test_settings.py",
+    "not-checked": "document/test_settings.py",
     "not-hlo": "text/test_regions.py",
     "out-of-sync": "e2e/test_protocol.py",
     "too-many-diagnostics": "test_reference.py",

@@ -1,14 +1,15 @@
 """Opcode declarations. Checks, hover, completion, signature help and the reference all read these."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from typing import TypedDict, Unpack
 
 from hlo_lsp.ir.comparison import Ignore
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ops.attributes import COMMON_ATTRIBUTES, Attribute
 from hlo_lsp.ops.operation import Operation
+from hlo_lsp.ops.traits import NOWHERE, Router, Runs, Trait
 
 Rule = Callable[[Operation], Shape]
 Comparison = Callable[[Operation], Ignore]
@@ -42,12 +43,30 @@ class Opcode:
     mixes_precision: bool = False
     """Operands of different floating-point precision are fine under any options."""
     compare: Comparison = loosely
+    traits: Trait = Trait.NONE
+    forwards: Router = NOWHERE
+    """The parts of the result that are an operand's value, handed on."""
+    overwrites: Router = NOWHERE
+    """The parts of the result that are written into an operand's memory."""
+    runs: Runs = Runs.PER_ELEMENT
+    finished_by: str = ""
+    """For one that gives a handle, the opcode that waits for it."""
     short_for: str = ""
     """For a short form such as `call-start`, the opcode that it stands for."""
 
     @property
     def canonical_name(self) -> str:
         return self.short_for or self.name
+
+    @cached_property
+    def operation(self) -> "Opcode":
+        """What it does, whether at once or not: `all-gather` for `all-gather-start`, and `call` for `call-done`."""
+        stem, _, step = self.name.rpartition("-")
+        return OPCODES.get(stem, self) if step in ("start", "update", "done") else self
+
+    @cached_property
+    def is_done(self) -> bool:
+        return any(other.finished_by == self.canonical_name for other in OPCODES.values())
 
     @cached_property
     def all_attributes(self) -> Mapping[str, Attribute]:
@@ -66,6 +85,21 @@ class Opcode:
         return DOCUMENTATION + (self.section and f"#{self.section}")
 
 
+class Details(TypedDict, total=False):
+    """The fields of `Opcode` that a declaration may give by keyword."""
+
+    section: str
+    infers_shape: bool
+    derives_shape: bool
+    mixes_precision: bool
+    compare: Comparison
+    traits: Trait
+    forwards: Router
+    overwrites: Router
+    runs: Runs
+    finished_by: str
+
+
 OPCODES: dict[str, Opcode] = {}
 SHORT_FORMS: list[Callable[[str], Opcode | None]] = []
 """Makers of the opcodes that are derived from others."""
@@ -76,21 +110,15 @@ def opcode(
     operands: str = "",
     attributes: Mapping[str, Attribute] | None = None,
     *,
-    section: str = "",
     doc: str = "",
-    infers_shape: bool = False,
-    derives_shape: bool = False,
-    mixes_precision: bool = False,
-    compare: Comparison = loosely,
+    **details: Unpack[Details],
 ) -> Callable[[Rule], Rule]:
     """Declares an opcode, with its operands' names separated by commas. The rule's docstring documents it."""
 
     def declare(rule: Rule) -> Rule:
-        text = " ".join((doc or inspect.getdoc(rule) or "").split())
+        text = " ".join((doc or rule.__doc__ or "").split())
         names = tuple(operands.replace(",", " ").split())
-        OPCODES[name] = Opcode(
-            name, text, rule, names, attributes or {}, section, infers_shape, derives_shape, mixes_precision, compare
-        )
+        OPCODES[name] = Opcode(name, text, rule, names, attributes or {}, **details)
         find_opcode.cache_clear()
         return rule
 
@@ -105,3 +133,11 @@ def find_opcode(name: str) -> Opcode | None:
 def canonical_name(written: str) -> str:
     declaration = find_opcode(written)
     return declaration.canonical_name if declaration else written
+
+
+def declaration_of(written: str) -> Opcode:
+    """An unknown opcode has no traits, and so forwards nothing."""
+    return find_opcode(written) or UNKNOWN
+
+
+UNKNOWN = Opcode("", "", lambda op: op.result)

@@ -15,6 +15,7 @@ from hlo_lsp.ops.attributes import COMPUTATION, STRING, optional, required
 from hlo_lsp.ops.families.common.aliasing import ALIASING, ALIASING_ATTRIBUTES, INVALID_OPERAND_ALIAS, check_aliasing
 from hlo_lsp.ops.operation import Fault, Operand, Operation, value_of
 from hlo_lsp.ops.registry import OPCODES, SHORT_FORMS, Opcode, canonical_name, opcode
+from hlo_lsp.ops.traits import ITS_OPERAND, OUTPUT_OF_ITS_START, Route, Runs, Trait, as_aliased
 from hlo_lsp.syntax.outline import ARGUMENTS, SHAPE
 from hlo_lsp.text.wording import count
 
@@ -78,6 +79,11 @@ def on_step(step: Operation, fault: Fault) -> Fault:
     {"calls": required(COMPUTATION, "The computation to run.")} | _ON_THREAD | ALIASING_ATTRIBUTES,
     section="async",
     mixes_precision=True,
+    traits=Trait.CHANGES_LAYOUT | Trait.CARRIES_BUFFERS,
+    forwards=lambda form: [Route((0, number), number) for number in range(form.operand_count)],
+    overwrites=as_aliased,
+    runs=Runs.ASYNC,
+    finished_by="async-done",
 )
 def async_start(op: Operation) -> Shape:
     """Begins a computation that runs alongside what follows, and gives a handle for async-update or async-done."""
@@ -94,7 +100,17 @@ def async_start(op: Operation) -> Shape:
     return op.result
 
 
-@opcode("async-update", "handle, operands...", _LATER_STEP | ALIASING_ATTRIBUTES, section="async", mixes_precision=True)
+@opcode(
+    "async-update",
+    "handle, operands...",
+    _LATER_STEP | ALIASING_ATTRIBUTES,
+    section="async",
+    mixes_precision=True,
+    traits=Trait.CHANGES_LAYOUT | Trait.CARRIES_BUFFERS,
+    forwards=ITS_OPERAND,
+    runs=Runs.NEVER,
+    finished_by="async-done",
+)
 def async_update(op: Operation) -> Shape:
     """Carries on an async-start, and may bind more of its operands and its output."""
     bound, (handle, *fresh) = _bound_operands(op), op.operands
@@ -110,7 +126,16 @@ def async_update(op: Operation) -> Shape:
     return op.result
 
 
-@opcode("async-done", "handle, ignored...", _LATER_STEP, section="async", mixes_precision=True)
+@opcode(
+    "async-done",
+    "handle, ignored...",
+    _LATER_STEP,
+    section="async",
+    mixes_precision=True,
+    traits=Trait.CHANGES_LAYOUT | Trait.CARRIES_BUFFERS,
+    forwards=OUTPUT_OF_ITS_START,
+    runs=Runs.NEVER,
+)
 def async_done(op: Operation) -> Shape:
     """Waits for an async-start, and gives the output of its computation."""
     return op.result

@@ -12,6 +12,7 @@ from hlo_lsp.ops.families.common.callees import check_argument, check_parameter_
 from hlo_lsp.ops.families.elementwise import merged
 from hlo_lsp.ops.operation import Callee, Fault, Operand, Operation, Violation, value_of
 from hlo_lsp.ops.registry import exactly, opcode
+from hlo_lsp.ops.traits import Runs, Trait, as_aliased
 from hlo_lsp.syntax.outline import ARGUMENTS, OPCODE, SHAPE, Part
 from hlo_lsp.text.wording import count, listing
 
@@ -39,6 +40,8 @@ def _returned_by(op: Operation, callee: Callee) -> Shape:
     infers_shape=True,
     mixes_precision=True,
     compare=exactly,
+    traits=Trait.CHANGES_LAYOUT | Trait.SWALLOWS_HANDLES | Trait.WRITES_BUFFERS,
+    runs=Runs.ONCE,
 )
 def call(op: Operation) -> Shape:
     """Runs a computation with the operands as its parameters."""
@@ -78,6 +81,9 @@ def _check_composite(op: Operation) -> None:
     section="fusion",
     mixes_precision=True,
     compare=exactly,
+    traits=Trait.CHANGES_LAYOUT | Trait.WRITES_BUFFERS,
+    overwrites=as_aliased,
+    runs=Runs.FUSED,
 )
 def fusion(op: Operation) -> Shape:
     """Runs a computation as one kernel, which keeps its intermediate values out of memory."""
@@ -104,6 +110,8 @@ def fusion(op: Operation) -> Shape:
     infers_shape=True,
     mixes_precision=True,
     compare=exactly,
+    traits=Trait.CARRIES_HANDLES | Trait.CARRIES_BUFFERS | Trait.WRITES_BUFFERS,
+    runs=Runs.LOOP,
 )
 def while_loop(op: Operation) -> Shape:
     """Applies the body to a state for as long as the condition holds, and gives the last state."""
@@ -135,6 +143,8 @@ def while_loop(op: Operation) -> Shape:
     infers_shape=True,
     mixes_precision=True,
     compare=exactly,
+    traits=Trait.CHANGES_LAYOUT | Trait.SWALLOWS_HANDLES | Trait.WRITES_BUFFERS,
+    runs=Runs.BRANCH,
 )
 def conditional(op: Operation) -> Shape:
     """Runs the one branch that the selector picks, on that branch's own argument."""

@@ -11,6 +11,7 @@ from hlo_lsp.ops.families.common.replica_groups import GLOBAL_IDS, GROUPS, check
 from hlo_lsp.ops.families.transfers import started
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
+from hlo_lsp.ops.traits import ITS_OPERAND, OUTPUT_OF_ITS_START, Trait, packed
 from hlo_lsp.syntax.outline import ARGUMENTS, SHAPE
 from hlo_lsp.text.wording import count
 
@@ -36,20 +37,43 @@ def device_id(_: Operation) -> Shape:
     return array(U32)
 
 
-@opcode("all-gather", "operand, operands...", _GATHER, section="allgather", mixes_precision=True)
+@opcode(
+    "all-gather",
+    "operand, operands...",
+    _GATHER,
+    section="allgather",
+    mixes_precision=True,
+    traits=Trait.COLLECTIVE | Trait.SIDE_EFFECT_ACROSS_MODULES,
+)
 def all_gather(op: Operation) -> Shape:
     """Gives each device the arrays of all the devices in its group, concatenated along one dimension."""
     return _gathered(op, op.result)
 
 
-@opcode("all-gather-start", "operand, operands...", _GATHER, section="allgather", mixes_precision=True)
+@opcode(
+    "all-gather-start",
+    "operand, operands...",
+    _GATHER,
+    section="allgather",
+    mixes_precision=True,
+    traits=Trait.COLLECTIVE | Trait.SIDE_EFFECT,
+    forwards=lambda form: packed(form.operand_count, at=(0,)),
+    finished_by="all-gather-done",
+)
 def all_gather_start(op: Operation) -> Shape:
     """Begins an all-gather, and gives a pair of its operands and its results for all-gather-done."""
     gathered = _gathered(op, op.result.at([1]))
     return tuple_of([one_or_tuple([operand.shape for operand in op.operands]), gathered])
 
 
-@opcode("all-gather-done", "start", section="allgather", mixes_precision=True)
+@opcode(
+    "all-gather-done",
+    "start",
+    section="allgather",
+    mixes_precision=True,
+    traits=Trait.SIDE_EFFECT,
+    forwards=OUTPUT_OF_ITS_START,
+)
 def all_gather_done(op: Operation) -> Shape:
     """Waits for an all-gather-start, and gives its results."""
     return started(op, 2)[1]
@@ -67,6 +91,7 @@ def _gathered(op: Operation, declared: Shape | None) -> Shape:
     "operand, operands...",
     _REDUCE | {"dimensions": required(INT_LIST, "The one dimension to split along.")},
     section="reducescatter",
+    traits=Trait.COLLECTIVE | Trait.SIDE_EFFECT_ACROSS_MODULES,
 )
 def reduce_scatter(op: Operation) -> Shape:
     """Combines the arrays of all the devices in a group, and gives each device one slice of the outcome."""
@@ -123,7 +148,14 @@ def _check_divides(op: Operation, operand: Operand, dimension: int, parts: int) 
         op.fail(codes.OPERAND_SHAPE_MISMATCH, message, operand)
 
 
-@opcode("all-reduce", "operands...", _REDUCE, section="allreduce", mixes_precision=True)
+@opcode(
+    "all-reduce",
+    "operands...",
+    _REDUCE,
+    section="allreduce",
+    mixes_precision=True,
+    traits=Trait.COLLECTIVE | Trait.SIDE_EFFECT_ACROSS_MODULES,
+)
 def all_reduce(op: Operation) -> Shape:
     """Combines the arrays of all the devices in a group, element by element, and gives each device the outcome."""
     if (channel := op.integer("channel_id", 1)) < 1:
@@ -132,20 +164,35 @@ def all_reduce(op: Operation) -> Shape:
     return all_reduce_start(op)
 
 
-@opcode("all-reduce-start", "operands...", _REDUCE, section="allreduce", mixes_precision=True)
+@opcode(
+    "all-reduce-start",
+    "operands...",
+    _REDUCE,
+    section="allreduce",
+    mixes_precision=True,
+    traits=Trait.COLLECTIVE | Trait.SIDE_EFFECT,
+    finished_by="all-reduce-done",
+)
 def all_reduce_start(op: Operation) -> Shape:
     """Begins an all-reduce, which all-reduce-done waits for."""
     check_groups(op, spans_partitions=True, uniform=False)
     return one_or_tuple([operand.shape for operand in op.array_operands()])
 
 
-@opcode("all-reduce-done", "start", section="allreduce", mixes_precision=True)
+@opcode(
+    "all-reduce-done",
+    "start",
+    section="allreduce",
+    mixes_precision=True,
+    traits=Trait.SIDE_EFFECT,
+    forwards=ITS_OPERAND,
+)
 def all_reduce_done(op: Operation) -> Shape:
     """Waits for an all-reduce-start, and gives its results."""
     return op.operand(0).shape
 
 
-@opcode("collective-reduce", "operands...", _REDUCER | _DYNAMIC_ROOT)
+@opcode("collective-reduce", "operands...", _REDUCER | _DYNAMIC_ROOT, traits=Trait.COLLECTIVE)
 def collective_reduce(op: Operation) -> Shape:
     """Combines the arrays of all the devices in a group, and gives the outcome to the group's root device only."""
     check_groups(op, spans_partitions=True, uniform=False)
@@ -163,7 +210,13 @@ def collective_reduce(op: Operation) -> Shape:
     return one_or_tuple([operand.shape for operand in data])
 
 
-@opcode("collective-broadcast", "operand, operands...", GROUPS | _DYNAMIC_ROOT, section="collectivebroadcast")
+@opcode(
+    "collective-broadcast",
+    "operand, operands...",
+    GROUPS | _DYNAMIC_ROOT,
+    section="collectivebroadcast",
+    traits=Trait.COLLECTIVE | Trait.SIDE_EFFECT,
+)
 def collective_broadcast(op: Operation) -> Shape:
     """Gives each device in a group the array of the group's first device."""
     written_groups(op)
@@ -175,6 +228,7 @@ def collective_broadcast(op: Operation) -> Shape:
     "operand, operands...",
     _CONSTRAINED | {"dimensions": optional(INT_LIST, "The one dimension to split, if there is a single operand.")},
     section="alltoall",
+    traits=Trait.COLLECTIVE | Trait.SIDE_EFFECT_ACROSS_MODULES,
 )
 def all_to_all(op: Operation) -> Shape:
     """Each device sends one piece to each device of its group. The pieces are the operands, or slices of the one."""
@@ -217,6 +271,7 @@ def _exchanged_operands(op: Operation, devices: int) -> Shape:
     "input, output, input_offsets, send_sizes, output_offsets, recv_sizes",
     GROUPS | {"dimensions": optional(INT_LIST, "One dimension, which XLA reads and then ignores.")},
     section="raggedalltoall",
+    traits=Trait.COLLECTIVE,
 )
 def ragged_all_to_all(op: Operation) -> Shape:
     """An all-to-all whose pieces differ in size: each goes from an offset in the input to one in a peer's output."""

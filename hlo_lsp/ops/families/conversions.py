@@ -8,11 +8,14 @@ from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT, required
 from hlo_lsp.ops.operation import Operation, value_of
 from hlo_lsp.ops.registry import opcode
+from hlo_lsp.ops.traits import ITS_OPERAND, Trait
 from hlo_lsp.syntax.outline import SHAPE
 from hlo_lsp.text.wording import count
 
 
-@opcode("bitcast", "operand", section="bitcast", mixes_precision=True)
+@opcode(
+    "bitcast", "operand", section="bitcast", mixes_precision=True, traits=Trait.CHANGES_LAYOUT, forwards=ITS_OPERAND
+)
 def bitcast(op: Operation) -> Shape:
     """Views the operand's memory as another shape and layout. No data moves."""
     if op.options.layout_sensitive:
@@ -34,7 +37,7 @@ def _size(shape: Shape) -> str:
     return "unbounded size" if size is None else count(size, "byte")
 
 
-@opcode("bitcast-convert", "operand", section="bitcastconverttype")
+@opcode("bitcast-convert", "operand", section="bitcastconverttype", traits=Trait.ELEMENTWISE)
 def bitcast_convert(op: Operation) -> Shape:
     """Reads each element's bits as another type. A narrower type adds a last dimension, and a wider one takes it."""
     source, new = op.array_operand(0), op.array_result().element_type
@@ -58,7 +61,7 @@ def bitcast_convert(op: Operation) -> Shape:
     return shape.pick(range(shape.rank - 1)).with_type(new)
 
 
-@opcode("stochastic-convert", "operand, random")
+@opcode("stochastic-convert", "operand, random", traits=Trait.ELEMENTWISE)
 def stochastic_convert(op: Operation) -> Shape:
     """Converts each element to the result's type, rounding up or down as its random bits decide."""
     source, random = op.array_operands()
@@ -86,6 +89,7 @@ def stochastic_convert(op: Operation) -> Shape:
     },
     section="reduceprecision",
     mixes_precision=True,
+    traits=Trait.ELEMENTWISE,
 )
 def reduce_precision(op: Operation) -> Shape:
     """Rounds each element as a trip through a narrower floating-point format would. The type stays."""

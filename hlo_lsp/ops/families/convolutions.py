@@ -11,6 +11,7 @@ from hlo_lsp.ops.families.common.windows import INVALID_WINDOW, placements, wind
 from hlo_lsp.ops.families.dots import product_type
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
+from hlo_lsp.ops.traits import Trait
 from hlo_lsp.text.wording import count, listing, shorten
 
 INVALID_GROUP_COUNT = Code(
@@ -44,6 +45,7 @@ _FEATURE_GROUPS, _BATCH_GROUPS = "feature_group_count", "batch_group_count"
     section="conv_convolution",
     infers_shape=True,
     mixes_precision=True,
+    traits=Trait.CHANGES_LAYOUT,
 )
 def convolution(op: Operation) -> Shape:
     """Slides a kernel over the input's spatial dimensions, and sums the products at each place."""

@@ -25,6 +25,7 @@ from hlo_lsp.ops.families.common.precision import OPERAND_PRECISION
 from hlo_lsp.ops.families.values import INVALID_LITERAL
 from hlo_lsp.ops.operation import Operation, value_of
 from hlo_lsp.ops.registry import exactly, opcode
+from hlo_lsp.ops.traits import Trait, as_aliased
 from hlo_lsp.syntax.outline import Part
 from hlo_lsp.text.wording import count
 
@@ -63,6 +64,8 @@ _API_VERSIONS = ("TYPED_FFI", "ORIGINAL", "STATUS_RETURNING", "STATUS_RETURNING_
     section="customcall",
     mixes_precision=True,
     compare=exactly,
+    traits=Trait.CARRIES_BUFFERS | Trait.WRITES_BUFFERS,
+    overwrites=as_aliased,
 )
 def custom_call(op: Operation) -> Shape:
     """Calls code outside the module, such as a library routine or a hand-written kernel, by its name."""

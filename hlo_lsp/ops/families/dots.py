@@ -12,6 +12,7 @@ from hlo_lsp.ops.families.common.precision import OPERAND_PRECISION, PRECISION
 from hlo_lsp.ops.families.common.sparsity import COMPRESSION, SCALING, SPARSITY, further_operands, sparsity
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
+from hlo_lsp.ops.traits import Trait
 from hlo_lsp.syntax.outline import OPCODE, SHAPE, Part
 from hlo_lsp.text.wording import braced, count
 
@@ -106,7 +107,9 @@ def _product(op: Operation, lhs: _Side, rhs: _Side, *leading: Shape, dropped: Co
 _FACTORS, _ATTRIBUTES = "lhs, rhs, indices_and_scales...", _DIMENSIONS | PRECISION | COMPRESSION
 
 
-@opcode("dot", _FACTORS, _ATTRIBUTES, section="dot", infers_shape=True, mixes_precision=True)
+@opcode(
+    "dot", _FACTORS, _ATTRIBUTES, section="dot", infers_shape=True, mixes_precision=True, traits=Trait.CHANGES_LAYOUT
+)
 def dot(op: Operation) -> Shape:
     """Multiplies two arrays and sums over the contracting dimensions.
 
@@ -116,7 +119,15 @@ def dot(op: Operation) -> Shape:
     return _product(op, *_sides(op))
 
 
-@opcode("dot-general", _FACTORS, _ATTRIBUTES, section="dot", infers_shape=True, mixes_precision=True)
+@opcode(
+    "dot-general",
+    _FACTORS,
+    _ATTRIBUTES,
+    section="dot",
+    infers_shape=True,
+    mixes_precision=True,
+    traits=Trait.CHANGES_LAYOUT,
+)
 def dot_general(op: Operation) -> Shape:
     """A dot of sparse or block-scaled operands, whose indices and scales come as further operands."""
     named = further_operands(op)
@@ -135,7 +146,12 @@ def dot_general(op: Operation) -> Shape:
 
 
 @opcode(
-    "scaled-dot", "lhs, rhs, lhs_scale, rhs_scale", _DIMENSIONS | PRECISION, infers_shape=True, mixes_precision=True
+    "scaled-dot",
+    "lhs, rhs, lhs_scale, rhs_scale",
+    _DIMENSIONS | PRECISION,
+    infers_shape=True,
+    mixes_precision=True,
+    traits=Trait.CHANGES_LAYOUT,
 )
 def scaled_dot(op: Operation) -> Shape:
     """A dot whose operands are first multiplied by scales, one for each block of elements."""
@@ -185,6 +201,7 @@ def _check_scale(op: Operation, name: str, side: _Side, scale: Operand) -> None:
     },
     infers_shape=True,
     mixes_precision=True,
+    traits=Trait.CHANGES_LAYOUT,
 )
 def ragged_dot(op: Operation) -> Shape:
     """Cuts one dimension of lhs into groups of the given sizes, and computes a dot for each group."""

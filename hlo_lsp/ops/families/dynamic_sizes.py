@@ -6,6 +6,7 @@ from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT_LIST, required
 from hlo_lsp.ops.operation import Operation, value_of
 from hlo_lsp.ops.registry import opcode
+from hlo_lsp.ops.traits import Trait
 
 _DIMENSION = {"dimensions": required(INT_LIST, "The one dimension whose size is meant.")}
 
@@ -19,7 +20,14 @@ def _sized_dimension(op: Operation) -> int:
     return dimension
 
 
-@opcode("get-dimension-size", "operand", _DIMENSION, section="getdimensionsize", infers_shape=True)
+@opcode(
+    "get-dimension-size",
+    "operand",
+    _DIMENSION,
+    section="getdimensionsize",
+    infers_shape=True,
+    traits=Trait.CHANGES_LAYOUT,
+)
 def get_dimension_size(op: Operation) -> Shape:
     """The size that a dimension has at run time."""
     _sized_dimension(op)

@@ -22,6 +22,7 @@ from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import NUMBER, Attribute, AttributeType, one_of, optional, record_of, required
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
+from hlo_lsp.ops.traits import Trait
 from hlo_lsp.syntax.outline import Part
 
 FLOAT = (ElementKind.FLOAT,)
@@ -85,7 +86,9 @@ def _family(
 ) -> None:
     """Declares opcodes whose result is shaped like their operands, each with its section and description."""
     for name, (section, doc) in members.items():
-        declare = opcode(name, operands, attributes, section=section, doc=doc, infers_shape=True)
+        declare = opcode(
+            name, operands, attributes, section=section, doc=doc, infers_shape=True, traits=Trait.ELEMENTWISE
+        )
         declare(lambda op: elementwise(op, kinds))
 
 
@@ -159,25 +162,36 @@ def _real_valued(op: Operation, kinds: Collection[ElementKind]) -> Shape:
     return shape.with_type(shape.element_type.component)
 
 
-@opcode("abs", "operand", section="abs", infers_shape=True)
+@opcode("abs", "operand", section="abs", infers_shape=True, traits=Trait.ELEMENTWISE)
 def absolute(op: Operation) -> Shape:
     """The magnitude of each element. That of a complex number is real."""
     return _real_valued(op, HAS_SIGN)
 
 
-@opcode("real", "operand", section="real", doc="The real part of each element.", infers_shape=True)
-@opcode("imag", "operand", section="imag", doc="The imaginary part of each element.", infers_shape=True)
+@opcode(
+    "real", "operand", section="real", doc="The real part of each element.", infers_shape=True, traits=Trait.ELEMENTWISE
+)
+@opcode(
+    "imag",
+    "operand",
+    section="imag",
+    doc="The imaginary part of each element.",
+    infers_shape=True,
+    traits=Trait.ELEMENTWISE,
+)
 def complex_part(op: Operation) -> Shape:
     return _real_valued(op, INEXACT)
 
 
-@opcode("is-finite", "operand", section="isfinite", infers_shape=True)
+@opcode(
+    "is-finite", "operand", section="isfinite", infers_shape=True, traits=Trait.ELEMENTWISE | Trait.CHANGES_ELEMENT_SIZE
+)
 def is_finite(op: Operation) -> Shape:
     """Tells for each element whether it is neither infinite nor NaN."""
     return elementwise(op, FLOAT).with_type(PRED)
 
 
-@opcode("complex", "real, imaginary", section="complex", infers_shape=True)
+@opcode("complex", "real, imaginary", section="complex", infers_shape=True, traits=Trait.ELEMENTWISE)
 def complex_number(op: Operation) -> Shape:
     """Joins real and imaginary parts into complex numbers."""
     shape = elementwise(op, FLOAT)
@@ -200,6 +214,7 @@ def complex_number(op: Operation) -> Shape:
     },
     section="compare",
     infers_shape=True,
+    traits=Trait.ELEMENTWISE | Trait.CHANGES_ELEMENT_SIZE,
 )
 def compare(op: Operation) -> Shape:
     """Compares each pair of elements, and gives true or false."""
@@ -222,7 +237,7 @@ def compare(op: Operation) -> Shape:
     return shape.with_type(PRED)
 
 
-@opcode("select", "predicate, on_true, on_false", section="select", infers_shape=True)
+@opcode("select", "predicate, on_true, on_false", section="select", infers_shape=True, traits=Trait.ELEMENTWISE)
 def select(op: Operation) -> Shape:
     """Takes each element from on_true where the predicate holds, and from on_false elsewhere."""
     predicate, *choices = op.array_operands()
@@ -238,7 +253,7 @@ def select(op: Operation) -> Shape:
     return merged(chosen, shape)
 
 
-@opcode("clamp", "low, operand, high", section="clamp", infers_shape=True)
+@opcode("clamp", "low, operand, high", section="clamp", infers_shape=True, traits=Trait.ELEMENTWISE)
 def clamp(op: Operation) -> Shape:
     """Keeps each element between a lower and an upper bound, which may be scalars."""
     low, source, high = op.array_operands()
@@ -254,7 +269,7 @@ def clamp(op: Operation) -> Shape:
     return source.shape
 
 
-@opcode("convert", "operand", section="convertelementtype")
+@opcode("convert", "operand", section="convertelementtype", traits=Trait.ELEMENTWISE | Trait.CHANGES_ELEMENT_SIZE)
 def convert(op: Operation) -> Shape:
     """Converts each element to the result's element type."""
     return op.array_operand(0).shape.with_type(op.array_result().element_type)

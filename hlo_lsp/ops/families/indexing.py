@@ -9,6 +9,7 @@ from hlo_lsp.ops.families.common.callees import check_reducer
 from hlo_lsp.ops.families.common.sizes import check_slice_sizes, size_text
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
+from hlo_lsp.ops.traits import Trait, packed
 from hlo_lsp.syntax.outline import ARGUMENTS
 from hlo_lsp.text.wording import braced, count
 
@@ -100,6 +101,7 @@ def _window_dimensions(op: Operation, source: Operand, window: str, dropped: str
     },
     section="gather",
     infers_shape=True,
+    traits=Trait.CHANGES_LAYOUT,
 )
 def gather(op: Operation) -> Shape:
     """Cuts one slice out of the operand for each index vector, and stacks the slices."""
@@ -145,6 +147,8 @@ def gather(op: Operation) -> Shape:
     },
     section="scatter",
     infers_shape=True,
+    traits=Trait.CHANGES_ELEMENT_SIZE,
+    overwrites=lambda form: packed(form.operand_count // 2),
 )
 def scatter(op: Operation) -> Shape:
     """Combines one window of the updates into the operand for each index vector. Takes several operands at once."""

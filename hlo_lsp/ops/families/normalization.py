@@ -9,6 +9,7 @@ from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import FLOAT32, INT, required
 from hlo_lsp.ops.operation import Operand, Operation
 from hlo_lsp.ops.registry import opcode
+from hlo_lsp.ops.traits import Trait
 
 _ATTRIBUTES = {
     "epsilon": required(FLOAT32, "A small number that is added to the variance, so that nothing is divided by zero."),
@@ -35,7 +36,14 @@ def _per_feature(op: Operation, source: Operand, vectors: Iterable[Operand], any
     return shape
 
 
-@opcode("batch-norm-training", "operand, scale, offset", _ATTRIBUTES, section="batchnormtraining", infers_shape=True)
+@opcode(
+    "batch-norm-training",
+    "operand, scale, offset",
+    _ATTRIBUTES,
+    section="batchnormtraining",
+    infers_shape=True,
+    traits=Trait.CHANGES_LAYOUT,
+)
 def batch_norm_training(op: Operation) -> Shape:
     """Normalizes each feature by its own mean and variance in the batch, and gives the result with those two."""
     source, *vectors = op.array_operands()
@@ -49,6 +57,7 @@ def batch_norm_training(op: Operation) -> Shape:
     _ATTRIBUTES,
     section="batchnorminference",
     infers_shape=True,
+    traits=Trait.CHANGES_LAYOUT,
 )
 def batch_norm_inference(op: Operation) -> Shape:
     """Normalizes each feature by a given mean and variance, then scales and shifts it."""
@@ -63,6 +72,7 @@ def batch_norm_inference(op: Operation) -> Shape:
     _ATTRIBUTES,
     section="batchnormgrad",
     infers_shape=True,
+    traits=Trait.CHANGES_LAYOUT,
 )
 def batch_norm_grad(op: Operation) -> Shape:
     """The gradients of batch normalization with respect to its operand, scale and offset."""

@@ -7,22 +7,40 @@ from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import DOMAIN, required
 from hlo_lsp.ops.operation import Operation, value_of
 from hlo_lsp.ops.registry import exactly, opcode
+from hlo_lsp.ops.traits import ITS_OPERAND, Trait
 
 
-@opcode("after-all", "tokens...", section="afterall", infers_shape=True, derives_shape=True)
+@opcode(
+    "after-all", "tokens...", section="afterall", infers_shape=True, derives_shape=True, traits=Trait.CHANGES_LAYOUT
+)
 def after_all(_: Operation) -> Shape:
     """Gives a token that is ready when all its operands are. With none, it makes a fresh token."""
     return TOKEN
 
 
-@opcode("add-dependency", "operand, token", section="adddependency", infers_shape=True, derives_shape=True)
+@opcode(
+    "add-dependency",
+    "operand, token",
+    section="adddependency",
+    infers_shape=True,
+    derives_shape=True,
+    forwards=ITS_OPERAND,
+)
 def add_dependency(op: Operation) -> Shape:
     """Gives its first operand unchanged, once the token is ready."""
     op.token_operand(1)
     return op.operand(0).shape
 
 
-@opcode("opt-barrier", "operand", section="optimizationbarrier", mixes_precision=True, compare=exactly)
+@opcode(
+    "opt-barrier",
+    "operand",
+    section="optimizationbarrier",
+    mixes_precision=True,
+    compare=exactly,
+    traits=Trait.CARRIES_HANDLES,
+    forwards=ITS_OPERAND,
+)
 def optimization_barrier(op: Operation) -> Shape:
     """Gives its operand unchanged. No pass moves a computation across it."""
     return op.operand(0).shape
@@ -35,6 +53,8 @@ def optimization_barrier(op: Operation) -> Shape:
     section="domain",
     infers_shape=True,
     mixes_precision=True,
+    traits=Trait.CHANGES_LAYOUT | Trait.SWALLOWS_HANDLES,
+    forwards=ITS_OPERAND,
 )
 def domain(op: Operation) -> Shape:
     """Gives its operand unchanged, and marks the boundary between two regions of different sharding."""

@@ -11,6 +11,7 @@ from hlo_lsp.ops.families.common.replica_groups import CHANNEL
 from hlo_lsp.ops.families.transfers import started
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
+from hlo_lsp.ops.traits import OUTPUT_OF_ITS_START, Route, Trait, routes
 from hlo_lsp.syntax.outline import ARGUMENTS
 from hlo_lsp.text.wording import braced, count
 
@@ -26,7 +27,14 @@ _ATTRIBUTES = CHANNEL | {
 }
 
 
-@opcode("collective-permute", "operands...", _ATTRIBUTES, section="collectivepermute", mixes_precision=True)
+@opcode(
+    "collective-permute",
+    "operands...",
+    _ATTRIBUTES,
+    section="collectivepermute",
+    mixes_precision=True,
+    traits=Trait.COLLECTIVE | Trait.SIDE_EFFECT_ACROSS_MODULES,
+)
 def collective_permute(op: Operation) -> Shape:
     """Sends each source device's arrays to its target. A device that is no target gets zeros."""
     if "slice_sizes" in op.attributes:
@@ -35,7 +43,16 @@ def collective_permute(op: Operation) -> Shape:
     return one_or_tuple([operand.shape for operand in op.array_operands()])
 
 
-@opcode("collective-permute-start", "operands...", _ATTRIBUTES, section="collectivepermute", mixes_precision=True)
+@opcode(
+    "collective-permute-start",
+    "operands...",
+    _ATTRIBUTES,
+    section="collectivepermute",
+    mixes_precision=True,
+    traits=Trait.COLLECTIVE | Trait.SIDE_EFFECT | Trait.CHANGES_LAYOUT,
+    forwards=routes(Route((0,), 0)),
+    finished_by="collective-permute-done",
+)
 def collective_permute_start(op: Operation) -> Shape:
     """Begins a collective-permute, and gives its operands, its results and any context for collective-permute-done."""
     context = op.result.elements[2:]
@@ -46,7 +63,14 @@ def collective_permute_start(op: Operation) -> Shape:
     return tuple_of([data, data, *context])
 
 
-@opcode("collective-permute-done", "start", section="collectivepermute", mixes_precision=True)
+@opcode(
+    "collective-permute-done",
+    "start",
+    section="collectivepermute",
+    mixes_precision=True,
+    traits=Trait.SIDE_EFFECT | Trait.CHANGES_LAYOUT,
+    forwards=OUTPUT_OF_ITS_START,
+)
 def collective_permute_done(op: Operation) -> Shape:
     """Waits for a collective-permute-start, and gives its results."""
     return started(op, 2)[1]

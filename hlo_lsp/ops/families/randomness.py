@@ -7,6 +7,7 @@ from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT, one_of, required
 from hlo_lsp.ops.operation import Operation
 from hlo_lsp.ops.registry import opcode
+from hlo_lsp.ops.traits import Trait
 from hlo_lsp.syntax.outline import SHAPE
 
 _DISTRIBUTIONS = {"rng_uniform": (ElementKind.FLOAT, *INTEGER, ElementKind.PRED), "rng_normal": (ElementKind.FLOAT,)}
@@ -18,6 +19,7 @@ _ALGORITHM = one_of("rng_default", "rng_three_fry", "rng_philox", any_case=True)
     "a, b",
     {"distribution": required(one_of(*_DISTRIBUTIONS, any_case=True), "How the values are spread.")},
     section="rnguniform",
+    traits=Trait.SIDE_EFFECT | Trait.CHANGES_LAYOUT,
 )
 def rng(op: Operation) -> Shape:
     """Draws random numbers: uniform from a up to but not including b, or normal with mean a and deviation b."""
@@ -35,6 +37,7 @@ def rng(op: Operation) -> Shape:
     section="rngbitgenerator",
     mixes_precision=True,
     compare=lambda _: COMPATIBLE,
+    traits=Trait.CHANGES_LAYOUT,
 )
 def rng_bit_generator(op: Operation) -> Shape:
     """Makes random bits from a state, the same ones each time. Gives the new state and the bits, or the bits alone."""
@@ -51,6 +54,7 @@ def rng_bit_generator(op: Operation) -> Shape:
     "",
     {"delta": required(INT, "How far the state advances.")},
     section="rnggetandupdatestate",
+    traits=Trait.SIDE_EFFECT,
 )
 def rng_get_and_update_state(_: Operation) -> Shape:
     """Gives the global state of the random number generator, and advances it."""

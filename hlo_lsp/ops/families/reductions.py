@@ -17,6 +17,7 @@ from hlo_lsp.ops.families.common.callees import (
 from hlo_lsp.ops.families.common.windows import windowed
 from hlo_lsp.ops.operation import Callee, Operand, Operation
 from hlo_lsp.ops.registry import opcode
+from hlo_lsp.ops.traits import Trait
 from hlo_lsp.syntax.outline import ARGUMENTS, SHAPE
 from hlo_lsp.text.wording import braced
 
@@ -65,6 +66,7 @@ def _packed_like(reducer: Callee, results: Sequence[Shape]) -> Shape:
     {"dimensions": required(INT_LIST, "The dimensions to combine, which the result lacks."), "to_apply": _REDUCER},
     section="reduce",
     infers_shape=True,
+    traits=Trait.CHANGES_LAYOUT,
 )
 def reduce(op: Operation) -> Shape:
     """Combines all the elements along some dimensions into one. Several inputs are reduced together, to a tuple."""

@@ -9,6 +9,7 @@ from hlo_lsp.ops.attributes import INT, INT_LIST, one_of, optional, required
 from hlo_lsp.ops.families.common.sizes import check_one_for_each_dimension, size_text
 from hlo_lsp.ops.operation import Fault, Operation, Violation, value_of
 from hlo_lsp.ops.registry import opcode
+from hlo_lsp.ops.traits import Route, Trait, routes
 from hlo_lsp.syntax.outline import ARGUMENTS, OPCODE, SHAPE
 from hlo_lsp.text.wording import count
 
@@ -19,6 +20,7 @@ from hlo_lsp.text.wording import count
     {"dimensions": optional(INT_LIST, "For each dimension of the operand, the result's dimension that it becomes.")},
     section="broadcastindim",
     infers_shape=True,
+    traits=Trait.CHANGES_LAYOUT,
 )
 def broadcast(op: Operation) -> Shape:
     """Repeats an array along the dimensions of the result that it lacks."""
@@ -71,13 +73,16 @@ def _reshaped(op: Operation) -> Shape:
     "operand",
     {"inferred_dimension": optional(INT, "The result's dimension that takes up a dynamic size of the operand.")},
     section="reshape",
+    traits=Trait.CHANGES_LAYOUT,
 )
 def reshape(op: Operation) -> Shape:
     """Gives the same elements, in row-major order, new dimensions."""
     return _reshaped(op)
 
 
-@opcode("dynamic-reshape", "operand, sizes...", section="dynamicreshape", mixes_precision=True)
+@opcode(
+    "dynamic-reshape", "operand, sizes...", section="dynamicreshape", mixes_precision=True, traits=Trait.CHANGES_LAYOUT
+)
 def dynamic_reshape(op: Operation) -> Shape:
     """Reshapes to sizes that are known only at run time, within the bounds of the result's shape."""
     shape, sizes = _reshaped(op), op.operands[1:]
@@ -96,6 +101,7 @@ def dynamic_reshape(op: Operation) -> Shape:
     {"dimensions": required(INT_LIST, "For each dimension of the result, the operand's dimension that it is.")},
     section="transpose",
     infers_shape=True,
+    traits=Trait.CHANGES_LAYOUT,
 )
 def transpose(op: Operation) -> Shape:
     """Puts the dimensions in another order."""
@@ -134,6 +140,7 @@ def reverse(op: Operation) -> Shape:
         "shifts": optional(INT_LIST, "For each of the dimensions, the number of places to rotate by."),
     },
     infers_shape=True,
+    traits=Trait.CHANGES_LAYOUT,
 )
 def shuffle(op: Operation) -> Shape:
     """Moves elements along the given dimensions. In a rotation, those that leave at one end return at the other."""
@@ -171,7 +178,15 @@ def _copy_comparison(op: Operation) -> Ignore:
     return COMPATIBLE if is_on_host else Ignore.MEMORY_SPACE
 
 
-@opcode("copy", "operand", section="copy", infers_shape=True, compare=_copy_comparison)
+@opcode(
+    "copy",
+    "operand",
+    section="copy",
+    infers_shape=True,
+    compare=_copy_comparison,
+    traits=Trait.ELEMENTWISE | Trait.CHANGES_LAYOUT | Trait.CARRIES_HANDLES,
+    forwards=routes(Route((), 0, is_copy=True)),
+)
 def copy(op: Operation) -> Shape:
     """Copies a value into new memory, perhaps with another layout."""
     return op.operand(0).shape

@@ -11,6 +11,7 @@ from hlo_lsp.ops.attributes import INT_LIST, PADDING, SLICES, required
 from hlo_lsp.ops.families.common.sizes import check_one_for_each_dimension, check_slice_sizes, exceeds
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
+from hlo_lsp.ops.traits import ITS_OPERAND, Trait
 from hlo_lsp.syntax.outline import ARGUMENTS
 from hlo_lsp.text.wording import count
 
@@ -88,7 +89,14 @@ def _in_place(op: Operation) -> Ignore:
     return op.exactness | Ignore.MEMORY_SPACE | Ignore.TILES if op.in_fusion else op.exactness
 
 
-@opcode("dynamic-update-slice", "operand, update, start_indices...", section="dynamicupdateslice", compare=_in_place)
+@opcode(
+    "dynamic-update-slice",
+    "operand, update, start_indices...",
+    section="dynamicupdateslice",
+    compare=_in_place,
+    traits=Trait.WRITES_BUFFERS,
+    overwrites=ITS_OPERAND,
+)
 def dynamic_update_slice(op: Operation) -> Shape:
     """Overwrites a box of the operand with the update, at a place known at run time."""
     source = op.operand(0) if op.operand(0).shape.is_buffer else op.array_operand(0)

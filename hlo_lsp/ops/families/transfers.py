@@ -7,6 +7,7 @@ from hlo_lsp.ops import attributes, codes
 from hlo_lsp.ops.attributes import BOOL, INT, INT32, STRING, optional
 from hlo_lsp.ops.operation import Operation, value_of
 from hlo_lsp.ops.registry import exactly, opcode
+from hlo_lsp.ops.traits import Route, Trait, routes
 from hlo_lsp.syntax.outline import SHAPE
 from hlo_lsp.text.wording import count
 
@@ -37,25 +38,61 @@ def _received(op: Operation, *rest: Shape) -> Shape:
     return tuple_of([op.result.elements[0], *rest])
 
 
-@opcode("send", "operand, token", _CHANNEL, section="send", derives_shape=True, mixes_precision=True)
+@opcode(
+    "send",
+    "operand, token",
+    _CHANNEL,
+    section="send",
+    derives_shape=True,
+    mixes_precision=True,
+    traits=Trait.SIDE_EFFECT | Trait.CHANGES_LAYOUT,
+    forwards=routes(Route((0,), 0)),
+    finished_by="send-done",
+)
 def send(op: Operation) -> Shape:
     """Begins to send data to the recv on the same channel. Gives the data, a context and a token for send-done."""
     return tuple_of([op.operand(0).shape, _CONTEXT, TOKEN])
 
 
-@opcode("send-done", "send", _CHANNEL, section="senddone", derives_shape=True, mixes_precision=True)
+@opcode(
+    "send-done",
+    "send",
+    _CHANNEL,
+    section="senddone",
+    derives_shape=True,
+    mixes_precision=True,
+    traits=Trait.SIDE_EFFECT | Trait.CHANGES_LAYOUT,
+)
 def send_done(_: Operation) -> Shape:
     """Waits for a send, and gives a token."""
     return TOKEN
 
 
-@opcode("recv", "token", _CHANNEL, section="recv", derives_shape=True, mixes_precision=True)
+@opcode(
+    "recv",
+    "token",
+    _CHANNEL,
+    section="recv",
+    derives_shape=True,
+    mixes_precision=True,
+    traits=Trait.SIDE_EFFECT | Trait.CHANGES_LAYOUT,
+    finished_by="recv-done",
+)
 def recv(op: Operation) -> Shape:
     """Begins to receive data from the send on the same channel. Gives a buffer, a context and a token for recv-done."""
     return _received(op, _CONTEXT, TOKEN)
 
 
-@opcode("recv-done", "recv", _CHANNEL, section="recvdone", derives_shape=True, mixes_precision=True)
+@opcode(
+    "recv-done",
+    "recv",
+    _CHANNEL,
+    section="recvdone",
+    derives_shape=True,
+    mixes_precision=True,
+    traits=Trait.SIDE_EFFECT | Trait.CHANGES_LAYOUT,
+    forwards=routes(Route((0,), 0, (0,))),
+)
 def recv_done(op: Operation) -> Shape:
     """Waits for a recv, and gives the data and a token."""
     return tuple_of([started(op, 1)[0], TOKEN])
@@ -68,6 +105,7 @@ def recv_done(op: Operation) -> Shape:
     section="infeed",
     derives_shape=True,
     mixes_precision=True,
+    traits=Trait.SIDE_EFFECT | Trait.CHANGES_LAYOUT,
 )
 def infeed(op: Operation) -> Shape:
     """Reads the next value from the host's queue, and gives it with a token."""
@@ -85,6 +123,7 @@ def infeed(op: Operation) -> Shape:
     section="outfeed",
     derives_shape=True,
     mixes_precision=True,
+    traits=Trait.SIDE_EFFECT | Trait.CHANGES_LAYOUT,
 )
 def outfeed(op: Operation) -> Shape:
     """Writes a value to the host's queue, and gives a token."""
@@ -112,6 +151,9 @@ def _is_well_formed(leaf: Shape) -> bool:
     section="copy",
     mixes_precision=True,
     compare=lambda op: op.exactness | Ignore.LAYOUT_DETAILS,
+    traits=Trait.CHANGES_LAYOUT,
+    forwards=routes(Route((0,), 0, is_copy=True), Route((1,), 0)),
+    finished_by="copy-done",
 )
 def copy_start(op: Operation) -> Shape:
     """Begins a copy, often to another memory space. Gives the destination, the source and a context for copy-done."""
@@ -119,7 +161,15 @@ def copy_start(op: Operation) -> Shape:
     return tuple_of([source, source, _CONTEXT])
 
 
-@opcode("copy-done", "start", section="copy", mixes_precision=True, compare=exactly)
+@opcode(
+    "copy-done",
+    "start",
+    section="copy",
+    mixes_precision=True,
+    compare=exactly,
+    traits=Trait.CHANGES_LAYOUT,
+    forwards=routes(Route((), 0, (0,))),
+)
 def copy_done(op: Operation) -> Shape:
     """Waits for a copy-start, and gives the copy."""
     destination, source, *_ = started(op, 2)

@@ -7,6 +7,7 @@ from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT, required
 from hlo_lsp.ops.operation import Operation, value_of
 from hlo_lsp.ops.registry import exactly, opcode
+from hlo_lsp.ops.traits import Form, Route, Trait
 from hlo_lsp.syntax.outline import ARGUMENTS
 from hlo_lsp.text.wording import count
 
@@ -17,7 +18,7 @@ INVALID_LITERAL = Code(
 )
 
 
-@opcode("parameter", section="parameter")
+@opcode("parameter", section="parameter", traits=Trait.CARRIES_BUFFERS)
 def parameter(op: Operation) -> Shape:
     """One of the computation's inputs, by its number."""
     return op.result
@@ -40,10 +41,24 @@ def _static(shape: Shape) -> Shape:
     return array(shape.element_type, shape.dims, layout=shape.layout)
 
 
-@opcode("tuple", "elements...", section="tuple", infers_shape=True, mixes_precision=True, compare=exactly)
+@opcode(
+    "tuple",
+    "elements...",
+    section="tuple",
+    infers_shape=True,
+    mixes_precision=True,
+    compare=exactly,
+    traits=Trait.CHANGES_LAYOUT | Trait.CARRIES_HANDLES | Trait.CARRIES_BUFFERS,
+    forwards=lambda form: [Route((number,), number) for number in range(form.operand_count)],
+)
 def make_tuple(op: Operation) -> Shape:
     """Packs its operands into one tuple."""
     return tuple_of(operand.shape for operand in op.operands)
+
+
+def _chosen_element(form: Form) -> list[Route]:
+    index = form.attributes.get("index", int)
+    return [] if index is None else [Route((), 0, (index,))]
 
 
 @opcode(
@@ -54,6 +69,8 @@ def make_tuple(op: Operation) -> Shape:
     infers_shape=True,
     mixes_precision=True,
     compare=exactly,
+    traits=Trait.CHANGES_LAYOUT | Trait.CARRIES_HANDLES | Trait.CARRIES_BUFFERS,
+    forwards=_chosen_element,
 )
 def get_tuple_element(op: Operation) -> Shape:
     """Takes one element out of a tuple."""

@@ -6,11 +6,12 @@ from hlo_lsp.codes import Code
 from hlo_lsp.ir.comparison import Ignore
 from hlo_lsp.module.module import Module
 from hlo_lsp.module.nodes import FUSIONS, Computation, Instruction
-from hlo_lsp.ops.catalog import find_opcode
+from hlo_lsp.ops.catalog import declaration_of, find_opcode
 from hlo_lsp.ops.checking import with_remark
 from hlo_lsp.ops.families.common.aliasing import ALIASING, check_aliasing
 from hlo_lsp.ops.operation import Fault, Unknown, Violation
 from hlo_lsp.ops.options import Options
+from hlo_lsp.ops.traits import Trait
 from hlo_lsp.syntax.outline import NAME, Part
 from hlo_lsp.verify.findings import Finding, Related, definitions
 from hlo_lsp.verify.ruleset import GENERIC
@@ -31,12 +32,6 @@ UNUSED_IN_FUSION = Code(
 )
 
 _CALLEE = Part("callee", 0)
-_WITH_SIDE_EFFECT = {
-    "send", "send-done", "recv", "recv-done", "infeed", "outfeed", "rng", "rng-get-and-update-state",
-    "all-reduce-start", "all-reduce-done", "all-gather-start", "all-gather-done", "collective-broadcast",
-    "collective-permute-start", "collective-permute-done",
-}  # fmt: skip
-_WITH_CHANNEL = {"all-to-all", "all-gather", "all-reduce", "reduce-scatter", "collective-permute"}
 
 
 def _fusions_of(computation: Computation) -> list[Instruction]:
@@ -80,12 +75,13 @@ def _lacks_an_operand(instruction: Instruction) -> bool:
 
 def _may_have_side_effect(instruction: Instruction, options: Options) -> bool:
     opcode, attributes = instruction.opcode, instruction.attributes
-    if opcode in _WITH_CHANNEL:
+    traits = declaration_of(opcode).traits
+    if Trait.SIDE_EFFECT_ACROSS_MODULES in traits:
         is_between_modules = "channel_id" in attributes and options.num_partitions == 1
         return is_between_modules or bool(attributes.get("constrain_layout", bool))
     if opcode == "custom-call":
         return bool(attributes.get("custom_call_has_side_effect", bool))
-    return opcode in _WITH_SIDE_EFFECT or not find_opcode(opcode)
+    return Trait.SIDE_EFFECT in traits or not find_opcode(opcode)
 
 
 @GENERIC.module

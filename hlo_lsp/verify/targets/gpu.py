@@ -7,8 +7,9 @@ from hlo_lsp.ir.comparison import Ignore, same_layout
 from hlo_lsp.ir.elements import PRED
 from hlo_lsp.ir.layouts import HOST_MEMORY_SPACE
 from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.ops.catalog import canonical_name
+from hlo_lsp.ops.catalog import declaration_of
 from hlo_lsp.ops.operation import Operand, Operation, value_of
+from hlo_lsp.ops.traits import Trait
 from hlo_lsp.syntax.outline import SHAPE
 from hlo_lsp.text.wording import braced, shorten
 from hlo_lsp.verify.ruleset import RuleSet
@@ -40,15 +41,6 @@ RESHAPE_MOVES_DATA = Code(
     _ON_GPU + "a = f32[2,3]{0,1} parameter(0)\nb = f32[6] reshape(a)",
 )
 
-_MAY_CHANGE_LAYOUT = frozenset({
-    "after-all", "async-done", "async-start", "async-update", "batch-norm-grad", "batch-norm-inference",
-    "batch-norm-training", "bitcast", "broadcast", "call", "collective-permute-done", "collective-permute-start",
-    "conditional", "convolution", "copy", "copy-done", "copy-start", "domain", "dot", "dot-general", "dynamic-reshape",
-    "fusion", "gather", "get-dimension-size", "get-tuple-element", "infeed", "outfeed", "ragged-dot", "recv",
-    "recv-done", "reduce", "reshape", "rng", "rng-bit-generator", "scaled-dot", "send", "send-done", "shuffle",
-    "transpose", "tuple",
-})  # fmt: skip
-_MAY_CHANGE_ELEMENT_SIZE = ("compare", "convert", "is-finite", "scatter")
 _DEVICE_MEMORY_SPACE, _FAST_MEMORY_SPACE = 0, 1
 _FORBIDDEN_MOVES = {
     "dynamic-slice": (_DEVICE_MEMORY_SPACE, HOST_MEMORY_SPACE),
@@ -67,7 +59,8 @@ def layouts_are_kept(op: Operation) -> None:
             continue
         _check_memory_space(op, operand)
         ignore = Ignore.TILES | Ignore.MEMORY_SPACE
-        if op.opcode in _MAY_CHANGE_ELEMENT_SIZE or (op.opcode == "select" and operand.shape.element_type is PRED):
+        is_predicate = op.opcode == "select" and operand.shape.element_type is PRED
+        if is_predicate or Trait.CHANGES_ELEMENT_SIZE in declaration_of(op.opcode).traits:
             ignore |= Ignore.ELEMENT_BITS
         if not same_layout(operand.shape.layout, op.result.layout, ignore):
             message = f"on a GPU {op.opcode} must keep its operands' layout, but {_layouts(op, operand)}"
@@ -77,7 +70,7 @@ def layouts_are_kept(op: Operation) -> None:
 def _keeps_layout(op: Operation) -> bool:
     if op.opcode == "custom-call":
         return op.attributes.get("custom_call_target", str) == "LayoutConstraint"
-    return canonical_name(op.opcode) not in _MAY_CHANGE_LAYOUT
+    return Trait.CHANGES_LAYOUT not in declaration_of(op.opcode).traits
 
 
 def _check_memory_space(op: Operation, operand: Operand) -> None:
