@@ -2,8 +2,7 @@
 
 from hlo_lsp.codes import Code, Severity
 from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.module.module import Module
-from hlo_lsp.module.nodes import Computation, Instruction
+from hlo_lsp.module.graph import Computation, Instruction, Module
 from hlo_lsp.ops.operation import Operation, value_of
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import NAME, OPCODE, SHAPE

@@ -4,7 +4,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from hlo_lsp.document.document import Document
-from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.module.graph import Instruction
 
 VARIED = (Path(__file__).parent / "data" / "varied.hlo").read_text()
 
@@ -35,4 +35,6 @@ def _region(region):
         return node.shape, [where(other) for other in (*node.operands(), None, *node.users())], callees
 
     nodes = [(where(n), described(n.statement), where(n.computation.header), meaning(n)) for n in region.nodes()]
-    return nodes, [(where(c.header), c.signature, [where(r) for r in c.roots]) for c in region.module.members]
+    return nodes, [
+        (where(c.header), c.signature, [where(r) for r in c.marked_roots()]) for c in region.module.computations()
+    ]

@@ -8,7 +8,7 @@ from hlo_lsp.analysis.standalone import print_module
 from hlo_lsp.codes import Severity
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
-from hlo_lsp.module.nodes import Instruction, Node
+from hlo_lsp.module.graph import Instruction, Node
 from hlo_lsp.syntax.statements import Anonymous
 from hlo_lsp.verify.findings import Finding
 

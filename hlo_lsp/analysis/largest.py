@@ -9,10 +9,9 @@ from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.sizes import stored_bytes, unpadded_bytes
-from hlo_lsp.module.nodes import Computation, Instruction
-
-_PASS_ON = ("tuple", "get-tuple-element", "bitcast", "opt-barrier", "while", "call", "conditional", "add-dependency")
-"""These only hand on values that other instructions made."""
+from hlo_lsp.module.flow import forwarded
+from hlo_lsp.module.graph import Computation, Instruction
+from hlo_lsp.ops.traits import Runs
 
 _stored_bytes = lru_cache(maxsize=4096)(stored_bytes)
 
@@ -36,8 +35,8 @@ def largest_values(document: Document, most: int, *, with_all: bool = False) -> 
 
 def _values(document: Document, with_all: bool) -> Iterator[Value]:
     for region in document.regions:
-        for computation in (region.module.preamble, *region.module.members):
-            for instruction in computation.members if with_all else _stored(computation):
+        for computation in region.module.scopes():
+            for instruction in computation.instructions() if with_all else _stored(computation):
                 if (shape := instruction.shape) and shape.is_readable and (size := _stored_bytes(shape)):
                     yield Value(region, instruction, shape, size)
 
@@ -49,8 +48,15 @@ def _stored(computation: Computation) -> Iterator[Instruction]:
         return
     # The result of an asynchronous computation is counted once, as that of its done.
     wrapped = computation.root() if any(caller.opcode == "async-start" for caller in callers) else None
-    for instruction in computation.members:
-        opcode = instruction.opcode
-        passes_on = opcode in _PASS_ON or opcode.endswith(("-start", "-update")) or (callers and opcode == "parameter")
-        if not passes_on and instruction is not wrapped:
+    for instruction in computation.instructions():
+        is_passed_in = bool(callers) and instruction.opcode == "parameter"
+        if not (is_passed_in or instruction is wrapped or _only_hands_on(instruction)):
             yield instruction
+
+
+def _only_hands_on(instruction: Instruction) -> bool:
+    """The result of an asynchronous operation counts at its done."""
+    declaration = instruction.declaration
+    if declaration.finished_by or declaration.runs in (Runs.ONCE, Runs.LOOP, Runs.BRANCH):
+        return True
+    return not declaration.is_done and any(not route.is_copy for route in forwarded(instruction))

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from hlo_lsp.module.nodes import Computation, Instruction
+from hlo_lsp.module.graph import Computation, Instruction
 from hlo_lsp.syntax.statements import Anonymous
 
 _MOST_CALLERS = 4
@@ -35,7 +35,7 @@ class Selection:
                 callee = self.computation.module.computation_named(name)
                 if callee and callee not in found and callee is not self.computation:
                     found.add(callee)
-                    callers += callee.members
+                    callers += callee.instructions()
         return sorted(found, key=lambda callee: callee.order)
 
 
@@ -56,7 +56,7 @@ def selections(target: Instruction, depth: int) -> Iterator[Selection]:
         computation, users = target.computation, [outermost(user) for user in target.users()]
         yield _select([target], depth, _last_of_chain(target))
         yield _select([target, *users], depth + 1, _last_of_chain(users[-1] if users else target))
-        yield Selection(frozenset(computation.members), computation.root() or target, is_whole=True)
+        yield Selection(frozenset(computation.instructions()), computation.root() or target, is_whole=True)
         if not (callers := computation.callers()):
             return
         target, depth = outermost(callers[0]), 0
@@ -82,12 +82,12 @@ def _select(wanted: Iterable[Instruction], depth: int, root: Instruction) -> Sel
 
 def _operands(instruction: Instruction) -> Iterator[Instruction]:
     """Also those that are defined too late, so that the fault is kept."""
-    return filter(None, map(instruction.computation.names.get, instruction.statement.operands))
+    return filter(None, map(instruction.definition, instruction.statement.operands))
 
 
 def _is_unfinished(instruction: Instruction) -> bool:
     """It begins or continues something asynchronous, and is valid only together with its user."""
-    return instruction.opcode in ("send", "recv") or instruction.statement.opcode.endswith(("-start", "-update"))
+    return bool(instruction.declaration.finished_by)
 
 
 def _last_of_chain(instruction: Instruction) -> Instruction:

@@ -1,14 +1,12 @@
 """Where an instruction came from: the framework's name for it, and the Python stack that made it."""
 
-from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple, TypeVar
 
 from hlo_lsp.ir.attributes import Record
-from hlo_lsp.module.module import Module
-from hlo_lsp.module.nodes import Instruction, Node, by_order
+from hlo_lsp.module.graph import Instruction, Module, Node
 from hlo_lsp.syntax.lookup import metadata
-from hlo_lsp.syntax.statements import TableRow, TableTitle
+from hlo_lsp.syntax.statements import TableRow
 
 T = TypeVar("T")
 
@@ -62,19 +60,16 @@ def stack(module: Module, frame_id: int) -> Iterator[Frame]:
 
 def row_stack(node: Node) -> Iterator[Frame]:
     """What a row of the tables stands for: a file, a place in one, or a whole stack."""
-    module = node.computation.module
-    titles = bisect_right(module.table_titles, node.order, key=by_order)
-    if not (titles and isinstance(node.statement, TableRow)):
+    if not isinstance(node.statement, TableRow):
         return
-    title = module.table_titles[titles - 1]
-    match title.statement, node.statement.value:
-        case TableTitle(title="FileNames"), str(file):
+    module = node.computation.module
+    match *module.table_of(node), node.statement.value:
+        case "FileNames", _, str(file):
             yield Frame(file)
-        case TableTitle(title="FileLocations"), Record() as location if frame := _frame(module, location):
+        case "FileLocations", _, Record() as location if frame := _frame(module, location):
             yield frame
-        case TableTitle(title="StackFrames"), _:
-            first, own = (bisect_right(module.table_nodes, row.order, key=by_order) for row in (title, node))
-            yield from stack(module, own - first)
+        case "StackFrames", int(number), _:
+            yield from stack(module, number)
 
 
 def _frame(module: Module, location: Record) -> Frame | None:

@@ -10,7 +10,7 @@ from hlo_lsp.analysis.sources import source_of
 from hlo_lsp.codes import CODES
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.document.settings import OFF
-from hlo_lsp.module.nodes import Computation, Instruction, Node, in_order
+from hlo_lsp.module.graph import Computation, Instruction, Node, in_order
 from hlo_lsp.ops.options import SWITCHES
 from hlo_lsp.syntax.outline import Outline, listed, outline, trimmed
 from hlo_lsp.syntax.statements import Anonymous, ModuleHeader
@@ -62,12 +62,12 @@ def _directive(region: LiveRegion) -> str:
 
 def _computation(computation: Computation) -> str:
     header = re.sub(r"^ENTRY\s+", "", _text(computation.header)) if computation.header else ""
-    members = (_instruction(member) for member in computation.members if not is_nested(member))
+    members = (_instruction(member) for member in computation.instructions() if not is_nested(member))
     return _block(header, members, _end(computation))
 
 
 def _end(computation: Computation) -> str:
-    return _text(computation.ends[0]) if computation.ends and not isinstance(computation.name, Anonymous) else "}"
+    return _text(computation.ends()[0]) if computation.ends() and not isinstance(computation.name, Anonymous) else "}"
 
 
 def _block(header: str, lines: Iterator[str], end: str) -> str:
@@ -96,7 +96,7 @@ def _typed_strangers(selection: Selection) -> dict[str, str]:
     computation = selection.computation
     statements = (instruction.statement for instruction in in_order(selection.kept) if computation.is_excerpt)
     typed = (pair for s in statements for pair in zip(s.operands, s.operand_shapes, strict=False))
-    return {name: shape.text() for name, shape in typed if shape and name and name not in computation.names}
+    return {name: shape.text() for name, shape in typed if shape and name and name not in computation.names()}
 
 
 def _as_parameter(operand: Instruction, number: int, *, with_sharding: bool) -> str:

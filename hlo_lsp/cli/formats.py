@@ -9,7 +9,7 @@ from hlo_lsp.analysis.sources import source_of
 from hlo_lsp.codes import Severity
 from hlo_lsp.document.diagnostics import Diagnostic, Note
 from hlo_lsp.document.region import LiveRegion
-from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.module.graph import Instruction
 from hlo_lsp.text.positions import Range
 from hlo_lsp.text.safety import printable
 

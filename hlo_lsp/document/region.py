@@ -7,8 +7,8 @@ from typing import NamedTuple
 from hlo_lsp.codes import Code, Severity
 from hlo_lsp.document.diagnostics import INVALID_DIRECTIVE, NOT_CHECKED, Diagnostic, Note
 from hlo_lsp.document.settings import DIRECTIVE, OFF, Settings, with_directive
-from hlo_lsp.module.module import Module
-from hlo_lsp.module.nodes import Node
+from hlo_lsp.module.graph import Node
+from hlo_lsp.module.live import LiveModule
 from hlo_lsp.module.rows import Progress
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import NAME, Part, span_of
@@ -39,7 +39,8 @@ class LiveRegion:
     def __init__(self, region: Region, file_name: str, settings: Settings, progress: Progress | None = None) -> None:
         self.file_name = file_name
         self._stand_at(region)
-        self.module = Module(region.lines, progress and (lambda done: progress(0.7 * done)))
+        self._live = LiveModule(region.lines, progress and (lambda done: progress(0.7 * done)))
+        self.module, self.rows = self._live.graph, self._live.rows
         self._directives = _directive_lines(region.lines, 0)
         self._spans: dict[tuple[Node, Part], Span] = {}
         self._setup: tuple[Target, Options, bool] | None = None
@@ -47,14 +48,14 @@ class LiveRegion:
 
     @property
     def lines(self) -> list[str]:
-        return self.module.rows.lines
+        return self.rows.lines
 
     def edit(self, edit: LineEdit) -> None:
         """Counts lines from the region's first. Call `refresh` after the last of several edits."""
         growth = len(edit.lines) - (edit.stop - edit.start)
         kept = [n + growth * (n >= edit.stop) for n in self._directives if not edit.start <= n < edit.stop]
         self._directives = sorted(kept + _directive_lines(edit.lines, edit.start))
-        self.module.edit(edit)
+        self._live.edit(edit)
 
     def become(self, region: Region) -> None:
         """Takes another region's place and text, and reads only the lines that differ."""
@@ -67,6 +68,7 @@ class LiveRegion:
 
     def refresh(self, settings: Settings, progress: Progress | None = None) -> None:
         """Brings the findings up to date with the edits and the settings."""
+        changes = self._live.settle()
         self._remarks: list[tuple[Range, Code, str]] = []
         self.settings = self._with_directives(settings)
         self.target, defaults, remarks = choose_target(self.settings.target, Clues(self.file_name, self.module))
@@ -74,7 +76,7 @@ class LiveRegion:
         self._remarks += [(self._line_range(0), code, message) for code, message in remarks]
         setup = (self.target, self.options, self.settings.verify)
         if setup == self._setup:
-            self.verifier.update()
+            self.verifier.update(changes)
         else:
             rules = GENERIC | self.target.rules if self.settings.verify else RuleSet()
             self.verifier: Verifier = Verifier(self.module, self.options, rules, progress)
@@ -98,7 +100,7 @@ class LiveRegion:
 
     def line_of(self, node: Node) -> int:
         """The document's line on which the node's `statement.text` begins."""
-        return self.first_line + self.module.rows.line_of(node)
+        return self.first_line + self.rows.line_of(node)
 
     def range_of(self, node: Node, where: Part | Span = NAME) -> Range:
         span = where if isinstance(where, Span) else span_of(node.statement, where)
@@ -107,7 +109,7 @@ class LiveRegion:
 
     def place(self, position: Position) -> Place:
         """The position must be in the region. Of nested statements, the innermost is taken."""
-        rows, line = self.module.rows, position.line - self.first_line
+        rows, line = self.rows, position.line - self.first_line
         row = rows.rows[line]
         offset = sum(len(text) + 1 for text in self.lines[rows.line_of(row[0]) : line]) + position.column
         holders = [node for node in row if node.statement.start <= offset <= node.statement.end]
@@ -118,7 +120,7 @@ class LiveRegion:
     def nodes(self, start: int = 0, stop: int | None = None) -> Iterator[Node]:
         """Those on the document's lines from `start` up to `stop`."""
         end = None if stop is None else stop - self.first_line
-        return self.module.rows.nodes(max(0, start - self.first_line), end)
+        return self.rows.nodes(max(0, start - self.first_line), end)
 
     def _line_range(self, line: int) -> Range:
         text, at = self.lines[line], self.first_line + line

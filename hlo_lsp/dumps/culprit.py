@@ -14,7 +14,7 @@ from hlo_lsp.dumps.folder import Dump, Reader
 from hlo_lsp.dumps.history import Event, histories
 from hlo_lsp.dumps.loading import Loader
 from hlo_lsp.dumps.scanning import Address
-from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.module.graph import Instruction
 from hlo_lsp.syntax.statements import Anonymous
 
 

@@ -8,7 +8,7 @@ from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.dumps.scanning import Address
 from hlo_lsp.errors import NoAnswer
-from hlo_lsp.module.nodes import Computation, Instruction
+from hlo_lsp.module.graph import Computation, Instruction
 from hlo_lsp.syntax.statements import Anonymous
 from hlo_lsp.text.wording import listing, shorten
 
@@ -24,7 +24,7 @@ def named(document: Document, written: str) -> tuple[LiveRegion, Instruction]:
     found = [
         (region, instruction)
         for region, computation in _computations(document)
-        if (instruction := computation.names.get(name)) and scope in ("", computation.name)
+        if (instruction := computation.named(name)) and scope in ("", computation.name)
     ]
     if len(found) == 1:
         return found[0]
@@ -33,7 +33,7 @@ def named(document: Document, written: str) -> tuple[LiveRegion, Instruction]:
     for region, computation in _computations(document):
         if computation.name == name and (root := computation.root()):
             raise NoAnswer(f"{name} is a computation, not an instruction; its root is {_candidate(region, root)}")
-    everything = ((name, c.name) for _, c in _computations(document) for name in c.names)
+    everything = ((name, c.name) for _, c in _computations(document) for name in c.names())
     raise unknown(address, (Address(*pair) for pair in everything if not isinstance(pair[0], Anonymous)))
 
 
@@ -47,7 +47,7 @@ def on_line(document: Document, line: int) -> tuple[LiveRegion, Instruction]:
 
 
 def _computations(document: Document) -> Iterator[tuple[LiveRegion, Computation]]:
-    return ((r, computation) for r in document.regions for computation in (r.module.preamble, *r.module.members))
+    return ((r, computation) for r in document.regions for computation in r.module.scopes())
 
 
 def _candidate(region: LiveRegion, instruction: Instruction) -> str:

@@ -87,7 +87,7 @@ class DumpText:
 
     def definitions(self, name: str) -> list[Definition]:
         starts = ((self._line_start(at), at) for at in self._occurrences(f"{name} ="))
-        found = (self._definition(start) for start, at in starts if _BEFORE_NAME(self.text, start, at))
+        found = (self.definition(start) for start, at in starts if _BEFORE_NAME(self.text, start, at))
         return [definition for definition in found if definition]
 
     def names(self) -> list[str]:
@@ -101,13 +101,13 @@ class DumpText:
 
     def at(self, line: int) -> Definition | None:
         """The instruction that starts on this line."""
-        return self._definition(self._start_of_line(line))
+        return self.definition(self.start_of_line(line))
 
     def successor(self, old: Definition) -> Definition | None:
         """What an instruction has probably become: passes that clone one give it a new name, but keep its metadata."""
         metadata, statement = old.attribute("metadata"), old.statement
         places = islice(self._occurrences(f"metadata={metadata}"), _MOST_LOOKALIKES) if len(metadata) > 2 else ()
-        found = filter(None, (self._definition(self._line_start(at)) for at in places))
+        found = filter(None, (self.definition(self._line_start(at)) for at in places))
         alike = [new for new in found if new.statement.opcode == statement.opcode]
         return min(
             alike,
@@ -117,30 +117,30 @@ class DumpText:
 
     def counterpart(self, other: "DumpText", line: int) -> Range:
         """The place here that best matches a line of another dump."""
-        start = other._start_of_line(line)
-        if old := other._definition(start):
+        start = other.start_of_line(line)
+        if old := other.definition(start):
             if new := self.find(old.address) or self.successor(old):
                 return new.range
-            for neighbour in islice(other._definitions_below(start), _MOST_NEIGHBOURS):
+            for neighbour in islice(other.definitions_below(start), _MOST_NEIGHBOURS):
                 if new := self.find(neighbour.address):
                     return new.range
-        return self.header(other.computation_at(other._line_end(start) + 1))
+        return self.header(other.computation_at(other.line_end(start) + 1))
 
     def header(self, computation: str) -> Range:
         """The name in a computation's header, or the top of the file where there is none."""
         for at in self._occurrences(f"{computation} ") if computation else ():
             start = self._line_start(at)
-            if self.text.endswith("{", start, self._line_end(start)):
+            if self.text.endswith("{", start, self.line_end(start)):
                 statement = self._statement(start)
                 if isinstance(statement, ComputationHeader) and statement.name == computation:
                     return _name_range(statement, self.text.count("\n", 0, start))
         return TOP
 
-    def _definitions_below(self, start: int) -> Iterator[Definition]:
-        while definition := self._definition(start := self._line_end(start) + 1):
+    def definitions_below(self, start: int) -> Iterator[Definition]:
+        while definition := self.definition(start := self.line_end(start) + 1):
             yield definition
 
-    def _definition(self, start: int) -> Definition | None:
+    def definition(self, start: int) -> Definition | None:
         statement = self._statement(start)
         if not isinstance(statement, InstructionStatement) or isinstance(statement.name, Anonymous):
             return None
@@ -155,7 +155,7 @@ class DumpText:
         """The last one on the line, since those nested in it come first."""
         lines: list[str] = []
         while start < len(self.text):
-            line = self.text[start : self._line_end(start)]
+            line = self.text[start : self.line_end(start)]
             if starts_statement(line) == bool(lines):
                 break
             lines.append(line)
@@ -167,13 +167,13 @@ class DumpText:
         while (at := self.text.find(needle, at + 1)) >= 0:
             yield at
 
-    def _start_of_line(self, line: int) -> int:
+    def start_of_line(self, line: int) -> int:
         return next(islice(self._occurrences("\n"), line - 1, None), len(self.text)) + 1 if line else 0
 
     def _line_start(self, offset: int) -> int:
         return self.text.rfind("\n", 0, offset) + 1
 
-    def _line_end(self, offset: int) -> int:
+    def line_end(self, offset: int) -> int:
         return end if (end := self.text.find("\n", offset)) >= 0 else len(self.text)
 
 

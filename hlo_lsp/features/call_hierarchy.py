@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from hlo_lsp.document.region import Place
 from hlo_lsp.features.common.mentions import Mention, is_named, mentions
 from hlo_lsp.features.references import target_at
-from hlo_lsp.module.nodes import Computation
+from hlo_lsp.module.graph import Computation
 
 Call = tuple[Computation, Mention]
 """The computation at the other end, and the callee's name in the calling instruction."""
@@ -26,7 +26,7 @@ def incoming_calls(callee: Computation) -> Iterator[Call]:
 def outgoing_calls(caller: Computation) -> Iterator[Call]:
     bodies = [caller]
     for body in bodies:
-        for instruction in body.members:
+        for instruction in body.instructions():
             if instruction.statement.callees:
                 yield from ((m.target, m) for m in mentions(instruction) if isinstance(m.target, Computation))
                 bodies += (c for c in instruction.callees() if c and c.name and not is_named(c))

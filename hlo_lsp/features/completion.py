@@ -1,6 +1,6 @@
 """Completion: what fits at the cursor, the likeliest first."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sized
 from enum import Enum, auto
 from itertools import count, islice
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from hlo_lsp.features.common.templates import (
     operation_template,
 )
 from hlo_lsp.ir.elements import ELEMENT_TYPES, PRED
-from hlo_lsp.module.nodes import Computation, Instruction, Node, parameter_number
+from hlo_lsp.module.graph import Computation, Instruction, Node, parameter_number
 from hlo_lsp.ops import attributes as kinds
 from hlo_lsp.ops.catalog import OPCODES, Opcode, find_opcode
 from hlo_lsp.syntax.records import METADATA_NUMBERS, METADATA_STRINGS, WINDOW_FIELDS
@@ -98,12 +98,12 @@ class _Completer:
         if self.cursor.follower == "=" or self.cursor.typed.startswith("%"):
             return
         if not _is_in_computation(node, is_before=self.place.offset <= node.statement.start):
-            if not computation.module.header_nodes:
+            if not computation.module.headers():
                 yield Item("HloModule", ItemKind.KEYWORD, snippet="HloModule ${1:name}")
-            if not computation.module.entries:
+            if not computation.module.marked_entries():
                 yield Item("ENTRY", ItemKind.KEYWORD, snippet="ENTRY ${1:main} {$0}")
             return
-        if not computation.roots:
+        if not computation.marked_roots():
             yield Item("ROOT", ItemKind.KEYWORD, doc="Marks the instruction that gives the computation's result.")
         if not self.cursor.follower:
             shape, mark = next(iter(self._nearby_shapes()), "f32[]"), sigil(node)
@@ -140,7 +140,7 @@ class _Completer:
     def _arguments(self) -> Iterator[Item]:
         opcode, node = self.cursor.call.owner if self.cursor.call else "", self.node
         if opcode == "parameter":
-            taken = {parameter_number(other) for other in node.computation.parameter_members if other is not node}
+            taken = {parameter_number(other) for other in node.computation.parameters() if other is not node}
             yield Item(str(next(n for n in count() if n not in taken)), ItemKind.VALUE, "the first free number")
         elif opcode != "constant":
             yield from self._instructions()
@@ -161,7 +161,9 @@ class _Completer:
         if kind.example.startswith("{") and not in_braces:
             yield Item(kind.example, ItemKind.VALUE, "an example", snippet="{$1}")
         elif kind in (kinds.COMPUTATION, kinds.COMPUTATIONS):
-            for text, callee in self._names(computations_above(self.node), self.node.computation.module.named):
+            for text, callee in self._names(
+                computations_above(self.node), self.node.computation.module.computation_names()
+            ):
                 yield Item(text, ItemKind.COMPUTATION, _signature(callee))
         elif key == "control-predecessors":
             yield from self._instructions()
@@ -185,11 +187,11 @@ class _Completer:
         yield from (Item(str(index), ItemKind.VALUE, brief(elements[index])) for index in islice(indices, _MOST_NAMES))
 
     def _instructions(self) -> Iterator[Item]:
-        for text, instruction in self._names(instructions_above(self.node), self.node.computation.names):
+        for text, instruction in self._names(instructions_above(self.node), self.node.computation.names()):
             shape = brief(instruction.shape) if instruction.shape else ""
             yield Item(text, ItemKind.INSTRUCTION, shape, shorten(instruction.statement.opcode))
 
-    def _names(self, above: Iterable[Named], everything: Mapping[str, object]) -> Iterator[tuple[str, Named]]:
+    def _names(self, above: Iterable[Named], everything: Sized) -> Iterator[tuple[str, Named]]:
         """A few are left to the editor to filter. Of many, only the nearest that hold what was typed are sent."""
         typed, candidates = self.cursor.typed, islice(above, _MOST_SEARCHED)
         if len(everything) > _MOST_NAMES:
@@ -205,9 +207,9 @@ def _is_in_computation(node: Node, *, is_before: bool) -> bool:
     computation = node.computation
     if node is computation.header:
         return not is_before
-    if computation.ends and computation.ends[0].order <= node.order:
-        return is_before and node is computation.ends[0]
-    return bool(computation.header or computation.members)
+    if computation.ends() and computation.ends()[0].order <= node.order:
+        return is_before and node is computation.ends()[0]
+    return bool(computation.header or computation.instructions())
 
 
 def _brackets(opcode: Opcode) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.features.common.extents import computation_range, statement_range, statement_span
 from hlo_lsp.features.common.mentions import is_named
-from hlo_lsp.module.nodes import Instruction, Node
+from hlo_lsp.module.graph import Instruction, Node
 from hlo_lsp.syntax.statements import Blank, ComputationHeader, ModuleHeader, TableRow, TableTitle
 from hlo_lsp.text.positions import Span
 
@@ -53,7 +53,7 @@ def _computation_folds(region: LiveRegion, header: Node) -> Iterator[Fold]:
     """An inline computation folds with the instruction that holds it."""
     computation = header.computation
     if is_named(computation) and (whole := computation_range(region, computation)):
-        end = computation.ends[0] if computation.ends and not computation.runs_on else None
+        end = computation.ends()[0] if computation.ends() and not computation.runs_on else None
         # A `}` that starts its line stays in view.
         is_apart = end is not None and region.lines[whole.end.line - region.first_line].lstrip().startswith("}")
         yield Fold(whole.start.line, whole.end.line - is_apart)

@@ -9,7 +9,7 @@ from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.features.common.declarations import nearby_outline
 from hlo_lsp.features.common.house_style import brief, layouts_near
 from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.module.graph import Instruction
 from hlo_lsp.syntax.statements import Anonymous
 from hlo_lsp.text.positions import Position, Range, position_at
 

@@ -11,7 +11,7 @@ from hlo_lsp.analysis.sources import Frame, row_stack, stack
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.features.common.extents import statement_span
 from hlo_lsp.features.common.mentions import is_named
-from hlo_lsp.module.nodes import Instruction, Node
+from hlo_lsp.module.graph import Instruction, Node
 from hlo_lsp.syntax.outline import outline
 from hlo_lsp.syntax.parser import pattern, read_piece
 from hlo_lsp.syntax.statements import Anonymous, TableRow

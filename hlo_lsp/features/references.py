@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from hlo_lsp.document.region import Place
 from hlo_lsp.features.common.mentions import Mention, Target, definition_of, mention_at, mentions, using_nodes
-from hlo_lsp.module.nodes import Node, by_order
+from hlo_lsp.module.graph import Node, by_order
 
 _HIGHLIGHT_REACH = 30
 """Editors ask at every move of the cursor, so only this many users on either side of it are highlighted."""

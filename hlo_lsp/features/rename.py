@@ -7,7 +7,7 @@ from hlo_lsp.document.region import Place
 from hlo_lsp.features.common.mentions import Mention, Target, defining_node, mention_at
 from hlo_lsp.features.references import references
 from hlo_lsp.ir.elements import ELEMENT_TYPES
-from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.module.graph import Instruction
 from hlo_lsp.syntax.parser import pattern
 from hlo_lsp.text.positions import Range
 from hlo_lsp.text.safety import printable
@@ -60,7 +60,7 @@ def _why_taken(name: str, target: Target, place: Place) -> str | None:
     """Instructions of different computations may share a name, and so may an instruction and a computation."""
     is_instruction = isinstance(target, Instruction)
     scope = place.node.computation
-    holder = scope.names.get(name) if is_instruction else scope.module.computation_named(name)
+    holder = scope.named(name) if is_instruction else scope.module.computation_named(name)
     if not (node := holder and defining_node(holder)):
         return None
     line = place.region.range_of(node).start.line + 1

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from hlo_lsp.document.region import Place
 from hlo_lsp.features.common.extents import computation_range, statement_span
-from hlo_lsp.module.nodes import Node
+from hlo_lsp.module.graph import Node
 from hlo_lsp.syntax.outline import outline, trimmed
 from hlo_lsp.syntax.parser import pattern
 from hlo_lsp.text.positions import Range, Span

@@ -80,7 +80,7 @@ def semantic_tokens(document: Document, start: int = 0, stop: int | None = None)
 
 def _region_tokens(region: LiveRegion, line: int, stop: int) -> Iterator[tuple[int, Tokens]]:
     """A chunk at a time, since a comment or string may run over its lines."""
-    rows, lines = region.module.rows.rows, region.lines
+    rows, lines = region.rows.rows, region.lines
     while line < stop:
         row, first, end = rows[line], line, line + 1
         while first and rows[first - 1] is row and line - first < _LOOK_BACK:

@@ -7,8 +7,9 @@ from hlo_lsp.features.common.cursor import Bracket, Slot, cursor_at
 from hlo_lsp.features.common.declarations import declared_attributes
 from hlo_lsp.features.common.house_style import brief
 from hlo_lsp.features.common.templates import argument_names
-from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.module.graph import Instruction
 from hlo_lsp.ops.catalog import Opcode, find_opcode
+from hlo_lsp.ops.traits import Runs
 from hlo_lsp.text.positions import Span
 from hlo_lsp.text.wording import shorten
 
@@ -62,8 +63,10 @@ def signature_help(place: Place) -> SignatureHelp | None:
 
 def _callee_parameters(instruction: Instruction) -> tuple[str, ...]:
     """Where the operands are simply handed to a computation, its parameters say more than the opcode can."""
-    callee = next(iter(instruction.callees()), None) if instruction.statement.opcode in ("call", "fusion") else None
-    if not callee or len(callee.parameter_members) > _MOST_PARAMETERS:
+    callee = (
+        next(iter(instruction.callees()), None) if instruction.declaration.runs in (Runs.ONCE, Runs.FUSED) else None
+    )
+    if not callee or len(callee.parameters()) > _MOST_PARAMETERS:
         return ()
     return tuple(f"{shorten(p.name, 40)}: {brief(p.shape) if p.shape else '?'}" for p in callee.parameters())
 

@@ -10,7 +10,7 @@ from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.features.common.extents import computation_range, statement_range
 from hlo_lsp.features.common.mentions import Target, is_named
-from hlo_lsp.module.nodes import Computation, Instruction
+from hlo_lsp.module.graph import Computation, Instruction
 from hlo_lsp.syntax.statements import ModuleHeader
 from hlo_lsp.text.positions import Range
 from hlo_lsp.text.wording import count, shorten
@@ -56,7 +56,7 @@ def _region_symbols(region: LiveRegion, with_instructions: bool) -> Iterator[Sym
 
 
 def _member_symbols(region: LiveRegion, computation: Computation) -> Iterator[Symbol]:
-    return filter(None, (symbol(region, member) for member in computation.members))
+    return filter(None, (symbol(region, member) for member in computation.instructions()))
 
 
 def symbol(region: LiveRegion, target: Target) -> Symbol | None:
@@ -93,8 +93,8 @@ def signature_text(computation: Computation) -> str:
 def definitions(document: Document) -> Iterator[tuple[LiveRegion, Target]]:
     for region in document.regions:
         yield from ((region, computation) for computation in region.module.computations())
-        for computation in (region.module.preamble, *region.module.computations()):
-            yield from ((region, member) for member in computation.members)
+        for computation in region.module.scopes():
+            yield from ((region, member) for member in computation.instructions())
 
 
 def search(candidates: Iterable[tuple[LiveRegion, Target]], query: str) -> list[Match]:

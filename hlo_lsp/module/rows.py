@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import count
 from typing import NamedTuple
 
-from hlo_lsp.module.nodes import Instruction, Node
+from hlo_lsp.module.graph import Instruction, Node
 from hlo_lsp.syntax.chunks import split, starts_statement
 from hlo_lsp.syntax.statements import InstructionStatement, Statement
 from hlo_lsp.text.lines import LineEdit

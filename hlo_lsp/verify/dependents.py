@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from hlo_lsp.codes import INTERNAL_ERROR
-from hlo_lsp.module.changes import Changes
-from hlo_lsp.module.module import Module
-from hlo_lsp.module.nodes import Computation, Instruction, Node
+from hlo_lsp.module.graph import Computation, Instruction, Module, Node
+from hlo_lsp.module.live import Changes
 from hlo_lsp.ops.catalog import canonical_name
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import NAME
@@ -26,12 +25,12 @@ class DependentRules:
         self._readers: dict[object, set[Task]] = {}
 
     def run_all(self) -> None:
-        for written, instructions in self._module.opcode_groups():
+        for written, instructions in self._module.by_opcode():
             for rule in self._rules.instruction_rules.get(canonical_name(written), ()):
                 for instruction in instructions:
                     if not instruction.statement.fault:
                         self._run((rule, instruction))
-        subjects: list[Subject] = [*self._module.members, self._module]
+        subjects: list[Subject] = [*self._module.computations(), self._module]
         for subject in subjects:
             for task in self._tasks_of(subject):
                 self._run(task)
@@ -58,16 +57,16 @@ class DependentRules:
 
     def _run(self, task: Task) -> None:
         rule, subject = task
-        module = self._module
+        tracker = self._module.tracker
         reads: set[object] = set()
-        module.reads = reads
+        tracker.reads = reads
         self.runs += 1
         findings: list[Finding] = []
         try:
             findings.extend(rule(subject, self._options))
         except Exception as error:
             findings.append(self._failure(task, error))
-        module.reads = None
+        tracker.reads = None
         if findings:
             self.findings[task] = findings
         if reads:
@@ -100,7 +99,6 @@ def node_of(subject: Subject) -> Node:
     """Where to report on a subject as a whole."""
     if isinstance(subject, Node):
         return subject
-    module, header = (subject.module, subject.header) if isinstance(subject, Computation) else (subject, None)
-    node = header or module.rows.rows[0][0]
-    module.note(node)
-    return node
+    if isinstance(subject, Computation):
+        return subject.header or node_of(subject.module)
+    return subject.first_node()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hlo_lsp.codes import Code
 from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.module.nodes import Computation, Instruction, Node
+from hlo_lsp.module.graph import Computation, Instruction, Node
 from hlo_lsp.ops.operation import Fault, Operand
 from hlo_lsp.syntax.outline import NAME, OPCODE, Part
 

@@ -1,18 +1,15 @@
 """Follows the handle of an async operation, which may pass through tuples, copies and loops on its way."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from hlo_lsp.ir.shapes import ShapeIndex
-from hlo_lsp.module.nodes import Computation, Instruction, in_order
+from hlo_lsp.module.flow import Hop, Slot, destinations, destinations_in, sources, walk
+from hlo_lsp.module.graph import Computation, Instruction, in_order
 from hlo_lsp.ops.operation import Unknown
+from hlo_lsp.ops.traits import Runs, Trait
 
-PRODUCERS = frozenset(
-    {"async-start", "async-update", "all-gather-start", "all-reduce-start", "collective-permute-start"}
-)
 LATER_STEPS = ("async-update", "async-done")
 
-_CARRIERS = ("tuple", "get-tuple-element", "opt-barrier", "copy", "while")
 _CARRYING_TARGETS = (
     "Sharding",
     "LocalToGlobalShape",
@@ -24,13 +21,10 @@ _CARRYING_TARGETS = (
 _MOST_VISITS = 4
 """To one instruction, with different indices. An ill-typed loop could otherwise nest a handle without end."""
 
-_Place = tuple[Instruction, ShapeIndex]
-"""An instruction, and where in its result the handle is."""
-
 
 def is_carrier(instruction: Instruction) -> bool:
     """Whether it may take a handle, to pass it on."""
-    return instruction.opcode in _CARRIERS or is_custom_call(instruction, *_CARRYING_TARGETS)
+    return Trait.CARRIES_HANDLES in instruction.declaration.traits or is_custom_call(instruction, *_CARRYING_TARGETS)
 
 
 def is_custom_call(instruction: Instruction, *targets: str) -> bool:
@@ -45,16 +39,15 @@ def real_users(instruction: Instruction) -> list[Instruction]:
 
 def producer_of(consumer: Instruction) -> Instruction | None:
     """The start or update that its first operand comes from. Raises `Unknown` where a fault hides the way."""
-    pending: list[_Place] = [(_operand(consumer, 0), ())]
-    seen = set()
-    while pending:
-        instruction, index = pending.pop()
-        if instruction.opcode in PRODUCERS:
-            return instruction
-        if instruction not in seen:
-            seen.add(instruction)
-            pending += reversed(list(_sources(instruction, index)))
-    return None
+    followed: set[Instruction] = set()
+
+    def step(slot: Slot) -> Iterable[Slot]:
+        is_new = slot.instruction not in followed
+        followed.add(slot.instruction)
+        return _sources(slot) if is_new else ()
+
+    reached = (slot.instruction for slot in walk(_operand(consumer, 0), step))
+    return next(filter(_gives_a_handle_that_travels, reached), None)
 
 
 def later_steps(producer: Instruction) -> list[Instruction]:
@@ -62,59 +55,61 @@ def later_steps(producer: Instruction) -> list[Instruction]:
     users = real_users(producer)
     if len(users) == 1 and users[0].opcode in LATER_STEPS:
         return users if users[0].statement.operands[0] == producer.name else []
-    steps: list[Instruction] = []
-    pending: list[_Place] = [(producer, ())]
-    seen: set[_Place] = set()
     visits: Counter[Instruction] = Counter()
-    while pending:
-        place = holder, index = pending.pop()
-        if place not in seen and visits[holder] < _MOST_VISITS:
-            seen.add(place)
-            visits[holder] += 1
-            steps += (user for user in holder.users() if user.opcode in LATER_STEPS)
-            pending += _destinations(holder, index)
-    return [step for step in in_order(steps) if producer_of(step) is producer]
+
+    def step(slot: Slot) -> Iterable[Slot]:
+        visits[slot.instruction] += 1
+        return _destinations(slot) if visits[slot.instruction] <= _MOST_VISITS else ()
+
+    takers = (user for holder, _ in walk(Slot(producer), step) for user in holder.users())
+    return [user for user in in_order(takers) if user.opcode in LATER_STEPS and producer_of(user) is producer]
 
 
-def _sources(instruction: Instruction, index: ShapeIndex) -> Iterator[_Place]:
-    """Where an element of its result may come from, in XLA's order of preference."""
-    opcode, operand_count = instruction.opcode, len(instruction.statement.operands)
-    if instruction.statement.fault:
+def _gives_a_handle_that_travels(instruction: Instruction) -> bool:
+    declaration = instruction.declaration
+    is_collective_start = bool(declaration.finished_by) and Trait.COLLECTIVE in declaration.traits
+    return is_collective_start or declaration.finished_by == "async-done"
+
+
+def _sources(slot: Slot) -> Iterator[Slot]:
+    """In XLA's order of preference."""
+    instruction, element = slot
+    opcode = instruction.opcode
+    if instruction.statement.fault or _lacks_its_index(instruction):
         raise Unknown
-    if opcode == "get-tuple-element":
-        yield _operand(instruction, 0), (_element(instruction), *index)
-    elif opcode == "tuple":
-        numbers = index[:1] or range(operand_count)
-        yield from ((_operand(instruction, n), index[1:]) for n in numbers if 0 <= n < operand_count)
-    elif opcode == "parameter":
-        if loop := _only_loop(instruction.computation):
-            yield _operand(loop, 0), index
-            yield _root(instruction.computation), index
+    if opcode == "parameter":
+        loops = _loops(instruction.computation)
+        yield from _ends(sources(slot, loops if len(loops) == 1 else ()))
+    elif opcode == "tuple" and not element:  # XLA takes a tuple around a handle for the handle.
+        yield from (_operand(instruction, number) for number in range(len(instruction.statement.operands)))
+    elif is_custom_call(instruction, *_CARRYING_TARGETS):
+        yield _operand(instruction, 0)._replace(element=element)
     elif is_carrier(instruction):
-        if opcode == "while":
-            yield _root(instruction.callee("body")), index
-        yield _operand(instruction, 0), index
+        yield from _ends(sources(slot))
 
 
-def _destinations(holder: Instruction, index: ShapeIndex) -> Iterator[_Place]:
+def _destinations(slot: Slot) -> Iterator[Slot]:
+    holder, element = slot
     for user in filter(is_carrier, holder.users()):
-        if user.opcode == "tuple":
-            yield from ((user, (n, *index)) for n, name in enumerate(user.statement.operands) if name == holder.name)
-        elif user.opcode != "get-tuple-element":
-            yield user, index
-            if user.opcode == "while":
-                yield from _entrances(user.callee("body"), index)
-        elif not index or index[0] == _element(user):
-            yield user, index[1:]
+        if user.opcode == "custom-call" or (user.opcode == "get-tuple-element" and not element):
+            yield Slot(user, element)  # XLA also takes a part of a handle for the handle.
+        elif _lacks_its_index(user):
+            raise Unknown
+        else:
+            yield from _ends(destinations_in(user, slot))
     if holder.is_root and (loops := _loops(holder.computation)):
-        yield from ((loop, index) for loop in loops)
-        yield from _entrances(holder.computation, index)
+        yield from _ends(hop for hop in destinations(slot) if hop.leaves in loops)
 
 
-def _entrances(body: Computation | None, index: ShapeIndex) -> Iterator[_Place]:
-    if body is None:
-        raise Unknown
-    return ((parameter, index) for parameter in body.parameters())
+def _lacks_its_index(instruction: Instruction) -> bool:
+    return instruction.opcode == "get-tuple-element" and instruction.attributes.get("index", int) is None
+
+
+def _ends(hops: Iterable[Hop]) -> Iterator[Slot]:
+    for hop in hops:
+        if hop.to is None:
+            raise Unknown
+        yield hop.to
 
 
 def _loops(body: Computation) -> list[Instruction]:
@@ -123,27 +118,10 @@ def _loops(body: Computation) -> list[Instruction]:
         entry = body.module.entry()
         if entry is None or not entry.is_closed or body.module.is_excerpt:
             raise Unknown  # Its caller may be in the part that is cut off.
-    return [caller for caller in callers if caller.opcode == "while" and caller.callee("body") is body]
+    return [caller for caller in callers if caller.declaration.runs is Runs.LOOP and caller.callee("body") is body]
 
 
-def _only_loop(body: Computation) -> Instruction | None:
-    loops = _loops(body)
-    return loops[0] if len(loops) == 1 else None
-
-
-def _operand(instruction: Instruction, number: int) -> Instruction:
+def _operand(instruction: Instruction, number: int) -> Slot:
     if (operand := instruction.operand(number)) is None:
         raise Unknown
-    return operand
-
-
-def _root(computation: Computation | None) -> Instruction:
-    if computation is None or (root := computation.root()) is None:
-        raise Unknown
-    return root
-
-
-def _element(instruction: Instruction) -> int:
-    if (index := instruction.attributes.get("index", int)) is None:
-        raise Unknown
-    return index
+    return Slot(operand)

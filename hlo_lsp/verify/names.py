@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from hlo_lsp.codes import Code, Severity
 from hlo_lsp.ir.elements import ELEMENT_TYPES
-from hlo_lsp.module.nodes import Computation, Instruction, by_order
+from hlo_lsp.module.graph import Computation, Instruction, by_order
 from hlo_lsp.syntax.outline import NAME, Part
 from hlo_lsp.syntax.statements import Anonymous, display
 from hlo_lsp.text.wording import closest
@@ -58,7 +58,7 @@ def name_findings(instruction: Instruction) -> Iterator[Finding]:
         yield Finding(ILLEGAL_NAME, f"{instruction} {why}, which XLA does not allow in a name", instruction, NAME)
     seen = set()
     for number, name in enumerate(statement.operands + statement.predecessors):
-        found = computation.names.get(name)
+        found = instruction.definition(name)
         if name in seen or (found and found.order < instruction.order):
             continue
         seen.add(name)
@@ -86,7 +86,7 @@ def is_outside_excerpt(finding: Finding) -> bool:
     computation = finding.node.computation
     if finding.code is UNDEFINED_COMPUTATION:
         return computation.is_excerpt or computation.module.is_excerpt
-    is_cut_off = not computation.ends and computation.module.is_excerpt
+    is_cut_off = not computation.ends() and computation.module.is_excerpt
     return finding.code is UNDEFINED_INSTRUCTION and (computation.is_excerpt or is_cut_off)
 
 
@@ -98,12 +98,14 @@ def intended_name(finding: Finding) -> str | None:
     statement, computation = instruction.statement, instruction.computation
     if finding.code is UNDEFINED_COMPUTATION:
         module = computation.module
-        return _guess(statement.callees[number].name, module.named, _above(module.members, computation.order))
+        return _guess(
+            statement.callees[number].name, module.computation_names(), _above(module.computations(), computation.order)
+        )
     if finding.code is not UNDEFINED_INSTRUCTION:
         return None
     name = (statement.operands if kind == "operand" else statement.predecessors)[number]
-    guess = _guess(name, computation.names, _above(computation.members, instruction.order))
-    return guess if guess and computation.names[guess].order < instruction.order else None
+    guess = _guess(name, computation.names(), _above(computation.instructions(), instruction.order))
+    return guess if guess and (found := computation.named(guess)) and found.order < instruction.order else None
 
 
 def _above(ordered: Sequence[Instruction] | Sequence[Computation], order: int) -> list[str]:

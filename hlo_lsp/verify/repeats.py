@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hlo_lsp.codes import Severity
 from hlo_lsp.ir.comparison import same
-from hlo_lsp.module.nodes import Instruction, Node
+from hlo_lsp.module.graph import Instruction, Node
 from hlo_lsp.ops.codes import CALLEE_MISMATCH, RESULT_SHAPE_MISMATCH
 from hlo_lsp.ops.families.asynchronous import ASYNC_SHAPE
 from hlo_lsp.verify.findings import Finding

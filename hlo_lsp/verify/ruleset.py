@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from hlo_lsp.module.module import Module
-from hlo_lsp.module.nodes import Computation, Instruction
+from hlo_lsp.module.graph import Computation, Instruction, Module
 from hlo_lsp.ops.checking import OperationRule
 from hlo_lsp.ops.options import Options
 from hlo_lsp.verify.findings import Finding

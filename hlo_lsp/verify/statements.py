@@ -7,7 +7,8 @@ from hlo_lsp.codes import Code, Severity
 from hlo_lsp.ir.comparison import contrast, same
 from hlo_lsp.ir.elements import ELEMENT_TYPES, ElementKind
 from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.module.nodes import Instruction, Node
+from hlo_lsp.module.graph import Instruction, Node
+from hlo_lsp.module.inference import operation_of
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES
 from hlo_lsp.ops.catalog import OPCODES, find_opcode
@@ -65,28 +66,24 @@ def check_statement(node: Node) -> list[Finding]:
     return [finding_of(fault, node) for fault in faults]
 
 
-def check_instruction(
-    instruction: Instruction, options: Options, rules: Sequence[OperationRule]
-) -> tuple[Shape | None, list[Finding]]:
-    """Returns the shape that its users see, and its findings."""
+def check_instruction(instruction: Instruction, options: Options, rules: Sequence[OperationRule]) -> list[Finding]:
     statement = instruction.statement
-    declared = statement.shape if statement.shape and statement.shape.is_readable else None
     if statement.fault:
-        return declared, [_misspelt_opcode(instruction) or _syntax_error(instruction)]
+        return [_misspelt_opcode(instruction) or _syntax_error(instruction)]
 
     findings = list(name_findings(instruction))
     faults = list(_shape_faults(instruction))
     op = operation_of(instruction, options)
-    if statement.shape and not declared:
+    if statement.shape and not statement.shape.is_readable:
         op = replace(op, operand_shapes=[None] * len(statement.operands))
-    if findings and not faults and (outcome := _without_dropped_operands(instruction, op, findings, rules)):
-        return outcome
-    shape, rule_faults = check_operation(op, rules)
+    if findings and not faults and (warnings := _without_dropped_operands(instruction, op, findings, rules)):
+        return warnings
+    rule_faults = check_operation(op, rules).faults
     misnamed = set(_misnamed_parts(instruction, findings)) if rule_faults else ()
     for fault in faults + [fault for fault in rule_faults if fault.at not in misnamed]:
         related = sorted(definitions(*culprits_of(fault, instruction)), key=lambda place: place.node.order)
         findings.append(finding_of(fault, instruction, tuple(related)))
-    return shape if declared or not statement.shape else None, findings
+    return findings
 
 
 def _misnamed_parts(instruction: Instruction, findings: list[Finding]) -> Iterator[Part]:
@@ -102,7 +99,7 @@ def _misnamed_parts(instruction: Instruction, findings: list[Finding]) -> Iterat
 
 def _without_dropped_operands(
     instruction: Instruction, op: Operation, findings: list[Finding], rules: Sequence[OperationRule]
-) -> tuple[Shape | None, list[Finding]] | None:
+) -> list[Finding] | None:
     """Where every undefined name is one that XLA drops, and what is left is valid, there are only warnings."""
     if any(finding.at.kind != "operand" for finding in findings):
         return None
@@ -111,50 +108,27 @@ def _without_dropped_operands(
         return None
     kept = [operand for operand in resolved if operand]
     names, shapes = [operand.name for operand in kept], [operand.shape for operand in kept]
-    shape, faults = check_operation(replace(op, operand_names=names, operand_shapes=shapes, warnings=[]), rules)
+    faults = check_operation(replace(op, operand_names=names, operand_shapes=shapes, warnings=[]), rules).faults
     if any(fault.code.severity is Severity.ERROR for fault in faults):
         return None
     warnings = [replace(f, code=DROPPED_OPERAND, message=f"{f.message}, so XLA leaves it out") for f in findings]
-    return shape, warnings + [finding_of(fault, instruction) for fault in faults]
+    return warnings + [finding_of(fault, instruction) for fault in faults]
 
 
 def dropped_operands(instruction: Instruction) -> int:
     """How many XLA leaves out: see `DROPPED_OPERAND`."""
-    statement, header = instruction.statement, instruction.computation.header
+    statement = instruction.statement
     return sum(
         not (instruction.resolve(name) or span_of(statement, Part("operand", n)).of(statement.text).startswith("%"))
         for n, name in enumerate(statement.operands)
-        if header and (not name or name in OPCODES)
+        if (not name or name in OPCODES) and instruction.computation.header
     )
 
 
 def own_errors(instruction: Instruction, options: Options) -> list[Finding]:
     """What its opcode's rule objects to. A wider rule that has found a fault asks, so as not to report it again."""
-    findings = check_instruction(instruction, options, ())[1]
+    findings = check_instruction(instruction, options, ())
     return [finding for finding in findings if finding.code.severity is Severity.ERROR]
-
-
-def operation_of(instruction: Instruction, options: Options) -> Operation:
-    statement = instruction.statement
-    shapes = [operand.shape if operand else None for operand in instruction.operands()]
-    for number, written in enumerate(statement.operand_shapes):
-        # In an excerpt, the shape written before an operand is all that is known of it.
-        if written and written.is_readable and statement.operands[number] not in instruction.computation.names:
-            shapes[number] = written
-        elif written and (defined := shapes[number]) and not same(written, defined):
-            shapes[number] = None  # Either may be the one that was meant.
-    callees = zip(statement.callees, instruction.callees(), strict=True) if statement.callees else ()
-    return Operation(
-        statement.opcode,
-        statement.shape if statement.shape and statement.shape.is_readable else None,
-        statement.attributes,
-        options,
-        statement.operands,
-        shapes,
-        [(attribute, name, callee.signature if callee else None) for (attribute, name), callee in callees],
-        statement.argument,
-        in_fusion=options.layout_sensitive and instruction.computation.is_fused,
-    )
 
 
 def _shape_faults(instruction: Instruction) -> Iterator[Fault]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hlo_lsp.codes import Code, Severity
 from hlo_lsp.ir.attributes import Signature
 from hlo_lsp.ir.comparison import contrast, same
-from hlo_lsp.module.nodes import Computation, Node, parameter_number
+from hlo_lsp.module.graph import Computation, Node, in_order, parameter_number
 from hlo_lsp.syntax.outline import ARGUMENTS, NAME, SHAPE, Part
 from hlo_lsp.syntax.statements import Elision
 from hlo_lsp.text.positions import Span
@@ -77,8 +77,8 @@ def check_structure(computation: Computation) -> list[Finding]:
 
 
 def _braces(computation: Computation, header: Node) -> Iterator[Finding]:
-    ends, flawed = computation.ends, computation.flawed
-    last: Node = computation.members[-1] if computation.members else header
+    ends, flawed = computation.ends(), computation.flaws()
+    last: Node = computation.instructions()[-1] if computation.instructions() else header
     if not ends:
         # A broken last statement may have swallowed the brace.
         if not (flawed and flawed[-1].order >= last.order) and not computation.is_excerpt:
@@ -88,31 +88,31 @@ def _braces(computation: Computation, header: Node) -> Iterator[Finding]:
     if flawed and any(not isinstance(node.statement, Elision) for node in flawed):
         return
     if computation.runs_on:
-        stray = next(member for member in computation.members if member.order > ends[0].order)
+        stray = next(member for member in computation.instructions() if member.order > ends[0].order)
         message = f"{stray} is outside any computation: a header is missing above it, or a '}}' is one too many"
         yield Finding(MISPLACED_STATEMENT, message, stray, NAME, (Related(ends[0], f"{computation} ends here"),))
     elif len(ends) > 1:
         yield Finding(MISPLACED_STATEMENT, "this '}' closes nothing", ends[1], NAME)
-    elif not computation.members and not flawed:
+    elif not computation.instructions() and not flawed:
         yield Finding(EMPTY_COMPUTATION, f"{computation} needs at least one instruction", header, NAME)
 
 
 def _repeats(computation: Computation) -> Iterator[Finding]:
-    for duplicate in computation.duplicates:
-        if duplicate.name:
-            first = Related(computation.names[duplicate.name], f"{duplicate} is first defined here")
+    for duplicate in computation.duplicates():
+        if duplicate.name and (original := computation.named(duplicate.name)):
+            first = Related(original, f"{duplicate} is first defined here")
             yield Finding(
                 REPEATED_NAME, f"{duplicate} is already defined in this computation", duplicate, NAME, (first,)
             )
     if computation.header:
-        for extra in computation.roots[1:]:
-            root, start = computation.roots[0], extra.statement.start
+        for extra in computation.marked_roots()[1:]:
+            root, start = computation.marked_roots()[0], extra.statement.start
             message = f"{computation} can have only one ROOT, and {root} is already that"
             yield Finding(REPEATED_ROOT, message, extra, Part("span", Span(start, start + 4)), definitions(root))
 
 
 def _parameter_numbers(computation: Computation) -> Iterator[Finding]:
-    parameters = [parameter for parameter in computation.parameter_members if not parameter.statement.fault]
+    parameters = [parameter for parameter in in_order(computation.parameters()) if not parameter.statement.fault]
     taken = {parameter_number(parameter): parameter for parameter in reversed(parameters)}
     free = next((number for number in range(len(parameters)) if number not in taken), None)
     if free is None:

@@ -1,6 +1,6 @@
 """The thread that a computation really runs on."""
 
-from hlo_lsp.module.nodes import MAIN_THREAD, Computation, Instruction, by_order
+from hlo_lsp.module.graph import MAIN_THREAD, Computation, Instruction, by_order
 from hlo_lsp.ops.families.asynchronous import THREAD
 
 

@@ -1,17 +1,13 @@
-"""Keeps a live module's findings current, checking only what an edit can have changed."""
+"""Keeps a module's findings current, checking only what an edit can have changed."""
 
-import heapq
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, count
-from operator import attrgetter
+from itertools import chain
 
 from hlo_lsp.declarations import declare_all
-from hlo_lsp.ir.elements import ELEMENT_TYPES
-from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.module.changes import Changes
-from hlo_lsp.module.module import Module
-from hlo_lsp.module.nodes import Computation, Instruction, Node
+from hlo_lsp.module.appearance import Appearance, appearance
+from hlo_lsp.module.graph import Computation, Instruction, Module, Node
+from hlo_lsp.module.live import Changes
 from hlo_lsp.module.rows import Progress
 from hlo_lsp.ops.options import Options
 from hlo_lsp.verify import rules as generic_rules
@@ -22,9 +18,8 @@ from hlo_lsp.verify.ruleset import BASIC, RuleSet
 from hlo_lsp.verify.statements import check_instruction, check_statement
 from hlo_lsp.verify.structure import check_structure
 
-_REMEMBERED = 500_000
-"""In parts of keys: a tuple may have thousands of operands."""
-_LONGEST_REMEMBERED_LITERAL = 200
+_MOST_REMEMBERED = 500_000
+"""In parts of appearances: a tuple may have thousands of operands."""
 _PROGRESS_STEP = 8192
 
 declare_all(generic_rules)
@@ -38,22 +33,32 @@ class Verifier:
         self._switches, self._rules = options, BASIC | rules
         self._check_everything(progress)
 
-    def update(self) -> None:
-        """Catches up with the module's edits."""
+    def update(self, changes: Changes) -> None:
         if self._current_options() != self.options:
             self._check_everything(None)
             return
-        changes = self.module.changes
-        changes.stale.difference_update(changes.removed)
         for node in changes.removed:
             self._findings.pop(node, None)
         # A finding relates other nodes, which may have been replaced by equivalent ones.
         changes.stale.update(node for node in changes.topics & self._findings.keys() if isinstance(node, Node))
         changes.stale.update(self._judged_as_excerpt(changes))
         self._was_excerpt = self.module.is_excerpt
-        self._check_in_order(changes)
+        for computation in changes.computations:
+            if computation.header is None and computation is not self.module.preamble:
+                self._findings.pop(computation, None)
+                self._fused.discard(computation)
+                continue
+            self._record(computation, check_structure(computation))
+            if self._counts_as_fused(computation) != (computation in self._fused):
+                self._fused ^= {computation}
+                changes.stale.update(computation.instructions())
+        for node in changes.stale:
+            if isinstance(node, Instruction):
+                self._findings.pop(node, None)
+                self._check([node], is_fused=node.computation in self._fused)
+            else:
+                self._record(node, check_statement(node))
         self._dependents.update(changes)
-        self.module.changes = Changes()
 
     def findings(self) -> Iterator[Finding]:
         """In no particular order."""
@@ -61,7 +66,7 @@ class Verifier:
         unsound = {finding.node.computation for finding in everything if finding.code.basic}
         for finding in without_repeats(everything):
             whole = finding.needs_whole
-            if not (whole and (whole in unsound or whole.is_excerpt or not whole.ends)):
+            if not (whole and (whole in unsound or whole.is_excerpt or not whole.is_closed)):
                 yield finding
 
     def _judged_as_excerpt(self, changes: Changes) -> list[Instruction]:
@@ -81,122 +86,44 @@ class Verifier:
         module = self.module
         self.options = self._current_options()
         self._findings: dict[Node | Computation, list[Finding]] = {}
-        self._passed: dict[tuple[object, ...], Shape] = {}
-        self._remembered = 0
-        self._fused: set[Computation] = set()
+        self._passed: dict[bool, set[Appearance]] = {False: set(), True: set()}
+        """Outside fusions, and inside them."""
+        self._remembered = self.checked = 0
+        self._fused = set(filter(self._counts_as_fused, module.scopes()))
         self._was_excerpt = module.is_excerpt
-        total, self.checked = len(module.rows.lines), 0
-        for computation in sorted([module.preamble, *module.members], key=attrgetter("last_order")):
-            self._update_fused(computation)
-            for instruction in computation.members:
-                instruction.shape = self._check(instruction)
-                if progress and not self.checked % _PROGRESS_STEP:
-                    progress(min(self.checked / total, 1))
-            for node in (computation.header, *computation.ends, *computation.flawed):
+        for computation in module.scopes():
+            instructions = computation.instructions()
+            for start in range(0, len(instructions), _PROGRESS_STEP):
+                self._check(instructions[start : start + _PROGRESS_STEP], is_fused=computation in self._fused)
+                if progress:
+                    progress(min(self.checked / len(module.lines()), 1))
+            for node in (computation.header, *computation.ends(), *computation.flaws()):
                 if node and not isinstance(node, Instruction) and (findings := check_statement(node)):
                     self._findings[node] = findings
-            computation.refresh_signature()
             self._record(computation, check_structure(computation))
-        for node in module.header_nodes:
+        for node in module.headers():
             self._record(node, check_statement(node))
         self._dependents = DependentRules(module, self._rules, self.options)
         self._dependents.run_all()
-        module.changes = Changes()
 
-    def _check_in_order(self, changes: Changes) -> None:
-        """Goes down the text, so that each shape and signature is settled before whatever depends on it."""
-        module, tiebreak = self.module, count()
-        queue: list[tuple[int, bool, int, Node | Computation]] = []
-        queued: set[Node | Computation] = set()
+    def _counts_as_fused(self, computation: Computation) -> bool:
+        return self.options.layout_sensitive and computation.is_fused
 
-        def enqueue(subject: Node | Computation) -> None:
-            if subject not in queued:
-                queued.add(subject)
-                place = (subject.order, False) if isinstance(subject, Node) else (subject.last_order, True)
-                heapq.heappush(queue, (*place, next(tiebreak), subject))
-
-        for computation in changes.computations:
-            if computation.header is None and computation is not module.preamble:
-                self._findings.pop(computation, None)
-                self._fused.discard(computation)
+    def _check(self, instructions: Iterable[Instruction], *, is_fused: bool) -> None:
+        """An instruction that looks like one that passed passes too."""
+        passed = self._passed[is_fused]
+        for instruction in instructions:
+            self.checked += 1
+            if (key := appearance(instruction)) in passed:
                 continue
-            enqueue(computation)
-            if self._update_fused(computation):
-                changes.stale.update(computation.members)
-        for node in changes.stale:
-            enqueue(node)
-
-        while queue:
-            subject = heapq.heappop(queue)[-1]
-            queued.remove(subject)
-            if isinstance(subject, Instruction):
-                if (shape := self._check(subject)) is not subject.shape:
-                    for user in module.reshape(subject, shape):
-                        if user.order > subject.order:
-                            enqueue(user)
-                    enqueue(subject.computation)
-            elif isinstance(subject, Node):
-                self._record(subject, check_statement(subject))
-            else:
-                if subject.refresh_signature():
-                    changes.topics.add(subject)
-                    for caller in filter(subject.ends_before, subject.callers()):
-                        enqueue(caller)
-                self._record(subject, check_structure(subject))
-
-    def _update_fused(self, computation: Computation) -> bool:
-        """Tells whether its instructions must be checked again."""
-        is_fused = self.options.layout_sensitive and computation.is_fused
-        if is_fused == (computation in self._fused):
-            return False
-        self._fused ^= {computation}
-        return True
-
-    def _check(self, instruction: Instruction) -> Shape | None:
-        """Returns the shape that its users see. An instruction that looks like one that passed passes too."""
-        self.checked += 1
-        key = self._appearance(instruction)
-        if key and (shape := self._passed.get(key)):
-            if self._findings:
-                self._findings.pop(instruction, None)
-            return shape
-        shape, findings = check_instruction(instruction, self.options, self._rules.operation_rules)
-        self._record(instruction, findings)
-        if key and shape and not findings:
-            self._remembered += len(key)
-            if self._remembered > _REMEMBERED:
-                self._passed, self._remembered = {}, len(key)
-            self._passed[key] = shape
-        return shape
-
-    def _appearance(self, instruction: Instruction) -> tuple[object, ...] | None:
-        """All that its verdict depends on. None where a name may be at fault, or the key would be bulky."""
-        statement, computation, order = instruction.statement, instruction.computation, instruction.order
-        name, names = statement.name, computation.names
-        if statement.fault or statement.is_unnamed or name in ELEMENT_TYPES or name[:2] == "__":
-            return None
-        attributes = statement.attributes
-        key: list[object] = [statement.opcode, statement.shape, attributes.twin or attributes, statement.operand_shapes]
-        for name in statement.operands:
-            operand = names.get(name)
-            if operand is None or operand.order >= order:
-                return None
-            key.append(operand.shape)
-        if self._fused:
-            key.append(computation in self._fused)
-        if statement.opcode == "constant":
-            if len(literal := str(statement.argument)) > _LONGEST_REMEMBERED_LITERAL:
-                return None
-            key.append(literal)
-        for _, name in statement.callees:
-            callees = self.module.named.get(name)
-            if not callees or callees[0].last_order >= order:
-                return None
-            key.append(callees[0].signature)
-        for name in statement.predecessors:
-            if name not in names or names[name].order >= order:
-                return None
-        return tuple(key)
+            if findings := check_instruction(instruction, self.options, self._rules.operation_rules):
+                self._findings[instruction] = findings
+            elif key:
+                self._remembered += len(key)
+                if self._remembered > _MOST_REMEMBERED:
+                    passed.clear()
+                    self._remembered = len(key)
+                passed.add(key)
 
     def _record(self, subject: Node | Computation, findings: list[Finding]) -> None:
         if findings:

@@ -98,7 +98,7 @@ def test_what_looks_like_a_statement_inside_a_comment_string_or_attribute_is_non
         }
     """)
     assert opened.diagnostics() == []
-    assert list(opened.regions[0].module.entry().names) == ["a", "d"]
+    assert list(opened.regions[0].module.entry().names()) == ["a", "d"]
 
 
 def test_nested_instructions_and_left_out_shapes_are_checked():

@@ -39,7 +39,7 @@ def test_forms(path):
     assert all(words in d.message for d in found)
     assert bool(opened.regions) == (code != "not-hlo")
     for region in opened.regions:
-        for instruction in (i for c in (region.module.preamble, *region.module.members) for i in c.members):
+        for instruction in (i for c in region.module.scopes() for i in c.instructions()):
             name = region.range_of(instruction)
             assert text_at(opened, name).lstrip("%") == instruction.name
             assert definition(opened.place(name.end)) == name

@@ -4,18 +4,18 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from hlo_lsp.module.nodes import Computation, Instruction, Node, by_order
+from hlo_lsp.module.graph import Computation, Instruction, Node, by_order
 from hlo_lsp.syntax.statements import Anonymous
 
 Named = TypeVar("Named", Instruction, Computation)
 
 
 def instructions_above(node: Node) -> Iterator[Instruction]:
-    return _above(node.computation.members, node.order)
+    return _above(node.computation.instructions(), node.order)
 
 
 def computations_above(node: Node) -> Iterator[Computation]:
-    return _above(node.computation.module.members, node.computation.order)
+    return _above(node.computation.module.computations(), node.computation.order)
 
 
 def _above(ordered: Sequence[Named], order: int) -> Iterator[Named]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from hlo_lsp.document.region import Place
-from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.module.graph import Instruction
 from hlo_lsp.syntax.outline import outline_instruction, outline_operation, trimmed
 from hlo_lsp.syntax.statements import Anonymous, Blank, ComputationHeader, Unreadable
 

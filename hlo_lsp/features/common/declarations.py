@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from hlo_lsp.module.nodes import Node
+from hlo_lsp.module.graph import Node
 from hlo_lsp.ops.attributes import COMMON_ATTRIBUTES, COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES, Attribute
 from hlo_lsp.ops.catalog import find_opcode
 from hlo_lsp.syntax.outline import Outline, outline

@@ -1,7 +1,7 @@
 """How far a statement or a computation reaches in its document."""
 
 from hlo_lsp.document.region import LiveRegion
-from hlo_lsp.module.nodes import Computation, Node, by_order
+from hlo_lsp.module.graph import Computation, Node, by_order
 from hlo_lsp.syntax.outline import trimmed
 from hlo_lsp.text.positions import Range, Span
 
@@ -24,6 +24,6 @@ def computation_range(region: LiveRegion, computation: Computation) -> Range | N
     """From its header to its `}`, or as far as it goes. None for instructions that have no header."""
     if not (header := computation.header):
         return None
-    last = max((header, *computation.members[-1:], *computation.ends[:1]), key=by_order)
+    last = max((header, *computation.instructions()[-1:], *computation.ends()[:1]), key=by_order)
     start = header.statement.start
     return Range(region.range_of(header, Span(start, start)).start, statement_range(region, last).end)

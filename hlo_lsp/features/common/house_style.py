@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.module.nodes import Computation, Instruction, Node, by_order
+from hlo_lsp.module.graph import Computation, Instruction, Node, by_order
 from hlo_lsp.syntax.outline import name_span
 from hlo_lsp.syntax.statements import Anonymous
 from hlo_lsp.text.positions import Position, Range
@@ -53,9 +53,9 @@ def layouts_near(node: Node) -> bool:
 
 def _around(node: Node) -> list[Instruction]:
     """The nearest instructions of its computation: itself, those above, then those below."""
-    members = node.computation.members
+    members = node.computation.instructions()
     after = bisect_left(members, node.order + 1, key=by_order)
-    return members[max(0, after - _NEIGHBOURS) : after][::-1] + members[after : after + _NEIGHBOURS]
+    return [*reversed(members[max(0, after - _NEIGHBOURS) : after]), *members[after : after + _NEIGHBOURS]]
 
 
 def brief(shape: Shape) -> str:
@@ -68,7 +68,7 @@ def brief(shape: Shape) -> str:
 
 def fresh_name(computation: Computation, stem: str) -> str:
     names = chain([stem], (f"{stem}.{number}" for number in numbers(1)))
-    return next(name for name in names if name not in computation.names and name not in computation.mentions)
+    return next(name for name in names if name not in computation.names() and not computation.is_mentioned(name))
 
 
 def line_before(document: Document, region: LiveRegion, at: Position, text: str) -> Edit | None:

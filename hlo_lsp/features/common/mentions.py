@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hlo_lsp.document.region import Place
-from hlo_lsp.module.nodes import Computation, Instruction, Node, in_order
+from hlo_lsp.module.graph import Computation, Instruction, Node, in_order
 from hlo_lsp.syntax.outline import Outline, callee_spans, name_span, name_spans, outline
 from hlo_lsp.syntax.statements import Anonymous, ComputationHeader
 from hlo_lsp.text.positions import Span
@@ -36,7 +36,7 @@ def mentions(node: Node, spans: Outline | None = None) -> Iterator[Mention]:
         others = name_spans(statement.text, spans, "control-predecessors")
         for span, name in (*operands, *zip(others, node.statement.predecessors, strict=False)):
             if span and _is_written(name):
-                yield Mention(node, _name_at(statement.text, span.start, name), computation.names.get(name))
+                yield Mention(node, _name_at(statement.text, span.start, name), computation.named(name))
         for span, (_, name) in zip(callee_spans(node.statement, spans), node.statement.callees, strict=False):
             if _is_written(name):
                 callee = computation.module.computation_named(name)
@@ -45,7 +45,7 @@ def mentions(node: Node, spans: Outline | None = None) -> Iterator[Mention]:
         spans = spans or outline(statement)
         if spans.name and is_named(computation):
             yield Mention(node, spans.name, computation, is_definition=True)
-        numbered = {parameter.statement.argument: parameter for parameter in reversed(computation.parameter_members)}
+        numbered = {parameter.statement.argument: parameter for parameter in reversed(computation.parameters())}
         for number, parameter in enumerate(spans.operands):
             if parameter.name:
                 yield Mention(node, parameter.name, numbered.get(number))
@@ -77,9 +77,8 @@ def using_nodes(target: Target) -> list[Node]:
     if isinstance(target, Computation):
         return list(target.callers())
     computation = target.computation
-    is_first = computation.names.get(target.name) is target
     signature = [computation.header] if computation.header and target.statement.opcode == "parameter" else []
-    return signature + in_order(computation.mentions.get(target.name, ()) if is_first else ())
+    return signature + in_order(target.mentions())
 
 
 def is_named(target: Target) -> bool:

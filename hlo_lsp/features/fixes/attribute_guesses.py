@@ -7,13 +7,13 @@ from itertools import combinations, islice, permutations
 from hlo_lsp.features.common.candidates import computations_above
 from hlo_lsp.features.common.house_style import spelling
 from hlo_lsp.ir.attributes import Attributes, Names
-from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.module.graph import Instruction
+from hlo_lsp.module.inference import operation_of
 from hlo_lsp.ops import attributes as kinds
 from hlo_lsp.ops.checking import check_operation
 from hlo_lsp.ops.operation import Operation
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.parser import read_piece
-from hlo_lsp.verify.statements import operation_of
 
 _MOST_TRIALS = 64
 _MOST_VALUES = 6

@@ -15,7 +15,7 @@ from hlo_lsp.ir.attributes import Signature
 from hlo_lsp.ir.comparison import same, same_dims
 from hlo_lsp.ir.elements import ElementType
 from hlo_lsp.ir.shapes import tuple_of
-from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.module.graph import Instruction
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.catalog import exactly, find_opcode
 from hlo_lsp.ops.families.values import INVALID_LITERAL

@@ -6,7 +6,7 @@ from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.document.settings import DIRECTIVE
 from hlo_lsp.features.common.house_style import Edit, line_before
 from hlo_lsp.features.fixes.sites import Fix, Site
-from hlo_lsp.module.nodes import Node
+from hlo_lsp.module.graph import Node
 from hlo_lsp.syntax.statements import Blank
 from hlo_lsp.text.positions import Position, Range, Span
 from hlo_lsp.verify.statements import SYNTAX_ERROR

@@ -11,7 +11,7 @@ from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.features.common.house_style import Edit, layouts_near, shows_layouts
 from hlo_lsp.features.fixes.shape_edits import rewritten, shape_text
 from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.module.nodes import Node
+from hlo_lsp.module.graph import Node
 from hlo_lsp.syntax.outline import Outline, outline, span_of
 from hlo_lsp.syntax.parser import read_piece, read_statements
 from hlo_lsp.syntax.statements import ComputationHeader, ModuleHeader

@@ -13,7 +13,7 @@ from hlo_lsp.ir.attributes import Record
 from hlo_lsp.ir.devices import ReplicaGroups
 from hlo_lsp.ir.shardings import Sharding
 from hlo_lsp.ir.windows import DimLabels, Window
-from hlo_lsp.module.nodes import Instruction, Node
+from hlo_lsp.module.graph import Instruction, Node
 from hlo_lsp.ops.catalog import Opcode, find_opcode
 from hlo_lsp.syntax.lookup import attribute_value
 

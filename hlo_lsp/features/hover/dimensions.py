@@ -6,7 +6,7 @@ from hlo_lsp.features.hover.markup import Inline, Item, Line, Quote, first_few
 from hlo_lsp.features.hover.shapes import sized
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.windows import DimLabels, Window, WindowDimension
-from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.module.graph import Instruction
 from hlo_lsp.text.wording import shorten
 
 DOT_ROLES = {"batch_dims": "batch", "contracting_dims": "contracted", "ragged_dims": "ragged", "group_dims": "group"}

@@ -8,11 +8,11 @@ from hlo_lsp.features.hover.markup import MOST_ITEMS, Hlo, Inline, Item, Line, Q
 from hlo_lsp.features.hover.shapes import shape_text, summary
 from hlo_lsp.features.hover.sources import explain_provenance
 from hlo_lsp.features.links import SourceFiles
-from hlo_lsp.features.origin import arguments, carried
 from hlo_lsp.features.symbols import signature_text
 from hlo_lsp.ir.shardings import Sharding
 from hlo_lsp.ir.tilings import shard_shape
-from hlo_lsp.module.nodes import Computation, Instruction, in_order
+from hlo_lsp.module.flow import Slot, sources
+from hlo_lsp.module.graph import Computation, Instruction, in_order
 from hlo_lsp.syntax.outline import outline
 from hlo_lsp.text.positions import Span
 from hlo_lsp.text.wording import count, shorten
@@ -42,7 +42,7 @@ def explain_computation(computation: Computation) -> Iterator[Line]:
     yield Hlo(f"{'ENTRY ' * computation.is_entry}{computation} {signature_text(computation)}".strip())
     callers, total = _first_callers(computation)
     role = "where the module starts" if computation.is_entry else count(total, "caller")
-    yield Line(f"{count(len(computation.members), 'instruction')} · {role}")
+    yield Line(f"{count(len(computation.instructions()), 'instruction')} · {role}")
     if root := computation.root():
         yield Hlo(_defining_line(root))
     if callers:
@@ -51,7 +51,7 @@ def explain_computation(computation: Computation) -> Iterator[Line]:
 
 
 def _users(instruction: Instruction) -> str:
-    uses = len(instruction.computation.mentions.get(instruction.name, ()))
+    uses = len(instruction.mentions())
     users = count(len(instruction.users()), "user") if uses < _MOST_COUNTED else f"{uses:,} uses"
     if not instruction.is_root:
         return users
@@ -87,8 +87,9 @@ def _passed(parameter: Instruction) -> Iterator[Line]:
 
 
 def _argument(parameter: Instruction, call: Instruction) -> Item:
-    passed = joined(Quote(argument) for argument in arguments(parameter, call)[:MOST_ITEMS])
-    if root := carried(call):
+    hops = [(hop.to.instruction, hop.enters) for hop in sources(Slot(parameter), [call]) if hop.to]
+    passed = joined(Quote(argument) for argument, next_round in hops[:MOST_ITEMS] if not next_round)
+    if root := next((root for root, next_round in hops if next_round), None):
         return Item(*passed, " at first and then ", Quote(root), ", by ", *_caller(call))
     return Item(*(passed or ["values chosen"]), " by ", *_caller(call))
 
@@ -100,8 +101,8 @@ def _caller(call: Instruction) -> list[Inline]:
 
 def _first_callers(computation: Computation) -> tuple[list[Instruction], int]:
     """And how many there are. One reducer may serve a whole module, so they are not all sorted."""
-    calls = computation.module.calls.get(computation.name, [])
+    calls = computation.calls()
     if len(calls) > _MOST_COUNTED:
         return in_order(calls[:MOST_ITEMS]), len(calls)
     callers = computation.callers()
-    return callers[:MOST_ITEMS], len(callers)
+    return list(callers[:MOST_ITEMS]), len(callers)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from hlo_lsp.analysis.sources import Frame, Source, source_of
 from hlo_lsp.features.hover.markup import Item, Line, Link, Quote, first_few
 from hlo_lsp.features.links import SourceFiles
-from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.module.graph import Instruction
 
 _MOST_SEARCHED = 64
 _LONGEST_PATH = 80

@@ -14,7 +14,7 @@ from hlo_lsp.features.hover.names import explain_computation, explain_instructio
 from hlo_lsp.features.hover.shapes import explain_shape
 from hlo_lsp.features.hover.sources import explain_stack
 from hlo_lsp.features.links import SourceFiles
-from hlo_lsp.module.nodes import Computation, Instruction
+from hlo_lsp.module.graph import Computation, Instruction
 from hlo_lsp.syntax.outline import Outline, outline
 from hlo_lsp.syntax.parser import pattern, read_piece
 from hlo_lsp.syntax.statements import TableRow

@@ -5,7 +5,7 @@ from lsprotocol import types
 
 from hlo_lsp.features.call_hierarchy import Call, computation_at, grouped, incoming_calls, outgoing_calls
 from hlo_lsp.features.symbols import Symbol, symbol
-from hlo_lsp.module.nodes import Computation
+from hlo_lsp.module.graph import Computation
 from hlo_lsp.server.convert import Converter
 from hlo_lsp.server.handlers.symbols import described
 from hlo_lsp.server.requests import Request, handles

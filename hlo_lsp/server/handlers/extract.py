@@ -11,7 +11,7 @@ from hlo_lsp.analysis.extraction import UNFAITHFUL, Extraction, extract
 from hlo_lsp.analysis.selection import outermost
 from hlo_lsp.document.document import Document
 from hlo_lsp.errors import NoAnswer
-from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.module.graph import Instruction
 from hlo_lsp.server.actions import offers
 from hlo_lsp.server.commands import Call, command, command_action
 from hlo_lsp.server.convert import Converter

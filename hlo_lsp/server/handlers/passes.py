@@ -8,7 +8,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from hlo_lsp.dumps.folder import Dump
 from hlo_lsp.features.passes import Passes
-from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.module.graph import Instruction
 from hlo_lsp.server.actions import offers
 from hlo_lsp.server.commands import Call, command, command_action
 from hlo_lsp.server.convert import Converter

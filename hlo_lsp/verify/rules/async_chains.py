@@ -10,7 +10,8 @@ from hlo_lsp.codes import Code
 from hlo_lsp.ir.attributes import Attributes, Signature
 from hlo_lsp.ir.comparison import same
 from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.module.graph import Instruction
+from hlo_lsp.module.inference import operation_of
 from hlo_lsp.ops.catalog import find_opcode
 from hlo_lsp.ops.families.async_chains import StepViolation, check_chain
 from hlo_lsp.ops.families.asynchronous import THREAD, wrapped_name
@@ -21,7 +22,7 @@ from hlo_lsp.syntax.outline import OPCODE, Part
 from hlo_lsp.verify.findings import Finding, culprits_of, definitions, finding_of
 from hlo_lsp.verify.handles import later_steps
 from hlo_lsp.verify.ruleset import GENERIC
-from hlo_lsp.verify.statements import dropped_operands, operation_of, own_errors
+from hlo_lsp.verify.statements import dropped_operands, own_errors
 from hlo_lsp.verify.threads import written_thread
 
 STEP_MISMATCH = Code(

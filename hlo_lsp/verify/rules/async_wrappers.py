@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hlo_lsp.codes import Code
-from hlo_lsp.module.nodes import MAIN_THREAD, Computation, Instruction
+from hlo_lsp.module.graph import MAIN_THREAD, Computation, Instruction
 from hlo_lsp.ops.families.asynchronous import THREAD
 from hlo_lsp.ops.operation import value_of
 from hlo_lsp.ops.options import Options
@@ -26,8 +26,13 @@ INVALID_WRAPPER = Code(
 def wrapper_is_sound(start: Instruction, _: Options) -> Iterator[Finding]:
     """One start speaks for all that share a wrapper."""
     for wrapper in dict.fromkeys(start.callees()) if start.statement.opcode == "async-start" else ():
-        if wrapper and start is wrapper.any_caller("async-start"):
+        if wrapper and start is _spokesman(wrapper):
             yield from _wrapper_findings(wrapper)
+
+
+def _spokesman(wrapper: Computation) -> Instruction | None:
+    sound = (caller for caller in wrapper.calls() if not caller.statement.fault and wrapper.ends_before(caller))
+    return next((caller for caller in sound if caller.statement.opcode == "async-start"), None)
 
 
 def _wrapper_findings(wrapper: Computation) -> Iterator[Finding]:

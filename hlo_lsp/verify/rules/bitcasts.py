@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hlo_lsp.codes import Code
 from hlo_lsp.ir.layouts import HOST_MEMORY_SPACE
-from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.module.graph import Instruction
 from hlo_lsp.ops.checking import with_remark
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import SHAPE

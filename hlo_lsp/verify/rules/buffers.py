@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 from hlo_lsp.codes import Code
 from hlo_lsp.ir.attributes import Alias, Aliases
 from hlo_lsp.ir.comparison import Ignore, contrast, same
 from hlo_lsp.ir.shapes import Shape, ShapeIndex
-from hlo_lsp.module.module import Module
-from hlo_lsp.module.nodes import Instruction, in_order
+from hlo_lsp.module.flow import Slot, destinations_in, walk
+from hlo_lsp.module.graph import Instruction, Module, in_order
 from hlo_lsp.ops.operation import Operation
 from hlo_lsp.ops.options import Options
+from hlo_lsp.ops.traits import Runs, Trait
 from hlo_lsp.syntax.outline import ARGUMENTS, NAME, SHAPE, Part
 from hlo_lsp.text.wording import braced, count
 from hlo_lsp.verify.findings import Finding, Related, definitions
@@ -37,11 +39,6 @@ SHARED_BUFFER = Code(
     "A buffer is changed in place, so each value of it may go on to only one writer or `Unpin`.",
     f"{_CREATE}b = {_UNPIN}\nc = {_UNPIN}",
 )
-
-_ASYNC = ("async-start", "async-update", "async-done")
-_CARRIERS = ("custom-call", "while", "tuple", "get-tuple-element", *_ASYNC)
-_PRODUCERS = ("custom-call", "while", "parameter", "dynamic-update-slice")
-_WRITERS = ("custom-call", "call", "fusion", "while", "conditional", "dynamic-update-slice")
 
 
 @GENERIC.operation
@@ -108,13 +105,17 @@ def buffers_are_used_soundly(module: Module, options: Options) -> Iterator[Findi
         if misplaced := _misplaced(instruction):
             if not own_errors(instruction, options):
                 yield misplaced
-        elif instruction.opcode in _PRODUCERS and instruction.shape:
+        elif _is_producer(instruction) and instruction.shape:
             yield from _shared(instruction, instruction.shape)
+
+
+def _is_producer(instruction: Instruction) -> bool:
+    return instruction.opcode == "parameter" or Trait.WRITES_BUFFERS in instruction.declaration.traits
 
 
 def _near_buffers(module: Module) -> list[Instruction]:
     """Those that give or take a buffer, whether their shape is declared or inferred."""
-    pending = module.with_buffers()
+    pending = list(module.with_buffers())
     found = set(pending)
     while pending:
         holder = pending.pop()
@@ -127,7 +128,7 @@ def _near_buffers(module: Module) -> list[Instruction]:
 def _is_exempt(instruction: Instruction) -> bool:
     if instruction.opcode == "call" and instruction.attributes.frontend("_xla_stream_annotation") is not None:
         return True
-    is_wrapped = any(caller.statement.opcode in _ASYNC for caller in instruction.computation.callers())
+    is_wrapped = any(caller.statement.opcode.startswith("async-") for caller in instruction.computation.callers())
     return is_wrapped and not (instruction.opcode == "custom-call" and instruction.is_root)
 
 
@@ -136,7 +137,7 @@ def _misplaced(instruction: Instruction) -> Finding | None:
     if opcode == "parameter" and instruction.computation.is_entry:
         message = f"a module's inputs cannot be buffers, but {instruction} is {shape}"
         return Finding(MISPLACED_BUFFER, message, instruction, SHAPE)
-    if opcode in _CARRIERS or opcode == "parameter":
+    if Trait.CARRIES_BUFFERS in instruction.declaration.traits:
         return None
     operands = instruction.operands()
     holders = [
@@ -164,20 +165,25 @@ def _shared(producer: Instruction, shape: Shape) -> Iterator[Finding]:
 
 def _writers(producer: Instruction, start: ShapeIndex) -> Iterator[Instruction]:
     """Follows one buffer into tuples and out again. The root of a loop's body hands it to the next round."""
-    pending = [(producer, start)]
-    while pending:
-        holder, index = pending.pop()
-        for user in holder.users():
-            if user.order <= holder.order:
-                continue
-            if user.opcode in _WRITERS:
+
+    def step(slot: Slot) -> Iterator[Slot]:
+        for user in _later_users(slot.instruction):
+            if user.opcode == "get-tuple-element" or (user.opcode == "tuple" and not user.is_root):
+                yield from islice((hop.to for hop in destinations_in(user, slot) if hop.to), 1)
+
+    for holder, _ in walk(Slot(producer, start), step):
+        for user in _later_users(holder):
+            if Trait.WRITES_BUFFERS in user.declaration.traits or _is_next_state(user):
                 yield user
-            elif user.opcode == "get-tuple-element" and index[:1] == (user.attributes.get("index", int),):
-                pending.append((user, index[1:]))
-            elif user.opcode == "tuple" and not user.is_root:
-                pending.append((user, (user.statement.operands.index(holder.name), *index)))
-            elif user.opcode == "tuple" and any(caller.opcode == "while" for caller in user.computation.callers()):
-                yield user
+
+
+def _later_users(holder: Instruction) -> list[Instruction]:
+    return [user for user in holder.users() if user.order > holder.order]
+
+
+def _is_next_state(user: Instruction) -> bool:
+    is_result = user.opcode == "tuple" and user.is_root
+    return is_result and any(caller.declaration.runs is Runs.LOOP for caller in user.computation.callers())
 
 
 def _buffers(shape: Shape) -> list[ShapeIndex]:

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from hlo_lsp.codes import Code
 from hlo_lsp.ir.attributes import Record
-from hlo_lsp.module.module import Module
-from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.module.graph import Instruction, Module
 from hlo_lsp.ops.operation import value_of
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.lookup import attribute_value
@@ -76,7 +75,7 @@ def _traits(transfer: Instruction) -> dict[str, object]:
 def all_reduces_agree_on_layout_constraints(module: Module, options: Options) -> Iterator[Finding]:
     constrained: list[Instruction] = []
     free: list[Instruction] = []
-    for instruction in module.with_opcode("all-reduce", "all-reduce-start"):
+    for instruction in module.with_opcode("all-reduce"):
         if not instruction.statement.fault:
             (constrained if instruction.attributes.get("constrain_layout", bool) else free).append(instruction)
     fewer, more = sorted((constrained, free), key=len)

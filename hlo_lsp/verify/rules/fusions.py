@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from hlo_lsp.codes import Code
 from hlo_lsp.ir.comparison import Ignore
-from hlo_lsp.module.module import Module
-from hlo_lsp.module.nodes import FUSIONS, Computation, Instruction
+from hlo_lsp.module.graph import Computation, Instruction, Module
+from hlo_lsp.module.inference import operation_of
 from hlo_lsp.ops.catalog import declaration_of, find_opcode
 from hlo_lsp.ops.checking import with_remark
 from hlo_lsp.ops.families.common.aliasing import ALIASING, check_aliasing
@@ -15,7 +15,6 @@ from hlo_lsp.ops.traits import Trait
 from hlo_lsp.syntax.outline import NAME, Part
 from hlo_lsp.verify.findings import Finding, Related, definitions
 from hlo_lsp.verify.ruleset import GENERIC
-from hlo_lsp.verify.statements import operation_of
 
 FUSION_OWNERSHIP = Code(
     "fusion-ownership",
@@ -35,14 +34,14 @@ _CALLEE = Part("callee", 0)
 
 
 def _fusions_of(computation: Computation) -> list[Instruction]:
-    return [caller for caller in computation.callers() if caller.statement.opcode in FUSIONS]
+    return [caller for caller in computation.callers() if caller.is_fusion]
 
 
 @GENERIC.instruction("fusion", "async-start")
 def fusion_owns_its_computation(fusion: Instruction, options: Options) -> Iterator[Finding]:
-    if fusion.statement.opcode not in FUSIONS or not (fused := fusion.callee("calls")):
+    if not fusion.is_fusion or not (fused := fusion.callee("calls")):
         return
-    owner = next(caller for caller in reversed(fused.callers()) if caller.statement.opcode in FUSIONS)
+    owner = next(caller for caller in reversed(fused.callers()) if caller.is_fusion)
     if owner is not fusion:
         message = f"{fused} can belong to only one fusion, but {owner} calls it too; give each a copy of its own"
         yield Finding(FUSION_OWNERSHIP, message, fusion, _CALLEE, definitions(fused, owner))

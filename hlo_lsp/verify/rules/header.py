@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from hlo_lsp.codes import Code, Severity
 from hlo_lsp.ir.attributes import Signature
 from hlo_lsp.ir.comparison import COMPATIBLE, Ignore, contrast, same
-from hlo_lsp.module.module import Module
-from hlo_lsp.module.nodes import Computation, Instruction, Node
+from hlo_lsp.module.graph import Computation, Instruction, Module, Node
 from hlo_lsp.ops.checking import with_remark
 from hlo_lsp.ops.operation import Fault, value_of
 from hlo_lsp.ops.options import Options

@@ -8,7 +8,7 @@ from hlo_lsp.ir.attributes import Alias, Aliases, Attributes, Donors, Signature
 from hlo_lsp.ir.comparison import Ignore, contrast
 from hlo_lsp.ir.shapes import Shape, ShapeIndex
 from hlo_lsp.ir.sizes import unpadded_bytes
-from hlo_lsp.module.nodes import Node
+from hlo_lsp.module.graph import Node
 from hlo_lsp.ops.checking import with_remark
 from hlo_lsp.ops.operation import value_of
 from hlo_lsp.ops.options import Options

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from hlo_lsp.codes import Code
 from hlo_lsp.ir.attributes import Record
-from hlo_lsp.module.module import Module
-from hlo_lsp.module.nodes import Computation, Instruction, Node
+from hlo_lsp.module.graph import Computation, Instruction, Module, Node
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import NAME, WHOLE
 from hlo_lsp.syntax.records import field_fault
@@ -38,16 +37,15 @@ _TABLES = {
 
 @BASIC.module
 def computations_are_distinct(module: Module, _: Options) -> Iterator[Finding]:
-    if len(module.computations()) > len(module.named):
-        for first, *others in module.named.values():
-            for other in others:
-                if first.header and other.header and other.name:
-                    related = (Related(first.header, f"{first} is first defined here"),)
-                    yield Finding(REPEATED_NAME, f"there is already a computation {other}", other.header, NAME, related)
-    for extra in module.entries[1:]:
+    for other in module.computations() if len(module.computations()) > len(module.computation_names()) else ():
+        first = module.computation_named(other.name)
+        if first and first is not other and first.header and other.header and other.name:
+            related = (Related(first.header, f"{first} is first defined here"),)
+            yield Finding(REPEATED_NAME, f"there is already a computation {other}", other.header, NAME, related)
+    for extra in module.marked_entries()[1:]:
         if extra.header:
-            message = f"a module can have only one ENTRY, and {module.entries[0]} is already that"
-            yield Finding(REPEATED_ENTRY, message, extra.header, NAME, definitions(module.entries[0]))
+            message = f"a module can have only one ENTRY, and {module.marked_entries()[0]} is already that"
+            yield Finding(REPEATED_ENTRY, message, extra.header, NAME, definitions(module.marked_entries()[0]))
 
 
 @BASIC.module
@@ -55,22 +53,22 @@ def parts_are_in_order(module: Module, _: Options) -> Iterator[Finding]:
     header, preamble = module.header(), module.preamble
     strays, tables = preamble.instructions(), module.tables()
     firsts: list[Node | Computation] = [*strays[:1], *tables[:1], *module.computations()[:1]]
-    for node in module.header_nodes:
+    for node in module.headers():
         if node is not header or any(first.order < node.order for first in firsts):
             yield Finding(MISPLACED_STATEMENT, "HloModule comes once, at the very start of a module", node, NAME)
     if module.is_excerpt or _is_unsure(preamble):
         return
     if strays:
         yield Finding(MISPLACED_STATEMENT, f"{strays[0]} is outside any computation", strays[0], NAME)
-    elif preamble.ends:
-        yield Finding(MISPLACED_STATEMENT, "this '}' closes nothing", preamble.ends[0], NAME)
-    elif header and not module.members:
+    elif preamble.ends():
+        yield Finding(MISPLACED_STATEMENT, "this '}' closes nothing", preamble.ends()[0], NAME)
+    elif header and not module.computations():
         yield Finding(EMPTY_COMPUTATION, "this module has no computation", header, NAME)
 
 
 def _is_unsure(preamble: Computation) -> bool:
     """A broken statement there may have been meant as a header."""
-    return any(not isinstance(node, Instruction) for node in preamble.flawed)
+    return any(not isinstance(node, Instruction) for node in preamble.flaws())
 
 
 @BASIC.module

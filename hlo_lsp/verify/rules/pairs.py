@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from hlo_lsp.codes import Code
-from hlo_lsp.module.nodes import Instruction, by_order
+from hlo_lsp.module.graph import Instruction, by_order
+from hlo_lsp.ops.catalog import OPCODES
 from hlo_lsp.ops.operation import Unknown
 from hlo_lsp.ops.options import Options
+from hlo_lsp.ops.traits import Trait
 from hlo_lsp.syntax.outline import NAME, Part
 from hlo_lsp.verify.findings import Finding, Related, definitions
 from hlo_lsp.verify.handles import LATER_STEPS, is_carrier, is_custom_call, later_steps, producer_of, real_users
@@ -26,18 +28,11 @@ UNPAIRED_DONE = Code(
 )
 
 _DONE_OF = {
-    "all-gather-start": "all-gather-done",
-    "all-reduce-start": "all-reduce-done",
-    "collective-permute-start": "collective-permute-done",
-    "copy-start": "copy-done",
-    "send": "send-done",
-    "recv": "recv-done",
+    name: opcode.finished_by for name, opcode in OPCODES.items() if opcode.finished_by not in ("", "async-done")
 }
 _STARTS_OF = {done: (start,) for start, done in _DONE_OF.items()} | dict.fromkeys(
     LATER_STEPS, ("async-start", "async-update")
 )
-_DEAD_ENDS = ("call", "conditional", "domain")
-"""They may take the handle of an async-start, but no done can get it from them."""
 _MOST_SUSPECTS = 64
 
 
@@ -108,7 +103,8 @@ def _misuses(user: Instruction, source: Instruction) -> bool:
         return False
     if user.opcode == "async-update":
         return source.name in user.statement.operands[1:]
-    return not (user.opcode in _STARTS_OF or is_carrier(user) or (is_generic and user.opcode in _DEAD_ENDS))
+    is_dead_end = is_generic and Trait.SWALLOWS_HANDLES in user.declaration.traits
+    return not (user.opcode in _STARTS_OF or is_carrier(user) or is_dead_end)
 
 
 def _is_run_by_start(instruction: Instruction) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hlo_lsp.codes import Code, Severity
 from hlo_lsp.ir.layouts import COMBINED
 from hlo_lsp.ir.shapes import UNBOUNDED, Shape
-from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.module.graph import Instruction
 from hlo_lsp.ops.catalog import OPCODES
 from hlo_lsp.ops.operation import Operation
 from hlo_lsp.ops.options import Options

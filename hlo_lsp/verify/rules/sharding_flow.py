@@ -6,7 +6,7 @@ from hlo_lsp.codes import Code
 from hlo_lsp.ir.comparison import same
 from hlo_lsp.ir.shardings import Sharding
 from hlo_lsp.ir.tilings import same_sharding
-from hlo_lsp.module.nodes import Instruction
+from hlo_lsp.module.graph import Instruction
 from hlo_lsp.ops.operation import value_of
 from hlo_lsp.ops.options import Options
 from hlo_lsp.verify.findings import Finding, Related
@@ -30,7 +30,8 @@ def loop_keeps_its_sharding(loop: Instruction, _: Options) -> Iterator[Finding]:
     holders: list[_Holder] = []
     for role in ("body", "condition"):
         if callee := loop.callee(role):
-            holders += [(callee.root(), "the body's root")] * (role == "body")
+            if role == "body":
+                holders.append((callee.root(), "the body's root"))
             holders += [(parameter, f"the {role}'s parameter") for parameter in callee.parameters()[:1]]
     return _one_sharding(loop, holders)
 
@@ -44,12 +45,11 @@ def branches_share_a_sharding(conditional: Instruction, _: Options) -> Iterator[
 def _one_sharding(caller: Instruction, holders: Iterable[_Holder]) -> Iterator[Finding]:
     first: tuple[Instruction, str, Sharding] | None = None
     for holder, role in [(caller, f"this {caller.opcode}"), *holders]:
-        caller.computation.module.note(holder)
-        sharding = holder.attributes.values.get("sharding") if holder else None
         # A shape that differs is a fault of its own.
-        if not (isinstance(sharding, Sharding) and holder and holder.shape and caller.shape):
+        if not (holder and holder.shape and caller.shape and same(holder.shape, caller.shape)):
             continue
-        if not same(holder.shape, caller.shape):
+        sharding = holder.attributes.values.get("sharding")
+        if not isinstance(sharding, Sharding):
             continue
         named = role if holder is caller else f"{holder} ({role})"
         model, model_named, expected = first = first or (holder, named, sharding)

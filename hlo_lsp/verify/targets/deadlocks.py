@@ -10,11 +10,11 @@ from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
 from hlo_lsp.codes import Code
-from hlo_lsp.module.module import Module
-from hlo_lsp.module.nodes import Computation, Instruction, in_order
-from hlo_lsp.ops.families.asynchronous import wrapped_name
+from hlo_lsp.module.graph import Computation, Instruction, Module, in_order
+from hlo_lsp.ops.catalog import OPCODES
 from hlo_lsp.ops.operation import Unknown
 from hlo_lsp.ops.options import Options
+from hlo_lsp.ops.traits import Runs, Trait
 from hlo_lsp.syntax.outline import OPCODE
 from hlo_lsp.verify.findings import Finding, definitions
 
@@ -31,8 +31,6 @@ _PAIRS = "_xla_send_recv_source_target_pairs"
 _PIPELINED = "_xla_send_recv_pipeline"
 _PAIR = r"\{(\d{1,18}),(\d{1,18})\}"
 _PAIR_LIST = re.compile(rf"\{{(?:{_PAIR}(?:,{_PAIR})*)?\}}")
-# XLA passes over the collectives that call a computation.
-_COLLECTIVES = ("all-gather", "all-to-all", "ragged-all-to-all", "collective-permute", "collective-broadcast")
 _CALLED_FIRST = ("body", "true_computation")
 
 
@@ -60,7 +58,7 @@ def no_deadlocks(module: Module, _: Options) -> Iterator[Finding]:
         return
     transfers = [transfer for transfer in module.with_opcode("send", "recv") if not _is_exempt(transfer)]
     if transfers and (entry := module.entry()):
-        others = [other for other in module.with_opcode(*_COLLECTIVES, "async-start") if _is_collective(other)]
+        others = [other for other in module.with_opcode(*filter(_may_deadlock, OPCODES)) if _is_generic(other)]
         try:
             with suppress(Unknown):
                 _check_closed(_walk(entry, _events(transfers + others)))
@@ -73,8 +71,15 @@ def _is_exempt(transfer: Instruction) -> bool:
     return bool(attributes.get("is_host_transfer", bool)) or attributes.frontend(_PIPELINED) is not None
 
 
-def _is_collective(instruction: Instruction) -> bool:
-    return instruction.opcode != "async-start" or wrapped_name(instruction.statement.opcode) in _COLLECTIVES
+def _may_deadlock(opcode: str) -> bool:
+    """XLA passes over the collectives that call a computation."""
+    declaration = OPCODES[opcode]
+    return Trait.COLLECTIVE in declaration.traits and "to_apply" not in declaration.attributes
+
+
+def _is_generic(collective: Instruction) -> bool:
+    """XLA also passes over the starts that are opcodes of their own."""
+    return collective.declaration.finished_by in ("", "async-done")
 
 
 def _events(instructions: list[Instruction]) -> dict[Computation, list[Instruction]]:
@@ -86,7 +91,7 @@ def _events(instructions: list[Instruction]) -> dict[Computation, list[Instructi
         if instruction.statement.fault:
             raise Unknown
         if instruction.computation not in events:
-            pending += (c for c in instruction.computation.callers() if c.opcode not in ("async-update", "async-done"))
+            pending += (c for c in instruction.computation.callers() if c.declaration.runs is not Runs.NEVER)
         events.setdefault(instruction.computation, []).append(instruction)
     return {computation: in_order(found) for computation, found in events.items()}
 

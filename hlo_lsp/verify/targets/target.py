@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hlo_lsp.module.module import Module
+from hlo_lsp.module.graph import Module
 from hlo_lsp.ops.options import Options
 from hlo_lsp.verify.ruleset import RuleSet
 
@@ -20,8 +20,8 @@ class Clues(NamedTuple):
 
     def mentions(self, *marks: str) -> bool:
         """Whether one of these is in the header, or near the start or the end of the text."""
-        lines, header = self.module.rows.lines, self.module.header()
-        ends = lines[:_SAMPLED_LINES] + lines[max(_SAMPLED_LINES, len(lines) - _SAMPLED_LINES) :]
+        lines, header = self.module.lines(), self.module.header()
+        ends = [*lines[:_SAMPLED_LINES], *lines[max(_SAMPLED_LINES, len(lines) - _SAMPLED_LINES) :]]
         samples = ("\n".join([line[:_SAMPLED_COLUMNS] for line in ends]), header.statement.text if header else "")
         return any(mark in sample for sample in samples for mark in marks)
 

@@ -1,0 +1,465 @@
+"""The read-only graph of a module, which rules, analyses, features, plug-ins and the Python API share.
+
+Every answer that an edit can change comes from a method or property, which notes what it depends on; a plain
+attribute never changes. The private fields are the indexes, and only this package touches them.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from functools import wraps
+from itertools import zip_longest
+from operator import attrgetter
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from hlo_lsp.ir.attributes import NO_ATTRIBUTES, Attributes, Signature
+from hlo_lsp.ir.shapes import Shape
+from hlo_lsp.module.tracking import ANYTHING, BUFFERS, COMPUTATIONS, HEADER, TABLES, Tracker
+from hlo_lsp.ops.catalog import Opcode, canonical_name, declaration_of, find_opcode
+from hlo_lsp.ops.traits import Runs
+from hlo_lsp.syntax.statements import (
+    Anonymous,
+    ComputationEnd,
+    ComputationHeader,
+    Elision,
+    InstructionStatement,
+    ModuleHeader,
+    Statement,
+    TableTitle,
+    Unreadable,
+    display,
+)
+
+MAIN_THREAD = "main"
+
+by_order = attrgetter("order")
+N = TypeVar("N", bound="Node")
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_NO_NAME = Anonymous("this excerpt")
+
+
+class Node:
+    """A statement in a module. An edit replaces the nodes that it touches."""
+
+    __slots__ = ("computation", "order", "statement")
+
+    computation: Computation
+    """The nearest one whose header is above."""
+    order: int
+    """For comparing only. It grows along the text, with gaps, so that new lines move nothing."""
+
+    def __init__(self, statement: Statement) -> None:
+        self.statement = statement
+
+
+class Instruction(Node):
+    __slots__ = ("_shape",)
+
+    statement: InstructionStatement
+
+    def __init__(self, statement: InstructionStatement) -> None:
+        self.statement = statement
+        self._shape: Shape | None = statement.shape
+
+    def __str__(self) -> str:
+        return display(self.name)
+
+    def __repr__(self) -> str:
+        return f"<{self} = {self._shape or '?'} {self.statement.opcode}>"
+
+    @property
+    def name(self) -> str:
+        return self.statement.name
+
+    @property
+    def opcode(self) -> str:
+        """`async-start` for `call-start`; `statement.opcode` is what was written."""
+        return canonical_name(self.statement.opcode)
+
+    @property
+    def declaration(self) -> Opcode:
+        """Of its opcode, with the traits."""
+        return declaration_of(self.statement.opcode)
+
+    @property
+    def attributes(self) -> Attributes:
+        return self.statement.attributes
+
+    @property
+    def shape(self) -> Shape | None:
+        """As its users see it: declared, or else inferred. None where unknown."""
+        if (reads := self.computation.module.tracker.reads) is not None:
+            reads.add(self)
+        return self._shape
+
+    @property
+    def is_root(self) -> bool:
+        return self.computation.root() is self
+
+    @property
+    def is_fusion(self) -> bool:
+        """`fusion-start` is one too."""
+        declaration = self.declaration
+        return declaration.operation.runs is Runs.FUSED and declaration.runs is not Runs.NEVER
+
+    def operand(self, number: int) -> Instruction | None:
+        operands = self.statement.operands
+        return self.resolve(operands[number]) if 0 <= number < len(operands) else None
+
+    def operands(self) -> list[Instruction | None]:
+        """None for each that is not defined above this instruction."""
+        found = list(map(self.computation._names.get, self.statement.operands))
+        self.computation.module.tracker.note(self, *found)
+        return [operand if operand and operand.order < self.order else None for operand in found]
+
+    def resolve(self, name: str) -> Instruction | None:
+        """One of its operands or control predecessors, if that is defined above it."""
+        found = self.definition(name)
+        return found if found and found.order < self.order else None
+
+    def definition(self, name: str) -> Instruction | None:
+        """One of its operands or control predecessors, even if that is defined too late."""
+        found = self.computation._names.get(name)
+        self.computation.module.tracker.note(self, found)
+        return found
+
+    def users(self) -> list[Instruction]:
+        """Those that take it as an operand, each once, in order."""
+        name = self.name
+        return in_order(u for u in self.mentions() if not u.statement.predecessors or name in u.statement.operands)
+
+    def mentions(self) -> Sequence[Instruction]:
+        """One for each use as an operand or control predecessor, in no order. A repeated name has none."""
+        computation, name = self.computation, self.name
+        found = computation._mentions_by_name().get(name, ()) if computation._names.get(name) is self else ()
+        computation.module.tracker.note(self, *found)
+        return found
+
+    def callee(self, attribute: str) -> Computation | None:
+        return next(iter(self.callees(attribute)), None)
+
+    def callees(self, attribute: str | None = None) -> list[Computation | None]:
+        """None for each that is not defined above this instruction."""
+        module = self.computation.module
+        found = [module._first_named(name) for key, name in self.statement.callees if attribute in (None, key)]
+        module.tracker.note(self, *found)
+        return [callee if callee and callee.ends_before(self) else None for callee in found]
+
+
+class Computation:
+    """Everything from one header to the next. Where its `}` stands is for the verifier to judge."""
+
+    __slots__ = (
+        "_duplicates", "_ends", "_flaws", "_header", "_members", "_mentions", "_name", "_names", "_parameters",
+        "_roots", "_signature", "module",
+    )  # fmt: skip
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self._header: Node | None = None
+        self._name: str = _NO_NAME
+        self._members: list[Instruction] = []
+        self._parameters: list[Instruction] = []
+        self._roots: list[Instruction] = []
+        self._ends: list[Node] = []
+        self._flaws: list[Node] = []
+        self._names: dict[str, Instruction] = {}
+        self._duplicates: list[Instruction] = []
+        self._mentions: dict[str, list[Instruction]] | None = None
+        self._signature: Signature | None = None
+
+    def __str__(self) -> str:
+        return display(self.name)
+
+    def __repr__(self) -> str:
+        return f"<computation {self}>"
+
+    def _noted(self, answer: T) -> T:
+        """For what depends only on its header, ends, flaws, parameters and root."""
+        if (reads := self.module.tracker.reads) is not None:
+            reads.add(self)
+        return answer
+
+    def _noted_with_body(self, answer: T) -> T:
+        self.module.tracker.note(("body", self))
+        return answer
+
+    def _mentions_by_name(self) -> dict[str, list[Instruction]]:
+        """Built when first needed, since of most computations in a dump nobody asks."""
+        if self._mentions is None:
+            self._mentions = {}
+            for member in self._members:
+                for name in member.statement.operands + member.statement.predecessors:
+                    self._mentions.setdefault(name, []).append(member)
+        return self._mentions
+
+    @property
+    def name(self) -> str:
+        return self._noted(self._name)
+
+    @property
+    def header(self) -> Node | None:
+        """None for what comes before the first header, as in an excerpt."""
+        return self._noted(self._header)
+
+    @property
+    def declaration(self) -> ComputationHeader | None:
+        header = self.header
+        return header.statement if header and isinstance(header.statement, ComputationHeader) else None
+
+    @property
+    def order(self) -> int:
+        return self._header.order if self._header else -1
+
+    @property
+    def last_order(self) -> int:
+        return self._members[-1].order if self._members else self.order
+
+    @property
+    def signature(self) -> Signature | None:
+        """From its parameters and root, not from its header. None where a fault leaves it in doubt."""
+        return self._noted(self._signature)
+
+    @property
+    def thread(self) -> str | None:
+        """None where a fault leaves it in doubt."""
+        end = ends[-1].statement if (ends := self.ends()) else None
+        if not isinstance(end, ComputationEnd) or end.fault:
+            return None
+        return end.attributes.get("execution_thread", str) if "execution_thread" in end.attributes else MAIN_THREAD
+
+    @property
+    def is_entry(self) -> bool:
+        return self.module.entry() is self
+
+    @property
+    def is_fused(self) -> bool:
+        return any(caller.is_fusion for caller in self.callers())
+
+    @property
+    def is_excerpt(self) -> bool:
+        """Someone left a part out, so that a name may be defined elsewhere."""
+        return self.header is None or any(isinstance(node.statement, Elision) for node in self._flaws)
+
+    @property
+    def is_closed(self) -> bool:
+        return bool(self.ends())
+
+    @property
+    def runs_on(self) -> bool:
+        """Instructions follow its `}`, so it may be two computations with a header missing."""
+        return self._noted_with_body(bool(self._ends) and self._ends[0].order < self.last_order)
+
+    @property
+    def may_lack_parameters(self) -> bool:
+        return not self.is_closed or self.runs_on or any(map(may_be_parameter, self._flaws))
+
+    def ends_before(self, node: Node) -> bool:
+        return self.last_order < node.order
+
+    def root(self) -> Instruction | None:
+        """The one marked `ROOT`, or else the last."""
+        return self._noted(self._roots[0] if self._roots else self._members[-1] if self._members else None)
+
+    def marked_roots(self) -> Sequence[Instruction]:
+        return self._noted(self._roots)
+
+    def parameters(self) -> list[Instruction]:
+        """By number."""
+        return sorted(self._noted(self._parameters), key=parameter_number)
+
+    def instructions(self) -> Sequence[Instruction]:
+        """In order. A rule that asks for this runs again after any edit in the computation."""
+        return self._noted_with_body(self._members)
+
+    def named(self, name: str) -> Instruction | None:
+        """The first definition of a name, which is written without its `%`."""
+        return self._noted_with_body(self._names.get(name))
+
+    def names(self) -> Collection[str]:
+        return self._noted_with_body(self._names.keys())
+
+    def is_mentioned(self, name: str) -> bool:
+        return self._noted_with_body(name in self._mentions_by_name())
+
+    def duplicates(self) -> Sequence[Instruction]:
+        """The definitions of a name after its first."""
+        return self._noted_with_body(self._duplicates)
+
+    def unused(self) -> list[Instruction]:
+        """The instructions that nothing takes as an operand, the root included."""
+        used = {name for member in self.instructions() for name in member.statement.operands}
+        return [member for name, member in self._names.items() if name not in used]
+
+    def ends(self) -> Sequence[Node]:
+        """Each `}` below its header."""
+        return self._noted(self._ends)
+
+    def flaws(self) -> Sequence[Node]:
+        """Its broken statements and elisions."""
+        return self._noted_with_body(self._flaws)
+
+    def callers(self) -> Sequence[Instruction]:
+        """Each once, in order."""
+        calls, answers = self.calls(), self.module._answers
+        if len(calls) < 2:
+            return list(calls)
+        if self not in answers:  # Each of a thousand callers may ask.
+            answers[self] = in_order(calls)
+        callers: list[Instruction] = answers[self]
+        return callers
+
+    def calls(self) -> Sequence[Instruction]:
+        """A caller for each time that it is named, in no order. Cheap however many there are."""
+        module, name = self.module, self._name
+        module.tracker.note(self, ("callers", name))
+        return module._calls.get(name, ()) if module._first_named(name) is self else ()
+
+
+class Module:
+    def __init__(self, lines: Sequence[str], rows: Sequence[Sequence[Node]]) -> None:
+        self.tracker = Tracker()
+        self.preamble = Computation(self)
+        """Holds what comes before the first computation."""
+        self._lines, self._rows = lines, rows
+        self._members: list[Computation] = []
+        self._named: dict[str, list[Computation]] = {}
+        self._entries: list[Computation] = []
+        self._calls: dict[str, list[Instruction]] = {}
+        self._headers: list[Node] = []
+        self._table_nodes: list[Node] = []
+        self._table_titles: list[Node] = []
+        self._by_opcode: dict[str, list[Instruction]] = {}
+        self._with_buffers: list[Instruction] = []
+        self._answers: dict[Hashable, Any] = {}
+        """What is kept until the next edit."""
+
+    def _noted(self, topic: object, answer: T) -> T:
+        self.tracker.note(topic)
+        return answer
+
+    def _first_named(self, name: str) -> Computation | None:
+        found = self._named.get(name)
+        return found[0] if found else None
+
+    def lines(self) -> Sequence[str]:
+        return self._noted(ANYTHING, self._lines)
+
+    def first_node(self) -> Node:
+        return self._noted(ANYTHING, self._rows[0][0])
+
+    def header(self) -> Node | None:
+        return next(iter(self.headers()), None)
+
+    def headers(self) -> Sequence[Node]:
+        """Each `HloModule` statement."""
+        return self._noted(HEADER, self._headers)
+
+    def attributes(self) -> Attributes:
+        header = self.header()
+        return header.statement.attributes if header and isinstance(header.statement, ModuleHeader) else NO_ATTRIBUTES
+
+    def tables(self) -> Sequence[Node]:
+        """The titles and rows of the stack frame tables."""
+        return self._noted(TABLES, self._table_nodes)
+
+    def table_row(self, title: str, number: int) -> Node | None:
+        """Rows count from 1 by their place, as in XLA, which ignores the number that is written."""
+        nodes, titles = self.tables(), self._table_titles
+        for node, following in zip_longest(titles, titles[1:]):
+            if isinstance(node.statement, TableTitle) and node.statement.title == title:
+                start = bisect_left(nodes, node.order, key=by_order)
+                stop = bisect_left(nodes, following.order, key=by_order) if following else len(nodes)
+                return nodes[start + number] if 0 < number < stop - start else None
+        return None
+
+    def table_of(self, row: Node) -> tuple[str, int]:
+        """The title above a row, or nothing, and the row's number."""
+        above = bisect_right(self._table_titles, row.order, key=by_order)
+        title = self._table_titles[above - 1] if above else row
+        first, own = (bisect_right(self.tables(), node.order, key=by_order) for node in (title, row))
+        return title.statement.title if isinstance(title.statement, TableTitle) else "", own - first
+
+    def computations(self) -> Sequence[Computation]:
+        return self._noted(COMPUTATIONS, self._members)
+
+    def scopes(self) -> list[Computation]:
+        """The preamble, where an excerpt's bare instructions are, and then the computations."""
+        return [self.preamble, *self.computations()]
+
+    def computation_named(self, name: str) -> Computation | None:
+        """The first, if there are several."""
+        return self._noted(COMPUTATIONS, self._first_named(name))
+
+    def computation_names(self) -> Collection[str]:
+        return self._noted(COMPUTATIONS, self._named.keys())
+
+    def marked_entries(self) -> Sequence[Computation]:
+        return self._noted(COMPUTATIONS, self._entries)
+
+    def entry(self) -> Computation | None:
+        """The one marked `ENTRY`, or else the last, unless the text is cut off."""
+        if marked := self.marked_entries():
+            return marked[0]
+        last = next((c for c in reversed(self._members) if not isinstance(c._name, Anonymous)), None)
+        return last if last and last.is_closed else None
+
+    @property
+    def is_excerpt(self) -> bool:
+        self.tracker.note(HEADER, COMPUTATIONS)
+        return not (self._headers or self._entries)
+
+    def with_opcode(self, *opcodes: str) -> list[Instruction]:
+        """In order. `all-reduce` also finds each `all-reduce-start`, and `async-start` its short forms."""
+        self.tracker.note(*(("opcode", opcode) for opcode in opcodes))
+        if opcodes not in self._answers:
+            groups = (group for name, group in self._by_opcode.items() if not answers_to(name).isdisjoint(opcodes))
+            self._answers[opcodes] = in_order(instruction for group in groups for instruction in group)
+        found: list[Instruction] = self._answers[opcodes]
+        return found
+
+    def by_opcode(self) -> Iterable[tuple[str, Sequence[Instruction]]]:
+        """Each opcode as it is written, with its instructions in order."""
+        return self._noted(ANYTHING, self._by_opcode.items())
+
+    def with_buffers(self) -> Sequence[Instruction]:
+        """Those whose declared shape holds a buffer, in order."""
+        return self._noted(BUFFERS, self._with_buffers)
+
+
+def kept(analysis: Callable[Concatenate[Module, P], T]) -> Callable[Concatenate[Module, P], T]:
+    """Keeps an analysis's result for each list of arguments, until the module is edited."""
+
+    @wraps(analysis)
+    def recall(module: Module, /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        key = (analysis, arguments, *keywords.items())
+        if key not in module._answers:
+            module._answers[key] = analysis(module, *arguments, **keywords)
+        result: T = module._noted(ANYTHING, module._answers[key])
+        return result
+
+    return recall
+
+
+def answers_to(written: str) -> set[str]:
+    """The names under which `with_opcode` finds an opcode."""
+    declaration = declaration_of(written)
+    return {written, canonical_name(written), declaration.operation.name if written.endswith("-start") else written}
+
+
+def parameter_number(parameter: Instruction) -> int:
+    return number if isinstance(number := parameter.statement.argument, int) else -1
+
+
+def in_order(nodes: Iterable[N]) -> list[N]:
+    return sorted(set(nodes), key=by_order)
+
+
+def may_be_parameter(flaw: Node) -> bool:
+    statement = flaw.statement
+    if isinstance(statement, InstructionStatement):
+        return statement.opcode == "parameter" or not find_opcode(statement.opcode)
+    return isinstance(statement, Unreadable | Elision)

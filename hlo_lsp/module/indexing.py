@@ -1,0 +1,150 @@
+"""Puts nodes into a module's indexes, and takes them out."""
+
+from bisect import bisect_left, insort
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeVar
+
+from hlo_lsp.module.graph import Computation, Instruction, Module, Node, by_order, in_order
+from hlo_lsp.syntax.statements import (
+    Anonymous,
+    ComputationEnd,
+    ComputationHeader,
+    Elision,
+    ModuleHeader,
+    TableRow,
+    TableTitle,
+)
+
+Ordered = TypeVar("Ordered", bound=Node | Computation)
+
+
+def add(nodes: Iterable[Node], computation: Computation, takeovers: Mapping[Node, Computation]) -> None:
+    """The nodes follow one another, from within `computation`. A header may take over a computation that exists."""
+    module = computation.module
+    enclosing: list[Computation] = []
+    for node in nodes:
+        if isinstance(node, Instruction):
+            _add_instruction(node, computation, module)
+            continue
+        statement = node.statement
+        if isinstance(statement, ComputationHeader):
+            if isinstance(statement.name, Anonymous):
+                enclosing.append(computation)
+            computation = takeovers.get(node) or Computation(module)
+            computation._header, computation._name = node, statement.name
+        node.computation = computation
+        for index, item in _indexes_of(node):
+            _insert(index, item)
+        if isinstance(statement, ComputationEnd) and statement.is_inline:
+            computation = enclosing.pop()
+
+
+def _add_instruction(node: Instruction, computation: Computation, module: Module) -> None:
+    node.computation, statement, order = computation, node.statement, node.order
+    # Every line of a dump passes here, so `_insert` is written out.
+    members, alike = computation._members, module._by_opcode.get(statement.opcode)
+    if members and members[-1].order > order:
+        insort(members, node, key=by_order)
+    else:
+        members.append(node)
+    if alike is None:
+        module._by_opcode[statement.opcode] = [node]
+    elif alike[-1].order > order:
+        insort(alike, node, key=by_order)
+    else:
+        alike.append(node)
+    if computation._names.setdefault(statement.name, node) is not node:
+        first, second = in_order((node, computation._names[statement.name]))
+        computation._names[statement.name] = first
+        _insert(computation._duplicates, second)
+    if computation._mentions is not None:
+        for name in statement.operands + statement.predecessors:
+            computation._mentions.setdefault(name, []).append(node)
+    if statement.shape and statement.shape.has_buffer:
+        _insert(module._with_buffers, node)
+    if statement.opcode == "parameter":
+        _insert(computation._parameters, node)
+    if statement.is_root:
+        _insert(computation._roots, node)
+    if statement.fault:
+        _insert(computation._flaws, node)
+    for _, name in statement.callees:
+        module._calls.setdefault(name, []).append(node)
+
+
+def remove(node: Node) -> None:
+    computation = node.computation
+    if isinstance(node, Instruction):
+        _remove_instruction(node, computation, computation.module)
+        return
+    for index, item in _indexes_of(node):
+        _delete(index, item)
+    if computation._header is node:
+        if not computation.module._named[computation._name]:
+            del computation.module._named[computation._name]
+        computation._header = None
+
+
+def _remove_instruction(node: Instruction, computation: Computation, module: Module) -> None:
+    statement, alike = node.statement, module._by_opcode[node.statement.opcode]
+    for group in (computation._members, computation._parameters, computation._roots, computation._duplicates):
+        _delete(group, node)
+    _delete(computation._flaws, node)
+    _delete(module._with_buffers, node)
+    _delete(alike, node)
+    if not alike:
+        del module._by_opcode[statement.opcode]
+    if computation._names[statement.name] is node:
+        del computation._names[statement.name]
+        if successor := next((other for other in computation._duplicates if other.name == statement.name), None):
+            computation._names[statement.name] = successor
+            _delete(computation._duplicates, successor)
+    if computation._mentions is not None:
+        for name in statement.operands + statement.predecessors:
+            _unlist(computation._mentions, name, node)
+    for _, name in statement.callees:
+        _unlist(module._calls, name, node)
+
+
+def _indexes_of(node: Node) -> Iterator[tuple[list[Any], Node | Computation]]:
+    """The ordered lists that a node other than an instruction belongs in, each with what it puts there."""
+    statement, computation = node.statement, node.computation
+    module = computation.module
+    if isinstance(statement, ComputationHeader):
+        yield module._members, computation
+        yield module._named.setdefault(statement.name, []), computation
+        if statement.is_entry:
+            yield module._entries, computation
+    elif isinstance(statement, ComputationEnd):
+        yield computation._ends, node
+    elif isinstance(statement, ModuleHeader):
+        yield module._headers, node
+    elif isinstance(statement, (TableTitle, TableRow)):
+        yield module._table_nodes, node
+        if isinstance(statement, TableTitle):
+            yield module._table_titles, node
+    if statement.fault or isinstance(statement, Elision):
+        yield computation._flaws, node
+
+
+def _insert(ordered: list[Ordered], item: Ordered) -> None:
+    if ordered and ordered[-1].order > item.order:
+        insort(ordered, item, key=by_order)
+    else:
+        ordered.append(item)
+
+
+def _delete(ordered: list[Ordered], item: Ordered) -> None:
+    place = bisect_left(ordered, item.order, key=by_order)
+    if place < len(ordered) and ordered[place] is item:
+        del ordered[place]
+
+
+def _unlist(index: dict[str, list[Instruction]], name: str, node: Instruction) -> None:
+    nodes = index[name]
+    if nodes[-1] is node:
+        nodes.pop()
+    else:
+        nodes.remove(node)
+    if not nodes:
+        del index[name]
