@@ -1,3 +1,18 @@
 """A language server and checker for XLA's HLO text."""
 
-__version__ = "0.1.0"
+from typing import TYPE_CHECKING
+
+__version__ = "0.2.0"
+__all__ = ["Diagnostic", "NoAnswer", "ParsedModule", "UnreadableFile", "parse", "read"]
+
+if TYPE_CHECKING:
+    from hlo_lsp.api import Diagnostic, NoAnswer, ParsedModule, UnreadableFile, parse, read
+else:
+
+    def __getattr__(name: str) -> object:
+        """Loads the API on first use, so that importing the package is instant."""
+        if name not in __all__:
+            raise AttributeError(f"module 'hlo_lsp' has no attribute {name!r}")
+        from hlo_lsp import api
+
+        return getattr(api, name)

@@ -1,9 +1,11 @@
 """Where an instruction came from: the framework's name for it, and the Python stack that made it."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple, TypeVar
 
 from hlo_lsp.ir.attributes import Record
+from hlo_lsp.ir.metadata import Metadata
 from hlo_lsp.module.graph import Instruction, Module, Node
 from hlo_lsp.syntax.lookup import metadata
 from hlo_lsp.syntax.statements import TableRow
@@ -11,6 +13,7 @@ from hlo_lsp.syntax.statements import TableRow
 T = TypeVar("T")
 
 _DEEPEST_STACK = 200
+_IN_LIBRARY = re.compile(r"(?:^|[/\\])(?:site|dist)-packages[/\\]").search
 
 
 class Frame(NamedTuple):
@@ -29,6 +32,12 @@ class Source(NamedTuple):
     stack: tuple[Frame, ...]
     """The innermost frame first."""
 
+    @property
+    def frame(self) -> Frame | None:
+        """The innermost that is the user's own, or else the innermost."""
+        own = (frame for frame in self.stack if not _IN_LIBRARY(frame.file))
+        return next(own, self.stack[0]) if self.stack else None
+
 
 def source_of(instruction: Instruction) -> Source | None:
     """None where it has no metadata that says. The texts come from the document: make them printable to show them."""
@@ -36,13 +45,12 @@ def source_of(instruction: Instruction) -> Source | None:
     return source_in(record, instruction.computation.module) if record else None
 
 
-def source_in(record: Record, module: Module) -> Source | None:
+def source_in(record: Metadata, module: Module) -> Source | None:
     """What a `metadata` value says."""
-    frames = tuple(stack(module, record.get("stack_frame_id", int) or 0))
-    if not frames and (file := record.get("source_file", str)):
-        frames = (Frame(file, max(0, record.get("source_line", int) or 0)),)
-    op_name = record.get("op_name", str) or ""
-    return Source(op_name, frames) if op_name or frames else None
+    frames = tuple(stack(module, record.stack_frame_id))
+    if not frames and record.source_file:
+        frames = (Frame(record.source_file, max(0, record.source_line)),)
+    return Source(record.op_name, frames) if record.op_name or frames else None
 
 
 def stack(module: Module, frame_id: int) -> Iterator[Frame]:

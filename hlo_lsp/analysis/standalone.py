@@ -12,8 +12,9 @@ from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.document.settings import OFF
 from hlo_lsp.module.graph import Computation, Instruction, Node, in_order
 from hlo_lsp.ops.options import SWITCHES
-from hlo_lsp.syntax.outline import Outline, listed, outline, trimmed
+from hlo_lsp.syntax.outline import Outline, outline
 from hlo_lsp.syntax.statements import Anonymous, ModuleHeader
+from hlo_lsp.syntax.token_stream import trimmed
 from hlo_lsp.text.positions import Span
 
 _OF_ANY_ENTRY = ("is_scheduled", "replica_count", "num_partitions")
@@ -110,7 +111,7 @@ def _predecessors_among(kept: Collection[Instruction], instruction: Instruction,
     attribute, text = spans.attribute("control-predecessors"), instruction.statement.text
     if not attribute:
         return []
-    written = zip(listed(text, attribute.value), instruction.statement.predecessors, strict=False)
+    written = zip(attribute.items, instruction.statement.predecessors, strict=False)
     names = [span.of(text) for span, name in written if (found := instruction.resolve(name)) is None or found in kept]
     if names:
         return [(attribute.value, "{" + ", ".join(names) + "}")]

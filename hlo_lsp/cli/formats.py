@@ -3,13 +3,10 @@
 import os
 import sys
 import unicodedata
-from collections.abc import Sequence
 
-from hlo_lsp.analysis.sources import source_of
 from hlo_lsp.codes import Severity
 from hlo_lsp.document.diagnostics import Diagnostic, Note
-from hlo_lsp.document.region import LiveRegion
-from hlo_lsp.module.graph import Instruction
+from hlo_lsp.reports.places import place_as_json
 from hlo_lsp.text.positions import Range
 from hlo_lsp.text.safety import printable
 
@@ -69,38 +66,6 @@ def as_json(path: str, diagnostic: Diagnostic) -> dict[str, object]:
         "message": diagnostic.message,
         "related": [{**place_as_json(path, note.range), "message": note.message} for note in diagnostic.related],
     }
-
-
-def table(rows: Sequence[Sequence[str]], right_aligned: int = 0) -> str:
-    """Columns of text from a document, of which the first few may be aligned to the right."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    aligned = (
-        (cell.rjust(widths[n]) if n < right_aligned else cell.ljust(widths[n]) for n, cell in enumerate(row))
-        for row in cells
-    )
-    return "\n".join("  ".join(row).rstrip() for row in aligned)
-
-
-def instruction_as_json(path: str, region: LiveRegion, instruction: Instruction) -> dict[str, object]:
-    source = source_of(instruction)
-    return {
-        "name": instruction.name,
-        "computation": instruction.computation.name,
-        **place_as_json(path, region.range_of(instruction)),
-        "source": source and {"opName": source.op_name, "stack": [frame._asdict() for frame in source.stack]},
-    }
-
-
-def source_as_text(instruction: Instruction) -> str:
-    """The Python line, or else the framework's name for the operation."""
-    source = source_of(instruction)
-    return "" if source is None else str(source.stack[0]) if source.stack else source.op_name
-
-
-def place_as_json(path: str, where: Range) -> dict[str, object]:
-    (line, column), (end_line, end_column) = where
-    return {"path": path, "line": line + 1, "column": column + 1, "endLine": end_line + 1, "endColumn": end_column + 1}
 
 
 def as_github(path: str, diagnostic: Diagnostic) -> str:

@@ -9,6 +9,7 @@ from hlo_lsp.dumps.culprit import Culprit, Suspect, suspects
 from hlo_lsp.dumps.folder import Dump, has_passes
 from hlo_lsp.dumps.history import Event
 from hlo_lsp.dumps.scanning import Address
+from hlo_lsp.reports.places import instruction_as_json, place_as_json, source_as_text
 from hlo_lsp.text.safety import printable
 from hlo_lsp.text.wording import count
 
@@ -29,7 +30,7 @@ class Verdict(NamedTuple):
                 "fromStart": culprit.dump is self.dumps[0],
                 "diagnostics": [formats.as_json(path, error) for error in culprit.errors],
                 "instructions": [
-                    {**formats.instruction_as_json(path, region, instruction), "history": _events_as_json(events)}
+                    {**instruction_as_json(path, region, instruction), "history": _events_as_json(events)}
                     for region, instruction, events in self._suspects(culprit)
                 ],
             }
@@ -85,7 +86,7 @@ def _origin(suspect: Suspect) -> Iterator[str]:
         )
         if (last := events[-1]).kind == "changed":
             yield f"  last changed {_when(last.dump)}: {last.change}"
-        if source := formats.source_as_text(instruction):
+        if source := source_as_text(instruction):
             yield f"  from {source}"
 
 
@@ -102,7 +103,7 @@ def history_as_json(module: str, address: Address, events: list[Event]) -> dict[
 
 def _events_as_json(events: list[Event]) -> list[dict[str, object]]:
     return [
-        {**_dump_as_json(dump), **formats.place_as_json(str(dump.path), where), "kind": kind, "change": change}
+        {**_dump_as_json(dump), **place_as_json(str(dump.path), where), "kind": kind, "change": change}
         for dump, where, kind, change in events
     ]
 

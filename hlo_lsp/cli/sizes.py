@@ -8,6 +8,8 @@ from hlo_lsp.cli import formats
 from hlo_lsp.cli.options import CLEAN, AddParser, add_verifier_flags, at_least, complain, load, settings_of
 from hlo_lsp.codes import Severity
 from hlo_lsp.errors import NoAnswer
+from hlo_lsp.reports.places import source_as_text, value_as_json
+from hlo_lsp.reports.tables import table
 from hlo_lsp.text.wording import byte_size, shorten
 
 _CAVEAT = "These are sizes of values, not peak memory: XLA reuses the memory of a value that is no longer needed."
@@ -33,10 +35,20 @@ def run(options: argparse.Namespace) -> int:
             raise NoAnswer(f"no value can be read from {document.path}; hlo-lsp check says why")
         complain(f"{document.path} has errors, so a size may be missing or wrong; hlo-lsp check lists them")
     if options.format == "json":
-        print(json.dumps({"note": _CAVEAT, "values": [_as_json(document.path, value) for value in values]}, indent=2))
+        print(
+            json.dumps(
+                {
+                    "note": _CAVEAT,
+                    "values": [
+                        value_as_json(document.path, value.region, value.instruction, value.shape) for value in values
+                    ],
+                },
+                indent=2,
+            )
+        )
     else:
         heading = ("Size", "Padding", "Line", "Instruction", "Opcode", "Shape", "Source")
-        print(formats.table([heading, *map(_as_row, values)], right_aligned=3), _CAVEAT, sep="\n\n")
+        print(table(heading, map(_as_row, values), right_aligned=3, colour=formats.wants_colour()), _CAVEAT, sep="\n\n")
     return CLEAN
 
 
@@ -49,16 +61,5 @@ def _as_row(value: Value) -> tuple[str, ...]:
         shorten(str(instruction), 50),
         shorten(instruction.statement.opcode, 30),
         shorten(value.shape.text(), 60),
-        shorten(formats.source_as_text(instruction), 300),
+        shorten(source_as_text(instruction), 300),
     )
-
-
-def _as_json(path: str, value: Value) -> dict[str, object]:
-    instruction = value.instruction
-    return {
-        **formats.instruction_as_json(path, value.region, instruction),
-        "opcode": instruction.statement.opcode,
-        "shape": value.shape.text(),
-        "bytes": value.bytes,
-        "paddingBytes": value.padding,
-    }

@@ -20,6 +20,7 @@ from hlo_lsp.text.wording import did_you_mean
 from hlo_lsp.verify.findings import Finding
 from hlo_lsp.verify.names import DEFINED_ELSEWHERE, intended_name, is_outside_excerpt
 from hlo_lsp.verify.ruleset import GENERIC, RuleSet
+from hlo_lsp.verify.statements import odd_space_findings
 from hlo_lsp.verify.targets.registry import Clues, Target, choose_target
 from hlo_lsp.verify.verifier import Verifier
 
@@ -131,7 +132,8 @@ class LiveRegion:
     def graded(self) -> list[tuple[Finding, Severity]]:
         """The findings that the settings let through, in the order of the text."""
         is_dump = dump_name(self.file_name) is not None
-        findings = (_in_context(finding, is_dump) for finding in self.verifier.findings())
+        found = (*self.verifier.findings(), *odd_space_findings(self.rows))
+        findings = (_in_context(finding, is_dump) for finding in found)
         graded = [(finding, severity) for finding in findings if (severity := self._severity(finding.code))]
         return sorted(graded, key=lambda pair: (pair[0].node.order, pair[0].code.name, pair[0].message))
 

@@ -1,6 +1,5 @@
 """What can be folded: computations, stack frame tables, and statements or comments of several lines."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -8,10 +7,9 @@ from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.features.common.extents import computation_range, statement_range, statement_span
 from hlo_lsp.features.common.mentions import is_named
 from hlo_lsp.module.graph import Instruction, Node
-from hlo_lsp.syntax.statements import Blank, ComputationHeader, ModuleHeader, TableRow, TableTitle
+from hlo_lsp.syntax.statements import Blank, ComputationHeader, ModuleHeader, Statement, TableRow, TableTitle
+from hlo_lsp.syntax.token_stream import TokenKind, tokens_of, within
 from hlo_lsp.text.positions import Span
-
-_COMMENTS = re.compile(r"^[ \t]*+//[^\n]*+(?:\n[ \t]*+//[^\n]*+)*+|//[^\n]*+|/\*[\s\S]*?\*/", re.M)
 
 
 class Fold(NamedTuple):
@@ -65,7 +63,21 @@ def _text_folds(region: LiveRegion, node: Node) -> Iterator[Fold]:
     if isinstance(statement, ModuleHeader) or (isinstance(node, Instruction) and is_named(node)):
         start, end = region.range_of(node, span)
         yield Fold(start.line, end.line)
-    for comment in _COMMENTS.finditer(statement.text, span.end, statement.end):
-        if "\n" in comment[0]:
-            start, end = region.range_of(node, Span(*comment.span()))
-            yield Fold(start.line, end.line, is_comment=True)
+    for comment in _comments(statement, span.end):
+        start, end = region.range_of(node, comment)
+        yield Fold(start.line, end.line, is_comment=True)
+
+
+def _comments(statement: Statement, start: int) -> list[Span]:
+    """`//` comments that have their lines to themselves, and follow one another, count as one."""
+    text, found, joins = statement.text, list[Span](), False
+    for token in within(tokens_of(statement), Span(start, statement.end)):
+        is_whole_line = (
+            token.text.startswith("//") and not text[text.rfind("\n", 0, token.start) + 1 : token.start].strip()
+        )
+        if joins and is_whole_line and text.count("\n", found[-1].end, token.start) == 1:
+            found[-1] = Span(found[-1].start, token.end)
+        elif token.kind is TokenKind.COMMENT:
+            found.append(token.span)
+        joins = is_whole_line
+    return found

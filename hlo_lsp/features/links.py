@@ -1,28 +1,24 @@
 """Links from metadata and the stack frame tables to Python files."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from hlo_lsp.analysis.sources import Frame, row_stack, stack
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.features.common.extents import statement_span
-from hlo_lsp.features.common.mentions import is_named
 from hlo_lsp.module.graph import Instruction, Node
-from hlo_lsp.syntax.outline import outline
-from hlo_lsp.syntax.parser import pattern, read_piece
-from hlo_lsp.syntax.statements import Anonymous, TableRow
+from hlo_lsp.syntax.lookup import metadata, value_span
+from hlo_lsp.syntax.statements import TableRow
+from hlo_lsp.syntax.token_stream import Token, scan, without_comments
 from hlo_lsp.text.positions import Range, Span
 
 MOST_LINKS = 10_000
 """Editors ask after every edit. Hover links to the source of any instruction."""
 
-_STRING = pattern("STRING")
-_METADATA = re.compile(rf"metadata=(\{{(?:[^\"'{{}}]++|{_STRING}|\{{[^{{}}]*+\}})*+\}})")
-_FIELD = re.compile(rf"(\w++)=\s*+({_STRING}|\d{{1,9}}+)", re.ASCII)
 _DEEPEST_TAIL = 8
 
 
@@ -65,14 +61,19 @@ def links(region: LiveRegion, nodes: Iterable[Node], files: SourceFiles) -> Iter
 
     for node in nodes:
         places: list[tuple[Span, Frame | None]] = []
+        frame: Frame | None
         if isinstance(node.statement, TableRow):
             places.append((_row_value(node), next(row_stack(node), None)))
-        elif isinstance(node, Instruction):
-            fields = _metadata_fields(node)
-            if file := fields.get("source_file"):
-                places.append((Span(*file.span(2)), Frame(_string(file[2]), _number(fields.get("source_line")))))
-            if frame_id := fields.get("stack_frame_id"):
-                places.append((Span(*frame_id.span()), innermost(_number(frame_id))))
+        elif isinstance(node, Instruction) and (record := metadata(node.statement)):
+            if (
+                record.source_file
+                and (frame := Frame(record.source_file, max(0, record.source_line)))
+                and files.url(frame)
+            ):
+                places.append((_field(node, "source_file=")[1].span, frame))
+            if (frame := innermost(record.stack_frame_id)) and files.url(frame):
+                key, value = _field(node, "stack_frame_id=")
+                places.append((Span(key.start, value.end), frame))
         for span, frame in places:
             if frame and (url := files.url(frame)):
                 yield SourceLink(region.range_of(node, span), frame, url)
@@ -83,25 +84,8 @@ def _row_value(row: Node) -> Span:
     return Span(end - len(row.statement.text[start:end].lstrip("0123456789 \t\n")), end)
 
 
-def _metadata_fields(instruction: Instruction) -> dict[str, re.Match[str]]:
-    """By a scan, since parsing the metadata of every instruction would take seconds."""
+def _field(instruction: Instruction, key: str) -> tuple[Token, Token]:
+    """The key and the value of a field that its metadata has."""
     statement = instruction.statement
-    text, start, end = statement.text, statement.start, statement.end
-    if text.find("source_file=", start, end) < 0 and text.find("stack_frame_id=", start, end) < 0:
-        return {}
-    holds_others = any(isinstance(callee.name, Anonymous) for callee in statement.callees)
-    if holds_others or not is_named(instruction) or text.count("metadata=", start, end) > 1:
-        own = outline(statement).attribute("metadata")
-        start = own.key.start if own else end
-    found = _METADATA.search(text, max(start, text.find("metadata=", start, end)), end)
-    return {field[1]: field for field in _FIELD.finditer(text, *found.span(1))} if found else {}
-
-
-def _number(field: re.Match[str] | None) -> int:
-    return int(field[2]) if field and field[2].isdigit() else 0
-
-
-@lru_cache(maxsize=256)
-def _string(quoted: str) -> str:
-    pair = read_piece(f"source_file={quoted}", "attribute")
-    return pair[1] if pair and isinstance(pair[1], str) else ""
+    tokens = without_comments(scan(statement.text, *value_span(statement, "metadata") or (0, 0)))
+    return [pair for pair in pairwise(tokens) if pair[0].text == key][-1]

@@ -1,16 +1,14 @@
 """Selection ranges: ever larger parts of the text around a position."""
 
-import re
 from collections.abc import Iterator
 
 from hlo_lsp.document.region import Place
 from hlo_lsp.features.common.extents import computation_range, statement_span
 from hlo_lsp.module.graph import Node
-from hlo_lsp.syntax.outline import outline, trimmed
-from hlo_lsp.syntax.parser import pattern
+from hlo_lsp.syntax.outline import outline
+from hlo_lsp.syntax.token_stream import TokenKind, in_pieces, tokens_of, trimmed, within
 from hlo_lsp.text.positions import Range, Span
 
-_TOKEN = re.compile(rf"{pattern('STRING')}|{pattern('COMMENT')}|%?(?:[\w.]|-(?!>))++|[(\[{{}}\]),]")
 _LONGEST_SEARCHED = 10_000
 
 
@@ -46,30 +44,30 @@ def _parts(node: Node, offset: int) -> Iterator[Span | None]:
             pieces += (operand.name, operand.shape)
     if not spans.operands:
         pieces.append(spans.arguments)
-    for _, key, value in spans.attributes:
-        yield Span(key.start, value.end)
-        pieces += (key, value)
+    for attribute in spans.attributes:
+        yield Span(attribute.key.start, attribute.value.end)
+        pieces += (attribute.key, attribute.value)
     for piece in pieces:
         if piece and piece.holds(offset):
             yield piece
             if piece.end - piece.start < _LONGEST_SEARCHED:
-                yield from _inner_parts(node.statement.text, piece, offset)
+                yield from _inner_parts(node, piece, offset)
 
 
-def _inner_parts(text: str, piece: Span, offset: int) -> Iterator[Span]:
+def _inner_parts(node: Node, piece: Span, offset: int) -> Iterator[Span]:
     """The word at the offset, and for each pair of brackets around it: the item, all the items, and the whole."""
     opened: list[tuple[int, int]] = []  # Where each open bracket and its current item start.
-    for token in _TOKEN.finditer(text, *piece):
-        sign = token[0]
-        if sign in "([{":
-            opened.append((token.start(), token.end()))
-        elif sign not in ",)]}":
-            yield Span(*token.span())
+    for kind, start, end, _ in in_pieces(within(tokens_of(node.statement), piece)):
+        if kind is TokenKind.OPEN:
+            opened.append((start, end))
+        elif kind not in (TokenKind.COMMA, TokenKind.CLOSE):
+            if kind is not TokenKind.SIGN:
+                yield Span(start, end - 1 if kind is TokenKind.KEY else end)
         elif opened:
             bracket, item = opened.pop()
-            if item <= offset <= token.start():
-                yield trimmed(text, item, token.start())
-            if sign == ",":
-                opened.append((bracket, token.end()))
+            if item <= offset <= start:
+                yield trimmed(node.statement.text, item, start)
+            if kind is TokenKind.COMMA:
+                opened.append((bracket, end))
             else:
-                yield from (Span(bracket + 1, token.start()), Span(bracket, token.end()))
+                yield from (Span(bracket + 1, start), Span(bracket, end))

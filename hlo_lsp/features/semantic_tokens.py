@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from enum import IntEnum, auto
 from functools import lru_cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 from hlo_lsp.document.document import Document
@@ -13,6 +14,7 @@ from hlo_lsp.module.rows import Row
 from hlo_lsp.syntax.outline import name_span
 from hlo_lsp.syntax.parser import pattern
 from hlo_lsp.syntax.statements import Anonymous, ComputationHeader, ModuleHeader
+from hlo_lsp.syntax.token_stream import TokenKind, in_pieces, scan
 
 _LOOK_BACK = 200
 _LONGEST_REMEMBERED = 2000
@@ -46,27 +48,15 @@ Tokens = tuple[Token, ...]
 _Titles = tuple[tuple[int, Role], ...]
 """Where the names of modules and computations start, which only the parser can tell."""
 
-_ID = r"[a-zA-Z_][\w.\-]*+"
-_KEYWORDS = "|".join(map(pattern, ("ROOT", "ENTRY", "HLO_MODULE", "TABLE")))
-_TOKEN = re.compile(
-    rf"""
-      (?P<COMMENT> //[^\n]* | /\*.*?(?:\*/|\Z) )
-    | (?P<STRING> "(?:[^"\\]++|\\.)*+" | "[^\n]* | '[^'\n]*+' )
-    | (?P<NUMBER> {pattern("DIM_LABELS")} | -?\d[\w.]*+(?:[,+]?-?\d[\w.]*+)*+ | -?(?:inf|nan)(?![\w.\-]) )
-    | (?P<KEYWORD> {_KEYWORDS} | (?:true|false)(?![\w.\-]) )
-    | (?P<ATTRIBUTE> {_ID}(?==) )
-    | (?P<DEFINITION> %?{_ID}(?=[ \t]*=) )
-    | (?P<TYPE> {_ID}(?=\[) )
-    | (?P<PARAMETER> %?{_ID}(?=:) )
-    | (?P<WORD> [A-Z]{{1,2}}(?=\() )
-    | (?P<OPCODE> {_ID}(?=\() )
-    | (?P<INSTRUCTION> %?{_ID} )
-    """,
-    re.ASCII | re.DOTALL | re.VERBOSE,
-)
+_KEYWORD = re.compile("|".join([*map(pattern, ("ROOT", "ENTRY", "HLO_MODULE", "TABLE")), "true", "false"])).fullmatch
+_ROLES = {
+    TokenKind.COMMENT: Role.COMMENT,
+    TokenKind.STRING: Role.STRING,
+    TokenKind.NUMBER: Role.NUMBER,
+    TokenKind.LABELS: Role.NUMBER,
+}
 _CALLEE_KEY = re.compile(f"{pattern('CALLEE_KEY')}|{pattern('CALLEES_KEY')}")
 _PREDECESSORS_KEY = re.compile(pattern("PREDECESSORS_KEY"))
-_ROLES = {number: Role[name] for name, number in _TOKEN.groupindex.items()}
 
 
 def semantic_tokens(document: Document, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, Tokens]]:
@@ -122,21 +112,44 @@ def _tokens(text: str, titles: _Titles) -> list[Tokens]:
 _remembered = lru_cache(maxsize=8192)(_tokens)
 
 
-def _scan(text: str, titles: dict[int, Role]) -> Iterator[tuple[int, int, Role]]:
+def _scan(text: str, titles: dict[int, Role]) -> list[Token]:
+    found: list[Token] = []
     bare_name = Role.INSTRUCTION
-    for found in _TOKEN.finditer(text):
-        (start, end), role = found.span(), _ROLES[found.lastindex or 0]
+    pieces = list(in_pieces(scan(text)))
+    for (kind, start, end, word), following in zip_longest(pieces, pieces[1:]):
+        if found and start < found[-1].end:
+            continue
+        role = _ROLES.get(kind)
         if start in titles:
             role = titles[start]
-        elif role is Role.INSTRUCTION:
-            role = bare_name
-        elif role is Role.ATTRIBUTE:
-            is_list_of_names = _PREDECESSORS_KEY.match(text, start)
-            is_callee = _CALLEE_KEY.match(text, start)
-            bare_name = Role.COMPUTATION if is_callee else Role.INSTRUCTION if is_list_of_names else Role.WORD
-        elif role is Role.DEFINITION:
-            bare_name = Role.INSTRUCTION
-        yield start, end, role
+        elif kind is TokenKind.WORD:
+            role = _role_of_word(word, text[end : end + 1], following.text if following else "") or bare_name
+            bare_name = Role.INSTRUCTION if role is Role.DEFINITION else bare_name
+        elif kind is TokenKind.KEY:
+            role, end, bare_name = Role.ATTRIBUTE, end - 1, _role_of_names_after(word)
+        elif kind is TokenKind.UNCLOSED and word != "'":
+            role, end = (Role.COMMENT, len(text)) if word == "/*" else (Role.STRING, _end_of_line(text, start))
+        elif role is Role.NUMBER and found and found[-1].role is role and text[found[-1].end : start] == ",":
+            start = found.pop().start  # A list of numbers is one token, which halves their count.
+        if role:
+            found.append(Token(start, end, role))
+    return found
+
+
+def _role_of_word(word: str, next_character: str, next_token: str) -> Role | None:
+    if _KEYWORD(word):
+        return Role.KEYWORD
+    if next_token == "=":
+        return Role.DEFINITION
+    if next_character == "(":
+        return Role.WORD if word.isupper() and len(word) <= 2 else Role.OPCODE
+    return {"[": Role.TYPE, ":": Role.PARAMETER}.get(next_character)
+
+
+def _role_of_names_after(key: str) -> Role:
+    if _CALLEE_KEY.match(key):
+        return Role.COMPUTATION
+    return Role.INSTRUCTION if _PREDECESSORS_KEY.match(key) else Role.WORD
 
 
 def _end_of_line(text: str, start: int) -> int:

@@ -34,11 +34,17 @@ class Rows:
         self.lines = lines
         self.rows: list[Row] = []
         self._reaches: dict[Row, int] = {}
-        """The broken chunks that read on beyond themselves, and how many lines each read."""
+        """The chunks that read on beyond themselves, and how many lines each read."""
+        self.with_odd_spaces: set[Row] = set()
 
     def line_of(self, node: Node) -> int:
         """The first line of the node's chunk, where its statement's text begins."""
         return bisect_left(self.rows, node.order, key=lambda row: row[-1].order)
+
+    def written(self, row: Row) -> list[str]:
+        """The lines of a chunk."""
+        start = self.line_of(row[0])
+        return self.lines[start : self._end_of_chunk(start)]
 
     def nodes(self, start: int = 0, stop: int | None = None) -> Iterator[Node]:
         """Those of every chunk that has a line in the range."""
@@ -84,9 +90,9 @@ class Rows:
         old_rows, total = self.rows, len(self.rows)
         new_rows: list[Row] = []
         nodes: list[Node] = []
-        reaches = {}
+        reaches, with_odd_spaces = {}, set()
         line, report_at = start, _PROGRESS_LINES
-        for statements, stop, reach in split(self.lines, start):
+        for statements, stop, reach, has_odd_spaces in split(self.lines, start):
             first = statements[0]
             if len(statements) == 1 and isinstance(first, InstructionStatement):
                 row: Row = (Instruction(first),)
@@ -99,6 +105,8 @@ class Rows:
                 new_rows += [row] * (stop - line)
             if reach > stop:
                 reaches[row] = reach - line
+            if has_odd_spaces:
+                with_odd_spaces.add(row)
             line = stop
             if line < total and old_rows[line] is not old_rows[line - 1]:
                 break
@@ -107,12 +115,14 @@ class Rows:
                 report_at = line + _PROGRESS_LINES
         self._forget(start, line)
         self._reaches |= reaches
+        self.with_odd_spaces |= with_odd_spaces
         return Splice(start, line, list(self.nodes(start, line)), nodes, new_rows)
 
     def _forget(self, start: int, stop: int) -> None:
-        if self._reaches:
+        if self._reaches or self.with_odd_spaces:
             for row in {id(row): row for row in self.rows[start:stop]}.values():
                 self._reaches.pop(row, None)
+                self.with_odd_spaces.discard(row)
 
     def _end_of_chunk(self, line: int) -> int:
         return bisect_left(self.rows, self.rows[line][-1].order + 1, line, key=lambda row: row[-1].order)

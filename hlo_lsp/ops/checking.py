@@ -1,10 +1,11 @@
 """Checks one operation against its opcode's declaration."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from hlo_lsp.codes import INTERNAL_ERROR
+from hlo_lsp.ir.attributes import Attributes
 from hlo_lsp.ir.comparison import same
 from hlo_lsp.ir.elements import TUPLE
 from hlo_lsp.ir.shapes import Shape
@@ -17,6 +18,7 @@ from hlo_lsp.ops.options import SWITCHES
 from hlo_lsp.syntax.outline import OPCODE, SHAPE
 from hlo_lsp.text.wording import listing
 
+T = TypeVar("T")
 OperationRule = Callable[[Operation], object]
 
 _OPTION_REMARKS = {
@@ -32,13 +34,33 @@ class Verdict(NamedTuple):
     faults: list[Fault]
 
 
+class _PartlyRead(Attributes):
+    """A rule goes on as far as it can without the values that could not be read."""
+
+    __slots__ = ("_unread",)
+
+    def __init__(self, written: Attributes, unread: Collection[object]) -> None:
+        super().__init__(pair for pair in written.values.items() if pair[0] not in unread)
+        self._unread = unread
+
+    def __contains__(self, name: str) -> bool:
+        return self.get(name, object) is not None
+
+    def get(self, name: str, kind: type[T]) -> T | None:
+        if name in self._unread:
+            raise Unknown
+        return super().get(name, kind)
+
+
 def check_operation(op: Operation, further_rules: Iterable[OperationRule] = ()) -> Verdict:
     declaration = find_opcode(op.opcode)
     if declaration is None:
         return Verdict(op.declared, [unknown_opcode(op.opcode)])
     shape = op.declared
     if faults := list(form_faults(declaration, op.attributes, len(op.operand_shapes))):
-        return Verdict(shape, faults)
+        if not all(fault.is_unknown and fault.at.kind == "value" for fault in faults):
+            return Verdict(shape, faults)
+        op = replace(op, attributes=_PartlyRead(op.attributes, {fault.at.key for fault in faults}))
 
     outcome, fault = _run(lambda variant: apply_rule(variant, declaration), op)
     if fault:
@@ -51,7 +73,7 @@ def check_operation(op: Operation, further_rules: Iterable[OperationRule] = ()) 
             message = f"XLA ignores this shape: this {op.opcode} gives {outcome}"
             faults.append(Fault(codes.IGNORED_SHAPE, message, SHAPE, expected=outcome))
         op = replace(op, declared=shape)
-    wrapped = wrapped_operation(op)
+    wrapped = None if isinstance(op.attributes, _PartlyRead) else wrapped_operation(op)
     for rule in further_rules:
         if fault := _run(rule, op)[1]:
             faults.append(fault)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from hlo_lsp.ir.attributes import Attributes, Invalid, Word
+from hlo_lsp.ir.attributes import Attributes, Invalid, Names, Word
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import Attribute
 from hlo_lsp.ops.catalog import OPCODES, Opcode, find_opcode
@@ -62,11 +62,11 @@ def attribute_faults(owner: str, given: Attributes, declared: Mapping[str, Attri
         elif isinstance(value, Invalid):
             yield Fault(codes.INVALID_ATTRIBUTE, value.reason, value_of(name), is_unknown=value.is_unknown)
         elif not (kind := declared[name].type).accepts(value):
-            is_word = isinstance(value, Word) and bool(kind.choices)
+            is_new = bool(kind.choices) if isinstance(value, Word) else not isinstance(value, int | Names)
             folded = {choice.lower(): choice for choice in kind.choices}
             guess = folded.get(closest(value.text.lower(), folded) or "") if isinstance(value, Word) else None
             message = f"{name} takes {kind.description}"
-            yield Fault(codes.INVALID_ATTRIBUTE, message, value_of(name), replacement=guess, is_unknown=is_word)
+            yield Fault(codes.INVALID_ATTRIBUTE, message, value_of(name), replacement=guess, is_unknown=is_new)
     needed = [name for name, attribute in declared.items() if attribute.is_required and name not in given.values]
     if missing := needed and [name for name in needed if name not in misspelt]:
         example = ", ".join(f"{name}={declared[name].type.example}" for name in missing)

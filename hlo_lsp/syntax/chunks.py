@@ -10,30 +10,34 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hlo_lsp.syntax.expectations import MAX_NESTED_OPENERS
-from hlo_lsp.syntax.outline import trimmed
 from hlo_lsp.syntax.parser import GAP, Failure, Reading, read_statements
 from hlo_lsp.syntax.regular.lines import read_regular
 from hlo_lsp.syntax.salvage import salvage
+from hlo_lsp.syntax.spaces import ODD_SPACE, with_plain_spaces
 from hlo_lsp.syntax.statements import Blank, InstructionStatement, Statement, SyntaxFault
+from hlo_lsp.syntax.token_stream import trimmed
 from hlo_lsp.text.lines import next_line_with
+from hlo_lsp.text.names import BARE_NAME, NAME_CHARACTER
 from hlo_lsp.text.positions import Span
 
 MAX_INLINE_LINES = 1000
 
-_NAME = r"[a-zA-Z_][\w.\-]*+"
-_DEFINITION = rf"(?:ROOT|ENTRY|HloModule)(?![\w.\-])|(?:%{_NAME}[ \t]*|{_NAME}[ \t]+)=(?![ \t]*[\"\d\[{{])"
+_DEFINITION = (
+    rf"(?:ROOT|ENTRY|HloModule)(?!{NAME_CHARACTER})|(?:%{BARE_NAME}[ \t]*|{BARE_NAME}[ \t]+)=(?![ \t]*[\"\d\[{{])"
+)
 _START = re.compile(
-    rf"""[ \t\ufeff\xa0]*+(?:/\*.*?\*/[ \t]*+)?(?:
+    rf"""[ \t\ufeff]*+(?:/\*.*?\*/[ \t]*+)?(?:
         {_DEFINITION}
       | (?:FileNames|FunctionNames|FileLocations|StackFrames)\b
       | \d++[ ]["{{]
-      | (?:\}}(?:,[ \t]*execution_thread=.*)?|\.\.\.|%?{_NAME}:?[ \t]*(?:\(.*->.*)?\{{)[ \t]*(?://.*)?$
-      | %?{_NAME}[ \t]*\([ \t]*{_NAME}:
+      | (?:\}}(?:,[ \t]*execution_thread=.*)?|\.\.\.|%?{BARE_NAME}:?[ \t]*(?:\(.*->.*)?\{{)[ \t]*(?://.*)?$
+      | %?{BARE_NAME}[ \t]*\([ \t]*{BARE_NAME}:
     )""",
     re.ASCII | re.VERBOSE | re.MULTILINE,
 )
 _RESTART = re.compile(rf"(?<=[ \t])(?:{_DEFINITION})", re.ASCII)
-_KEY = re.compile(rf"{_NAME}=(?!\w+\[|\().")
+_OPENS_COMPUTATION = re.compile(r"(?!.* = ).*\{[ \t]*(?://.*)?").fullmatch
+_KEY = re.compile(rf"{BARE_NAME}=(?!\w+\[|\().")
 _WORD = re.compile(r"[^ \n]{1,30}")
 _BLANK = re.compile(r"[ \t]*(?://.*)?").fullmatch
 
@@ -44,13 +48,15 @@ class Chunk(NamedTuple):
     """The line after its last."""
     reach: int
     """The line after the last that was read. Beyond `stop`, an edit there may mend the chunk."""
+    has_odd_spaces: bool = False
+    """Its statements were read as if those were plain ones."""
 
 
 def starts_statement(line: str) -> bool:
-    return _START.match(line) is not None
+    return _START.match(line if line.isascii() else ODD_SPACE.sub(" ", line)) is not None
 
 
-def split(lines: list[str], start: int) -> Iterator[tuple[tuple[Statement, ...], int, int]]:
+def split(lines: list[str], start: int) -> Iterator[tuple[tuple[Statement, ...], int, int, bool]]:
     """The chunks from a line on, with the fields of `Chunk`."""
     total = len(lines)
     following = read_regular(lines[start])
@@ -58,13 +64,13 @@ def split(lines: list[str], start: int) -> Iterator[tuple[tuple[Statement, ...],
         regular, stop, following = following, start + 1, None
         while stop < total:
             if line := lines[stop]:
-                if (following := read_regular(line)) or _START.match(line):
+                if (following := read_regular(line)) or starts_statement(line):
                     break
                 if not _BLANK(line):
                     regular = None
             stop += 1
         if regular:
-            yield regular, stop, stop
+            yield regular, stop, stop, False
         else:
             chunk = read_irregular(lines, start, stop)
             yield chunk
@@ -75,19 +81,42 @@ def split(lines: list[str], start: int) -> Iterator[tuple[tuple[Statement, ...],
 
 
 def read_irregular(lines: list[str], start: int, stop: int) -> Chunk:
-    text, reach = "\n".join(lines[start:stop]), stop
-    reading = read_statements(text)
-    if reading.failure and reading.failure.ran_out:
-        longer_text, longer, reach = _read_on(lines, start, stop, reading.failure)
+    written, reach = "\n".join(lines[start:stop]), stop
+    reading = read_statements(written)
+    if reading.failure and (respaced := with_plain_spaces(written)) != written:
+        reading = read_statements(respaced)
+    else:
+        respaced = written
+    if (failure := reading.failure) and failure.ran_out:
+        longer_text, longer, reach = _read_on(lines, start, stop, failure)
         if not longer.failure:
-            stop = reach if longer.end == len(longer_text) else start + longer_text.count("\n", 0, longer.end)
-            return Chunk(tuple(_recover("\n".join(lines[start:stop]))), stop, stop)
-        if _got_far(reading.failure, longer.failure, len(text)):
+            end = reach if longer.end == len(longer_text) else start + longer_text.count("\n", 0, longer.end)
+            if not _takes_the_last_brace(lines, start, end):
+                return _chunk(lines, start, end, end + 1)
+        elif _got_far(failure, longer.failure, len(written)):
             stop = _next_start(lines, start + longer_text.count("\n", 0, longer.failure.fault.span.start) + 1)
-            text, reach = "\n".join(lines[start:stop]), max(reach, stop)
-            return Chunk(tuple(_recover(text)), stop, reach + 1)
+            return _chunk(lines, start, stop, max(reach, stop) + 1)
         reach += 1
-    return Chunk(tuple(_recover(text, reading)), stop, reach)
+    return Chunk(tuple(_recover(respaced, reading)), stop, reach, respaced is not written)
+
+
+def _chunk(lines: list[str], start: int, stop: int, reach: int) -> Chunk:
+    written = "\n".join(lines[start:stop])
+    reading = read_statements(written)
+    if reading.failure and (respaced := with_plain_spaces(written)) != written:
+        return Chunk(tuple(_recover(respaced)), stop, reach, has_odd_spaces=True)
+    return Chunk(tuple(_recover(written, reading)), stop, reach)
+
+
+def _takes_the_last_brace(lines: list[str], start: int, stop: int) -> bool:
+    """Whether an instruction reads to its end only with the `}` of its computation, which then has none."""
+    last = next(line for line in reversed(lines[start:stop]) if not _BLANK(line))
+    is_outdented = last.strip() == "}" and _indent(last) < _indent(lines[start])
+    return is_outdented and (stop == len(lines) or _OPENS_COMPUTATION(lines[stop]) is not None)
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _read_on(lines: list[str], start: int, stop: int, failure: Failure) -> tuple[str, Reading, int]:
@@ -111,7 +140,7 @@ def _read_on(lines: list[str], start: int, stop: int, failure: Failure) -> tuple
         elif reach - start > MAX_INLINE_LINES:
             break
         reach = _next_start(lines, least)
-        text = "\n".join(lines[start:reach])
+        text = with_plain_spaces("\n".join(lines[start:reach]))
         reading = read_statements(text, stop_at=boundary)
     return text, reading, reach
 
@@ -132,7 +161,7 @@ def _got_far(near: Failure, far: Failure, near_length: int) -> bool:
 
 
 def _next_start(lines: list[str], line: int) -> int:
-    while line < len(lines) and not _START.match(lines[line]):
+    while line < len(lines) and not starts_statement(lines[line]):
         line += 1
     return min(line, len(lines))
 

@@ -4,11 +4,12 @@ import re
 
 from hlo_lsp.syntax.statements import SyntaxFault
 from hlo_lsp.syntax.tokens import Lexeme
+from hlo_lsp.text.names import NAME_CHARACTER
 from hlo_lsp.text.positions import Span
 from hlo_lsp.text.wording import listing, shorten
 
 MAX_NESTED_OPENERS = 16  # as in the grammar's COMMENT
-_FOUND = re.compile(r"%?[\w.\-]+=?|[^ \t\n]")
+_FOUND = re.compile(rf"%?(?:{NAME_CHARACTER}|\w)+=?|[^ \t\n]")
 _WORDS = {
     "AXES_KEY": "replicated, unreduced or manual",
     "DECIMAL": "a number",
@@ -49,9 +50,7 @@ def explain(text: str, at: int, last: Lexeme, expected: dict[str, str | None]) -
         return SyntaxFault(f"expected {wanted} after '{after}'", Span(end - len(after), end)), None if found else ""
     shown = found[0] if found[0].isprintable() else ascii(found[0])[1:-1]
     hint = ""
-    if found[0] == "\xa0":
-        hint = "; that is a no-break space, as text copied from a web page often has"
-    elif "NAME" in expected and found[0].isidentifier() and found[0].islower():
+    if "NAME" in expected and found[0].isidentifier() and found[0].islower():
         hint = f"; that word is reserved, so write %{shown}"
     elif "NAME" in expected and "$END" in expected and found[0].endswith("="):
         hint = "; an attribute needs a comma before it, and an instruction a space before '='"

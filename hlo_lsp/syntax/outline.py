@@ -1,29 +1,19 @@
-"""Where the parts of a statement are. Made on demand, and tolerant of broken text."""
+"""Where the parts of a statement are: its tokens, grouped by their brackets. It is tolerant of broken text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from hlo_lsp.syntax.statements import Anonymous, ComputationHeader, InstructionStatement, Statement
+from hlo_lsp.syntax.token_stream import Token, TokenKind, scan, tokens_of, without_comments
 from hlo_lsp.text.positions import Span
 
-_STRING = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
-_COMMENT = r"//[^\n]*|/\*[\s\S]*?\*/"
-_GAP = rf"(?:\s++|{_COMMENT})*+"
-_NAME = r"%?[a-zA-Z_][\w.\-]*+"
-
-_SKIP_GAP = re.compile(_GAP)
-_ONE_NAME = re.compile(_NAME)
-_BRACED_NAME = re.compile(rf"\{{{_GAP}{_NAME}{_GAP}\}}")
-_WORD = re.compile(r"[\w.\-]++")
-_BEFORE_BRACKET = re.compile(r"(?<!\S)[^\s(=]++(?=\()")  # The opcode, where a template has a placeholder.
-_HEAD = re.compile(rf"(?:(?:ROOT|ENTRY|HloModule)\b{_GAP})?({_NAME}|\}})?:?{_GAP}=?{_GAP}")
-_ARRAY = re.compile(r"\w++\s*\[(?:<=|[^\[\]()=\n])*+\](?:\s*\{(?=\s*[-\d:])[^{}\n=]*+\})?+(?![^\s,)%/\w])|\w++\[[^\s]*")
-_KEY = re.compile(rf",{_GAP}(?!device_ids=)([a-zA-Z_][\w.\-]*+)=")
-_PUNCTUATION = re.compile(rf"{_STRING}|{_COMMENT}|[(\[{{}}\]),]")
-_ROUND = re.compile(rf"{_STRING}|{_COMMENT}|[()]")
-_TRAILING_GAP = re.compile(rf"(?:{_STRING}|[^\s/\"']++|{_GAP}[^\s])*+")
+_KEYWORDS = ("ROOT", "ENTRY", "HloModule")
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_GLANCE = 400
+_PLAIN_NAME = re.compile(r"(?:ROOT |ENTRY )?+(%\S++) ").match
 
 
 class Part(NamedTuple):
@@ -51,6 +41,12 @@ class AttributeSpans(NamedTuple):
     name: str
     key: Span
     value: Span
+    comma: Span | None
+    """The one before it, unless that was forgotten."""
+    items: tuple[Span, ...]
+    """Those of a list in braces, and else just the value."""
+    is_closed: bool
+    """Each of its brackets and strings ends."""
 
 
 @dataclass(slots=True)
@@ -69,24 +65,48 @@ class Outline:
     def attribute(self, name: str) -> AttributeSpans | None:
         return next((spans for spans in reversed(self.attributes) if spans.name == name), None)
 
+    def items(self, attribute: str) -> list[Span]:
+        return [item for spans in self.attributes if spans.name == attribute for item in spans.items]
 
+
+@lru_cache(maxsize=64)
 def outline(statement: Statement) -> Outline:
-    text, start, end = statement.text, statement.start, statement.end
+    """Kept, since a thousand findings may lie in one statement."""
+    groups = _Groups(tokens_of(statement), statement.start)
+    is_anonymous = isinstance(getattr(statement, "name", None), Anonymous)
     if isinstance(statement, ComputationHeader):
-        return Outline(Span(start, end)) if isinstance(statement.name, Anonymous) else outline_header(text, start, end)
+        return Outline(Span(statement.start, statement.end)) if is_anonymous else groups.header()
     if isinstance(statement, InstructionStatement):
-        if isinstance(statement.name, Anonymous):
-            return outline_operation(text, start, end)
-        return outline_instruction(text, start, end)
-    name, position = _head(text, start, end)
-    return Outline(trimmed(text, start, end), name, attributes=_attributes(text, position, end))
+        return groups.operation(0) if is_anonymous else groups.instruction()
+    name, after = groups.head(0)
+    return Outline(groups.span(0, groups.count), name, attributes=groups.attributes(after))
+
+
+def outline_instruction(text: str, start: int, end: int) -> Outline:
+    return _Groups(scan(text, start, end), start).instruction()
+
+
+def outline_operation(text: str, start: int, end: int) -> Outline:
+    """The right-hand side of an instruction, or a nested one."""
+    return _Groups(scan(text, start, end), start).operation(0)
+
+
+def outline_header(text: str, start: int, end: int) -> Outline:
+    return _Groups(scan(text, start, end), start).header()
 
 
 def name_span(statement: Statement) -> Span:
     """Quick even where the statement is vast."""
-    if isinstance(getattr(statement, "name", None), Anonymous):
-        return Span(statement.start, statement.end)
-    return _head(statement.text, statement.start, statement.end)[0] or Span(statement.start, statement.end)
+    text, start, end = statement.text, statement.start, statement.end
+    if isinstance(name := getattr(statement, "name", ""), Anonymous):
+        return Span(start, end)
+    # Reports ask this of every instruction of a dump.
+    if (plain := _PLAIN_NAME(text, start, end)) and plain[1] == f"%{name}":
+        return Span(*plain.span(1))
+    for stop in (min(end, start + len(name) + _GLANCE), end):
+        if (span := _Groups(scan(text, start, stop), start).head(0)[0]) and (span.end < stop or stop == end):
+            return span
+    return Span(start, end)
 
 
 def span_of(statement: Statement, part: Part) -> Span:
@@ -113,151 +133,172 @@ def _find(statement: Statement, spans: Outline, part: Part) -> Span | None:
         case ("callee", int(number)) if isinstance(statement, InstructionStatement):
             return next(iter(callee_spans(statement, spans)[number:]), None)
         case ("predecessor", int(number)):
-            return next(iter(name_spans(statement.text, spans, "control-predecessors")[number:]), None)
+            return next(iter(spans.items("control-predecessors")[number:]), None)
     return None
-
-
-def names_several(callee_attribute: str) -> bool:
-    return callee_attribute.endswith("_computations")
 
 
 def callee_spans(statement: InstructionStatement, spans: Outline) -> list[Span]:
     """One for each of `statement.callees`."""
-    found = []
-    for name in dict.fromkeys(callee.attribute for callee in statement.callees):
-        for attribute in spans.attributes:
-            if attribute.name == name:
-                is_list = names_several(name) or _BRACED_NAME.fullmatch(statement.text, *attribute.value)
-                found += listed(statement.text, attribute.value) if is_list else [attribute.value]
-    return sorted(found)
+    found: list[Span] = []
+    for attribute in spans.attributes:
+        if names := [name for key, name in statement.callees if key == attribute.name]:
+            is_one_inline_computation = isinstance(names[0], Anonymous) and not attribute.name.endswith("_computations")
+            found += [attribute.value] if is_one_inline_computation else attribute.items
+    return found
 
 
-def name_spans(text: str, spans: Outline, attribute: str) -> list[Span]:
-    return [item for a in spans.attributes if a.name == attribute for item in listed(text, a.value)]
+class _Groups:
+    """Tokens without comments, by their places. A bracket and all up to its partner make one group."""
 
+    def __init__(self, tokens: Sequence[Token], start: int) -> None:
+        self._tokens, self._start = without_comments(tokens), start
+        self.count = len(self._tokens)
+        self._partners: dict[int, int] = {}
+        unclosed: dict[str, list[int]] = {closer: [] for closer in _CLOSERS.values()}
+        for place, token in enumerate(self._tokens):
+            if closer := _CLOSERS.get(token.text):
+                unclosed[closer].append(place)
+            elif openers := unclosed.get(token.text):
+                self._partners[openers.pop()] = place
 
-def listed(text: str, value: Span) -> list[Span]:
-    """The items of a list in braces."""
-    if not text.startswith("{", value.start):
-        return [value]
-    return list(_items(text, value.start + 1, value.end - text.endswith("}", 0, value.end)))
+    def span(self, first: int, stop: int) -> Span:
+        if first < stop:
+            return Span(self._tokens[first].start, self._tokens[stop - 1].end)
+        at = self._tokens[first - 1].end if first else self._start
+        return Span(at, at)
 
+    def head(self, place: int) -> tuple[Span | None, int]:
+        """The name that is defined, and the place after its `=` or `:`."""
+        if self._text(place) in _KEYWORDS:
+            place += 1
+        name = None
+        if self._is(place, TokenKind.KEY):
+            return Span(self._tokens[place].start, self._tokens[place].end - 1), place + 1
+        if self._is(place, TokenKind.WORD) or self._text(place) in ("}", "inf", "nan"):
+            name, place = self._tokens[place].span, place + 1
+        elif self._is(place, TokenKind.ARRAY) and self._text(place + 1) in ("", "{", "="):
+            place += 1
+        while self._text(place) in (":", "="):
+            place += 1
+        return name, place
 
-def outline_instruction(text: str, start: int, end: int) -> Outline:
-    name, position = _head(text, start, end)
-    spans = outline_operation(text, position, end)
-    spans.name, spans.whole = name, Span(start, max(spans.whole.end, name.end if name else start))
-    return spans
+    def instruction(self) -> Outline:
+        name, after = self.head(0)
+        spans = self.operation(after)
+        spans.name, spans.whole = name, self.span(0, self.count)
+        return spans
 
+    def operation(self, first: int) -> Outline:
+        spans = Outline(self.span(first, self.count))
+        spans.shape, place = self._shape(first, self.count)
+        if self._text(place + 1) == "#":
+            spans.operands = (self._operand(first, self.count),)
+            return spans
+        # The opcode is all that is written together, since in a template it may be a placeholder.
+        stop = self._run(place, self.count, until=("(", ","))
+        spans.opcode = self.span(place, stop) if place < stop and not self._is(place, TokenKind.KEY) else None
+        opcode, place = self._text(place), stop if spans.opcode else place
+        if self._text(place) == "(":
+            spans.arguments, inside, place = self._bracketed(place)
+            if opcode not in ("parameter", "constant"):
+                spans.operands = tuple(self._operand(*item) for item in self._items(*inside))
+        spans.attributes = self.attributes(place)
+        return spans
 
-def outline_operation(text: str, start: int, end: int) -> Outline:
-    """The right-hand side of an instruction, or a nested one."""
-    shape = _shape(text, start, end)
-    position = _skip(text, shape.end if shape else start, end)
-    word = _WORD.match(text, position, end) or _BEFORE_BRACKET.search(text, position, min(end, position + 200))
-    spans = Outline(Span(start, end), shape=shape, opcode=word and Span(*word.span()))
-    position = _skip(text, word.end(), end) if word else position
-    if text.startswith("(", position, end):
-        spans.arguments, position = _bracketed(text, position, end)
-        if not (word and word[0] in ("parameter", "constant")):
-            spans.operands = tuple(_operand(text, item) for item in _items(text, *spans.arguments))
-    elif "#" in text[position:end] and (operand := _operand(text, Span(start, end))).name:
-        return Outline(Span(start, end), operands=(operand,))
-    spans.attributes = _attributes(text, position, end)
-    spans.whole = Span(start, max(position, trimmed(text, position, end).end) if position < end else end)
-    return spans
+    def header(self) -> Outline:
+        name, place = self.head(0)
+        spans = Outline(self.span(0, self.count), name)
+        if self._text(place) == "(":
+            spans.arguments, inside, place = self._bracketed(place)
+            spans.operands = tuple(self._parameter(*item) for item in self._items(*inside))
+            if self._text(place) == "->":
+                spans.shape = self._shape(place + 1, self.count)[0]
+        return spans
 
+    def attributes(self, first: int) -> tuple[AttributeSpans, ...]:
+        keys = [place for place in self._outermost(first, self.count) if self._starts_attribute(place)]
+        stops = [key - (self._text(key - 1) == ",") for key in keys[1:]] + [self.count]
+        return tuple(self._attribute(key, stop) for key, stop in zip(keys, stops, strict=False))
 
-def outline_header(text: str, start: int, end: int) -> Outline:
-    name, position = _head(text, start, end)
-    spans = Outline(trimmed(text, start, end), name)
-    if text.startswith("(", position, end):
-        spans.arguments, position = _bracketed(text, position, end)
-        spans.operands = tuple(_signature_parameter(text, item) for item in _items(text, *spans.arguments))
-        if (arrow := text.find("->", position, end)) >= 0:
-            spans.shape = _shape(text, _skip(text, arrow + 2, end), end)
-    return spans
+    def _starts_attribute(self, place: int) -> bool:
+        """A mesh's `device_ids=` belongs to the value before it."""
+        return self._is(place, TokenKind.KEY) and self._text(place) != "device_ids="
 
+    def _attribute(self, key: int, stop: int) -> AttributeSpans:
+        _, start, end, text = self._tokens[key]
+        value = self.span(key + 1, stop)
+        items = [(key + 1, stop)]
+        if self._text(key + 1) == "{":
+            items = list(self._items(key + 2, min(self._partners.get(key + 1, stop), stop)))
+        return AttributeSpans(
+            name=text[:-1],
+            key=Span(start, end - 1),
+            value=value,
+            comma=self._tokens[key - 1].span if self._text(key - 1) == "," else None,
+            items=tuple(self.span(*item) for item in items),
+            is_closed=not any(self._is_left_open(place) for place in range(key + 1, stop)),
+        )
 
-def trimmed(text: str, start: int, end: int) -> Span:
-    """Without the space and comments at either end."""
-    start = _skip(text, start, end)
-    content = _TRAILING_GAP.match(text, start, end)
-    return Span(start, content.end() if content else end)
+    def _operand(self, first: int, stop: int) -> OperandSpans:
+        shape, place = self._shape(first, stop)
+        is_name = place < stop and self._is(place, TokenKind.WORD) and self._text(place + 1) != "("
+        return OperandSpans(self.span(first, stop), self._tokens[place].span if is_name else None, shape)
 
+    def _parameter(self, first: int, stop: int) -> OperandSpans:
+        name, place = self.head(first)
+        return OperandSpans(self.span(first, stop), name, self._shape(place, stop)[0])
 
-def _skip(text: str, position: int, end: int) -> int:
-    gap = _SKIP_GAP.match(text, position, end)
-    return gap.end() if gap else position
+    def _shape(self, first: int, stop: int) -> tuple[Span | None, int]:
+        """And the place after it. A broken array reaches to the next space."""
+        after = first
+        if self._text(first) == "(":
+            after = self._bracketed(first)[2]
+        elif self._text(first) == "b" and self._text(first + 1) == "(":
+            after = self._bracketed(first + 1)[2]
+        elif self._is(first, TokenKind.ARRAY):
+            is_whole = self._is(first + 1, TokenKind.WORD) or self._text(first + 1) in (",", ")")
+            after = first + 1 if is_whole else self._run(first, stop)
+        elif self._is(first, TokenKind.WORD) and self._text(first + 1) == "[":
+            after = self._run(first, stop)
+        after = max(first, min(after, stop))
+        return (self.span(first, after) if first < after else None), after
 
+    def _bracketed(self, opening: int) -> tuple[Span, tuple[int, int], int]:
+        """What a round bracket holds, as a span and as places, and the place after it."""
+        start = self._tokens[opening].end
+        if closing := self._partners.get(opening):
+            return Span(start, self._tokens[closing].start), (opening + 1, closing), closing + 1
+        commas = (place for place in range(opening, self.count) if self._text(place) == ",")
+        stop = next((comma for comma in commas if self._starts_attribute(comma + 1)), self.count)
+        return Span(start, self._tokens[stop - 1].end), (opening + 1, stop), stop
 
-def _head(text: str, start: int, end: int) -> tuple[Span | None, int]:
-    head = _HEAD.match(text, start, end)
-    if not head:
-        return None, start
-    return Span(*head.span(1)) if head[1] else None, head.end()
+    def _items(self, first: int, stop: int) -> Iterator[tuple[int, int]]:
+        for comma in (*(place for place in self._outermost(first, stop) if self._text(place) == ","), stop):
+            if first < comma:
+                yield first, comma
+            first = comma + 1
 
+    def _outermost(self, place: int, stop: int) -> Iterator[int]:
+        """A bracket that is never closed encloses nothing."""
+        while place < stop:
+            yield place
+            place = self._partners.get(place, place) + 1
 
-def _shape(text: str, start: int, end: int) -> Span | None:
-    if text.startswith(("(", "b("), start, end):
-        return Span(start, _bracketed(text, text.index("(", start), end)[1])
-    found = _ARRAY.match(text, start, end)
-    return found and Span(*found.span())
+    def _run(self, first: int, stop: int, until: Sequence[str] = ()) -> int:
+        """The place after the tokens that follow one another with no space."""
+        place = first
+        while place < stop and self._text(place) not in until:
+            if place > first and self._tokens[place].start > self._tokens[place - 1].end:
+                break
+            place += 1
+        return place
 
+    def _is_left_open(self, place: int) -> bool:
+        kind = self._tokens[place].kind
+        return kind is TokenKind.UNCLOSED or (kind is TokenKind.OPEN and place not in self._partners)
 
-def _bracketed(text: str, opening: int, end: int) -> tuple[Span, int]:
-    """What the round bracket at `opening` holds, and where to read on."""
-    closing = text.find(")", opening, end)
-    if closing >= 0 and all(text.find(mark, opening + 1, closing) < 0 for mark in "(/\"'"):
-        return Span(opening + 1, closing), closing + 1
-    depth = 0
-    for mark in _ROUND.finditer(text, opening, end):
-        depth += (mark[0] == "(") - (mark[0] == ")")
-        if not depth:
-            return Span(opening + 1, mark.start()), mark.end()
-    key = _KEY.search(text, opening, end)
-    stop = key.start() if key else trimmed(text, opening, end).end
-    return Span(opening + 1, stop), stop
+    def _is(self, place: int, kind: TokenKind) -> bool:
+        return place < self.count and self._tokens[place].kind is kind
 
-
-def _commas(text: str, start: int, end: int) -> Iterator[int]:
-    """The commas that no bracket encloses."""
-    depth = 0
-    for mark in _PUNCTUATION.finditer(text, start, end):
-        sign = mark[0]
-        if sign in ("(", "[", "{"):
-            depth += 1
-        elif sign in (")", "]", "}"):
-            depth = max(0, depth - 1)
-        elif sign == "," and not depth:
-            yield mark.start()
-
-
-def _items(text: str, start: int, end: int) -> Iterator[Span]:
-    for comma in (*_commas(text, start, end), end):
-        item = trimmed(text, start, comma)
-        if item.start < item.end:
-            yield item
-        start = comma + 1
-
-
-def _operand(text: str, item: Span) -> OperandSpans:
-    shape = _shape(text, *item)
-    name = _ONE_NAME.match(text, _skip(text, shape.end, item.end) if shape else item.start, item.end)
-    if not name or text.startswith("(", _skip(text, name.end(), item.end), item.end):
-        return OperandSpans(item, None, shape)
-    return OperandSpans(item, Span(*name.span()), shape)
-
-
-def _signature_parameter(text: str, item: Span) -> OperandSpans:
-    name, position = _head(text, *item)
-    return OperandSpans(item, name, _shape(text, position, item.end))
-
-
-def _attributes(text: str, start: int, end: int) -> tuple[AttributeSpans, ...]:
-    keys = [key for comma in _commas(text, start, end) if (key := _KEY.match(text, comma, end))]
-    stops = [key.start() for key in keys[1:]] + [end]
-    return tuple(
-        AttributeSpans(key[1], Span(*key.span(1)), trimmed(text, key.end(), stop))
-        for key, stop in zip(keys, stops, strict=False)
-    )
+    def _text(self, place: int) -> str:
+        return self._tokens[place].text if 0 <= place < self.count else ""

@@ -29,6 +29,10 @@ def display(name: str) -> str:
 class SyntaxFault(NamedTuple):
     message: str
     span: Span
+    replacement: str | None = None
+    """What to put in place of the span."""
+    attribute: str = ""
+    """Set where only this attribute's value is unreadable, and so the rest of the statement is whole."""
 
 
 @dataclass(slots=True, eq=False)

@@ -1,5 +1,6 @@
 """Checks one statement: its syntax, its names, and for an instruction its opcode's rule."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from hlo_lsp.ir.elements import ELEMENT_TYPES, ElementKind
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.graph import Instruction, Node
 from hlo_lsp.module.inference import operation_of
+from hlo_lsp.module.rows import Rows
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES
 from hlo_lsp.ops.catalog import OPCODES, find_opcode
@@ -17,7 +19,9 @@ from hlo_lsp.ops.forms import attribute_faults, unknown_opcode
 from hlo_lsp.ops.operation import Fault, Operand, Operation, value_of
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import OPCODE, SHAPE, WHOLE, Part, span_of
+from hlo_lsp.syntax.spaces import odd_spaces
 from hlo_lsp.syntax.statements import ComputationEnd, ComputationHeader, ModuleHeader
+from hlo_lsp.text.positions import Span
 from hlo_lsp.text.wording import closest, count, did_you_mean, shorten
 from hlo_lsp.verify.findings import Finding, culprits_of, definitions, finding_of
 from hlo_lsp.verify.names import is_outside_excerpt, name_findings
@@ -68,9 +72,19 @@ def check_statement(node: Node) -> list[Finding]:
 
 def check_instruction(instruction: Instruction, options: Options, rules: Sequence[OperationRule]) -> list[Finding]:
     statement = instruction.statement
-    if statement.fault:
+    if statement.fault and not statement.fault.attribute:
         return [_misspelt_opcode(instruction) or _syntax_error(instruction)]
+    findings = _check_readable(instruction, options, rules)
+    if not statement.fault:
+        return findings
+    # The unreadable value may have swallowed the attribute after it.
+    at = value_of(statement.fault.attribute)
+    others = [finding for finding in findings if finding.at != at and finding.code is not codes.MISSING_ATTRIBUTE]
+    return [_syntax_error(instruction), *others]
 
+
+def _check_readable(instruction: Instruction, options: Options, rules: Sequence[OperationRule]) -> list[Finding]:
+    statement = instruction.statement
     findings = list(name_findings(instruction))
     faults = list(_shape_faults(instruction))
     op = operation_of(instruction, options)
@@ -181,6 +195,21 @@ def _misspelt_opcode(instruction: Instruction) -> Finding | None:
 
 
 def _syntax_error(node: Node) -> Finding:
-    assert node.statement.fault
-    message, span = node.statement.fault
-    return Finding(SYNTAX_ERROR, message, node, Part("span", span))
+    fault = node.statement.fault
+    assert fault
+    at = Part("span", fault.span)
+    return Finding(
+        SYNTAX_ERROR, fault.message, node, at, replacement=fault.replacement, is_unknown=bool(fault.attribute)
+    )
+
+
+def odd_space_findings(rows: Rows) -> list[Finding]:
+    """One for them all."""
+    if not rows.with_odd_spaces:
+        return []
+    row = min(rows.with_odd_spaces, key=lambda row: row[0].order)
+    node, written = row[0], "\n".join(rows.written(row))
+    at = odd_spaces(written)[0]
+    name = unicodedata.name(written[at]).lower()
+    message = f"this is a {name}, as in text copied from a web page; XLA takes only plain spaces, here and below"
+    return [Finding(SYNTAX_ERROR, message, node, Part("span", Span(at, at + 1)))]

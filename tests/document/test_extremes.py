@@ -25,7 +25,7 @@ def test_vast_valid_modules_pass(make):
     [
         (entry(*["/* open"] * 2000), "never closed"),
         (entry(*["a = f32[] /* parameter(0)"] * 300), "never closed"),
-        (entry(*["a = f32[] parameter(0), backend_config={"] * 300), "expected '}'"),
+        (entry(*["a = f32[] parameter(0), backend_config={"] * 300), "'}' is missing"),
         (entry("a = f32[] " + "negate(" * 5000), "the limit is 64 levels"),
         (entry("a = f32[2] constant(" + "{" * 5000 + "}" * 5000 + ")"), "braces"),
         (entry(f"a = f32[{10**9},{10**9}] constant({{1}})"), "braces"),

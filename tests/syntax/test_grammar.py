@@ -2,6 +2,7 @@ import pytest
 
 from hlo_lsp.ir.attributes import Alias, Aliases, Origin, Record, Word
 from hlo_lsp.ir.devices import Axis, DeviceIota, IotaGroups, ListedGroups, Mesh, MeshGroups
+from hlo_lsp.ir.metadata import Metadata
 from hlo_lsp.ir.shardings import DimensionSharding, NamedSharding, TiledSharding, TupleSharding
 from hlo_lsp.ir.windows import DimLabels, PadAmounts, Padding, SliceRange, Slices, Window, WindowDimension
 from hlo_lsp.syntax.lookup import metadata
@@ -68,7 +69,7 @@ def test_attribute_values(text, value):
 
 def test_metadata_is_built_only_on_demand():
     [statement] = read_statements('a = f32[] parameter(0), metadata={op_name="x" source_line=3}').statements
-    assert metadata(statement) == Record((("op_name", "x"), ("source_line", 3)))
+    assert metadata(statement) == Metadata(op_name="x", source_line=3)
 
 
 def test_statements_may_span_lines_and_share_them():

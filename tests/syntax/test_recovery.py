@@ -17,7 +17,7 @@ from tests.snippets import check
         ("b = f32[2] add(a, a), sharding=", "expected '{' after 'sharding='"),
         ('b = f32[2] add(a, a), metadata={op_name="x', "this string is never closed"),
         ('b = f32[2] add(a, a), metadata={op_name="\\q"}', "\\q, which is no valid escape"),
-        ('b = f32[2] add(a, a), backend_config={"k":1', "expected '}'"),
+        ('b = f32[2] add(a, a), backend_config={"k":1', "'}' is missing"),
         ("b = f32[2] add(a, a) /* to do", "this comment is never closed"),
         ("b = f32[2] add(a, true)", "that word is reserved, so write %true"),
         ("b = f32[2] add(a, é)", "but found 'é'"),

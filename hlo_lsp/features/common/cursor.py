@@ -4,27 +4,20 @@ The statement is usually half-written and so broken: only its brackets and comma
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from hlo_lsp.document.region import Place
 from hlo_lsp.module.graph import Instruction
-from hlo_lsp.syntax.outline import outline_instruction, outline_operation, trimmed
+from hlo_lsp.syntax.outline import outline_instruction, outline_operation
 from hlo_lsp.syntax.statements import Anonymous, Blank, ComputationHeader, Unreadable
+from hlo_lsp.syntax.token_stream import Token, TokenKind, scan, without_comments
+from hlo_lsp.text.names import NAME_CHARACTER
 
 _LONGEST_STATEMENT = 100_000
 _LONGEST_WORD = 300
-_WORD_BACKWARDS = re.compile(r"[\w.\-]*%?", re.ASCII)
-_AHEAD = re.compile(r"([\w.\-]*)[ \t]*([^\s/]?)", re.ASCII)
-_KEY = re.compile(r"\s*([\w.\-]+)=")
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.S)
-_MARKS = re.compile(
-    r"""
-      "(?:[^"\\]++|\\.)*+" | '[^'\n]*+' | //[^\n]*+\n | /\*.*?\*/ | \[[\d,]*+\] | \{[\d,]*+\}
-    | (?P<unfinished> ["'] | /[/*] ) | (?P<opening> [(\[{] ) | (?P<closing> [)\]}] ) | (?P<comma> , )
-    """,
-    re.S | re.VERBOSE,
-)
+_WORD_BACKWARDS = re.compile(rf"{NAME_CHARACTER}*%?")
+_AHEAD = re.compile(rf"({NAME_CHARACTER}*)[ \t]*([^\s/]?)")
 
 
 class Slot(Enum):
@@ -47,7 +40,8 @@ class Bracket:
     sign: str
     owner: str
     """The word before it."""
-    item_start: int
+    item: list[Token] = field(default_factory=list)
+    """What follows its last comma."""
     commas: int = 0
 
     @property
@@ -79,13 +73,16 @@ def cursor_at(place: Place) -> Cursor | None:
     start = statement.start if statement.start <= offset else text.rfind("\n", 0, offset) + 1
     typed = _word_before(text, offset)
     word_start = offset - len(typed)
-    if (brackets := _open_brackets(text, min(start, word_start), word_start)) is None:
+    tokens = scan(text, min(start, word_start), word_start)
+    is_in_line_comment = tokens and tokens[-1].text.startswith("//") and tokens[-1].end == word_start
+    if is_in_line_comment or any(token.kind is TokenKind.UNCLOSED for token in tokens):
         return None
+    brackets = _open_brackets(code := without_comments(tokens))
     ahead = _AHEAD.match(text, offset, offset + _LONGEST_WORD)
     rest, follower = ahead.groups() if ahead else ("", "")
     cursor = Cursor(Slot.STATEMENT, typed, rest, follower)
-    if not _starts_statement(place, text, word_start, brackets):
-        _classify(cursor, place, text, word_start, brackets)
+    if not _starts_statement(place, text, word_start, brackets, code[-1].text if code else ""):
+        _classify(cursor, place, text, brackets)
     return cursor
 
 
@@ -107,46 +104,47 @@ def _word_before(text: str, offset: int) -> str:
     return found[0][::-1] if found else ""
 
 
-def _open_brackets(text: str, start: int, end: int) -> list[Bracket] | None:
-    brackets = [Bracket("", "", start)]
-    for mark in _MARKS.finditer(text, start, end):
-        match mark.lastgroup:
-            case "comma":
-                brackets[-1].commas += 1
-                brackets[-1].item_start = mark.end()
-            case "opening":
-                brackets.append(Bracket(mark[0], _word_before(text, mark.start()), mark.end()))
-            case "closing" if len(brackets) > 1:
-                brackets.pop()
-            case "unfinished":
-                return None
+def _open_brackets(tokens: list[Token]) -> list[Bracket]:
+    brackets = [Bracket("", "")]
+    for token in tokens:
+        item = brackets[-1].item
+        if token.kind is TokenKind.COMMA:
+            brackets[-1].commas += 1
+            item.clear()
+            continue
+        if token.kind is TokenKind.OPEN:
+            is_owned = item and item[-1].kind is TokenKind.WORD and item[-1].end == token.start
+            brackets.append(Bracket(token.text, item[-1].text if is_owned else ""))
+        elif token.kind is TokenKind.CLOSE and len(brackets) > 1:
+            brackets.pop()
+            item = brackets[-1].item
+        item.append(token)
     return brackets
 
 
-def _starts_statement(place: Place, text: str, at: int, brackets: list[Bracket]) -> bool:
+def _starts_statement(place: Place, text: str, at: int, brackets: list[Bracket], last: str) -> bool:
     statement = place.node.statement
     if text[text.rfind("\n", 0, at) + 1 : at].strip():
         return False
     if at <= statement.start or isinstance(statement, Blank | Unreadable):
         return True
-    last = trimmed(text, statement.start, at).of(text)[-1:]
     if isinstance(statement, ComputationHeader):
         return last == "{"
     is_unfinished = isinstance(place.node, Instruction) and not outline_instruction(text, statement.start, at).arguments
-    return len(brackets) == 1 and last not in (",", "=") and not is_unfinished
+    return len(brackets) == 1 and not last.endswith((",", "=")) and not is_unfinished
 
 
-def _classify(cursor: Cursor, place: Place, text: str, at: int, brackets: list[Bracket]) -> None:
+def _classify(cursor: Cursor, place: Place, text: str, brackets: list[Bracket]) -> None:
     statement, outermost, innermost = place.node.statement, brackets[0], brackets[-1]
-    item = _COMMENT.sub("", text[innermost.item_start : at]).strip()
+    item = text[innermost.item[0].start : innermost.item[-1].end] if innermost.item else ""
     cursor.slot = Slot.OTHER
     if isinstance(statement, ComputationHeader):
-        in_tuple = innermost.sign == "(" and (len(brackets) > 2 or "->" in text[statement.start : at])
+        in_tuple = innermost.sign == "(" and (len(brackets) > 2 or any(token.text == "->" for token in outermost.item))
         if item.endswith((":", "->")) or (in_tuple and not item):
             cursor.slot = Slot.SHAPE
     elif outermost.commas:
-        key = _KEY.match(_COMMENT.sub("", text[outermost.item_start : at]))
-        cursor.key = key[1] if key else ""
+        key = next((token for token in outermost.item[:1] if token.kind is TokenKind.KEY), None)
+        cursor.key = key.text[:-1] if key else ""
         if innermost is outermost:
             cursor.slot = Slot.KEY if not item else Slot.VALUE if item == f"{cursor.key}=" else Slot.OTHER
         elif key and innermost.sign != "[" and not item.endswith("="):

@@ -2,15 +2,16 @@
 
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.module.graph import Computation, Node, by_order
-from hlo_lsp.syntax.outline import trimmed
+from hlo_lsp.syntax.token_stream import tokens_of, without_comments
 from hlo_lsp.text.positions import Range, Span
 
 
 def statement_span(node: Node) -> Span:
     """Without the blank lines and comments that follow it."""
     text, start, end = node.statement.text, node.statement.start, node.statement.end
-    if text.find("/", start, end) >= 0:
-        return Span(start, trimmed(text, start, end).end)
+    if text.find("//", start, end) >= 0 or text[start:end].rstrip().endswith("*/"):
+        code = without_comments(tokens_of(node.statement))
+        return Span(start, code[-1].end if code else start)
     while end > start and text[end - 1].isspace():
         end -= 1
     return Span(start, end)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hlo_lsp.document.region import Place
 from hlo_lsp.module.graph import Computation, Instruction, Node, in_order
-from hlo_lsp.syntax.outline import Outline, callee_spans, name_span, name_spans, outline
+from hlo_lsp.syntax.outline import Outline, callee_spans, name_span, outline
 from hlo_lsp.syntax.statements import Anonymous, ComputationHeader
 from hlo_lsp.text.positions import Span
 
@@ -33,7 +33,7 @@ def mentions(node: Node, spans: Outline | None = None) -> Iterator[Mention]:
         if spans.name and is_named(node):
             yield Mention(node, spans.name, node, is_definition=True)
         operands = zip((operand.name for operand in spans.operands), node.statement.operands, strict=False)
-        others = name_spans(statement.text, spans, "control-predecessors")
+        others = spans.items("control-predecessors")
         for span, name in (*operands, *zip(others, node.statement.predecessors, strict=False)):
             if span and _is_written(name):
                 yield Mention(node, _name_at(statement.text, span.start, name), computation.named(name))

@@ -1,6 +1,5 @@
 """Quick fixes. Each reads what a finding carries, and keeps to the style of the text around it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -8,7 +7,7 @@ from itertools import islice
 from hlo_lsp.document.document import Document
 from hlo_lsp.features.common.house_style import Edit, brief, fresh_name, line_before, sigil
 from hlo_lsp.features.fixes.attribute_guesses import likely_values
-from hlo_lsp.features.fixes.shape_edits import ARRAY_TEXT, with_layouts_of
+from hlo_lsp.features.fixes.shape_edits import with_layouts_of
 from hlo_lsp.features.fixes.silencing import silence
 from hlo_lsp.features.fixes.sites import Fix, Site, sites
 from hlo_lsp.ir.attributes import Signature
@@ -21,17 +20,19 @@ from hlo_lsp.ops.catalog import exactly, find_opcode
 from hlo_lsp.ops.families.values import INVALID_LITERAL
 from hlo_lsp.ops.operation import value_of
 from hlo_lsp.ops.retired import RETIRED_OPCODES
-from hlo_lsp.syntax.outline import ARGUMENTS, OPCODE, SHAPE, outline_operation, span_of, trimmed
+from hlo_lsp.syntax.outline import ARGUMENTS, OPCODE, SHAPE, outline_operation, span_of
+from hlo_lsp.syntax.spaces import ODD_SPACE, odd_spaces
 from hlo_lsp.syntax.statements import Anonymous
-from hlo_lsp.text.positions import Range, Span
+from hlo_lsp.syntax.token_stream import TokenKind, arrays_in, tokens_of, trimmed, within
+from hlo_lsp.text.positions import Range, Span, position_at
 from hlo_lsp.text.wording import shorten
 from hlo_lsp.verify.names import intended_name
 from hlo_lsp.verify.rules.header import ENTRY_LAYOUT_MISMATCH
+from hlo_lsp.verify.statements import SYNTAX_ERROR
 from hlo_lsp.verify.structure import OUTDATED_SIGNATURE
 
 _MOST_DIAGNOSTICS = 10
 _ENTRY_LAYOUT = "entry_computation_layout"
-_BARE_ARRAY = re.compile(r"\b\w+\[[^\[\]]*\](?:\{[\d,]*\}(?=\s*\{))?")
 
 
 def quick_fixes(document: Document, where: Range) -> list[Fix]:
@@ -78,7 +79,7 @@ def _update_entry_layout(site: Site) -> Iterator[Fix | None]:
         return
     site = replace(site, finding=replace(site.finding, node=header))
     start, end = span_of(header.statement, value_of(_ENTRY_LAYOUT))
-    arrow = site.text.index("->", start)
+    arrow = next(token.start for token in within(tokens_of(header.statement), Span(start, end)) if token.text == "->")
     parts = [
         (trimmed(site.text, start + 1, arrow), tuple_of(stated.parameters), tuple_of(actual.parameters)),
         (trimmed(site.text, arrow + 2, end - 1), stated.result, actual.result),
@@ -142,12 +143,33 @@ def _correct_spelling(site: Site) -> Iterator[Fix | None]:
     if name := intended_name(finding):
         new = "%" * old.startswith("%") + name
     elif new and finding.code is codes.UNKNOWN_ELEMENT_TYPE:
-        pairs = zip(ARRAY_TEXT.finditer(site.text, *site.span), ARRAY_TEXT.findall(new), strict=False)
-        if changes := [(Span(*found.span(1)), right) for found, right in pairs if found[1] != right]:
+        pairs = zip(_element_types(site.text, site.span), _element_types(new, Span(0, len(new))), strict=False)
+        if changes := [(span, right.of(new)) for span, right in pairs if span.of(site.text) != right.of(new)]:
             yield site.fix(f"Change {changes[0][0].of(site.text)} to {changes[0][1]}", *changes)
         return
     if new is not None:
         yield site.fix(f"Change {shorten(' '.join(old.split()), 40)} to {shorten(new, 60)}", (site.span, new))
+
+
+def _element_types(text: str, where: Span) -> list[Span]:
+    return [
+        Span(token.start, token.start + len(token.text.partition("[")[0].rstrip())) for token in arrays_in(text, *where)
+    ]
+
+
+def _replace_odd_spaces(site: Site) -> Iterator[Fix]:
+    line, column = site.diagnostic.range.start
+    if site.finding.code is SYNTAX_ERROR and ODD_SPACE.match(site.document.lines[line], column):
+        edits = []
+        for region in site.document.regions:
+            for row in region.rows.with_odd_spaces:
+                first = region.line_of(row[0])
+                written = "\n".join(region.rows.written(row))
+                spots = (
+                    (position_at(written, at, first), position_at(written, at + 1, first)) for at in odd_spaces(written)
+                )
+                edits += [Edit(Range(*spot), " ") for spot in spots]
+        yield Fix("Use plain spaces in this file", tuple(sorted(edits)), site.diagnostic)
 
 
 def _replace_retired_opcode(site: Site) -> Iterator[Fix | None]:
@@ -166,7 +188,10 @@ def _strip_literal(site: Site) -> Iterator[Fix | None]:
     is_tuple_shape = leading and text[leading.end : literal.end].lstrip().startswith("(")
     shapes = [leading] if leading and is_tuple_shape else []
     start = shapes[0].end if shapes else literal.start
-    shapes += [Span(*found.span(0)) for found in _BARE_ARRAY.finditer(text, start, literal.end)]
+    for array in arrays_in(text, start, literal.end):
+        # Braces after the dimensions are the data, unless more braces follow.
+        has_layout = text[array.end : literal.end].lstrip().startswith("{")
+        shapes.append(array.span if has_layout else Span(array.start, array.start + array.text.index("]") + 1))
     cuts = [(Span(start, end + text.startswith(" ", end)), "") for start, end in shapes]
     yield site.fix("Remove the shape from the literal", *cuts)
 
@@ -189,8 +214,21 @@ def _remove_attribute(site: Site) -> Iterator[Fix | None]:
         return
     name = str(site.finding.at.key)
     if attribute := site.spans.attribute(name):
-        span = Span(site.text.rindex(",", 0, attribute.key.start), attribute.value.end)
-        yield site.fix(f"Remove {shorten(name, 40)}", (span, ""), is_preferred=False)
+        whole = Span((attribute.comma or attribute.key).start, attribute.value.end)
+        comments = [
+            token.span for token in within(tokens_of(site.node.statement), whole) if token.kind is TokenKind.COMMENT
+        ]
+        bounds = [whole.start, *(offset for comment in comments for offset in comment), whole.end]
+        cuts = [Span(start, end) for start, end in zip(bounds[::2], bounds[1::2], strict=True)]
+        changes = [(cut, _what_stays(cut.of(site.text), is_last=cut is cuts[-1])) for cut in cuts]
+        yield site.fix(f"Remove {shorten(name, 40)}", *changes, is_preferred=False)
+
+
+def _what_stays(removed: str, *, is_last: bool) -> str:
+    """A comment keeps a space before it, and the line break that ends it."""
+    if removed.startswith("\n"):
+        return removed[: len(removed) - len(removed.lstrip())]
+    return "" if is_last else " "
 
 
 _MENDERS = (
@@ -199,6 +237,7 @@ _MENDERS = (
     _update_entry_layout,
     _convert_operand,
     _correct_spelling,
+    _replace_odd_spaces,
     _replace_retired_opcode,
     _strip_literal,
     _add_attribute,

@@ -1,12 +1,9 @@
 """Rewrites a written shape, changing no more of its text than it must."""
 
-import re
-
 from hlo_lsp.ir.comparison import COMPATIBLE, Ignore, same
 from hlo_lsp.ir.layouts import default_layout
 from hlo_lsp.ir.shapes import Shape
-
-ARRAY_TEXT = re.compile(r"\b(\w+)\s*\[[^\[\]]*\](?:\{[-\d:][^{}]*\}|\{\})?")
+from hlo_lsp.syntax.token_stream import arrays_in
 
 
 def shape_text(shape: Shape, *, layouts: bool, layouts_matter: bool) -> str:
@@ -25,18 +22,14 @@ def rewritten(text: str, written: Shape, shape: Shape, *, layouts: bool, layouts
     """`text` spells `written`. In a tuple, the elements that are right stay as they are, and so do comments."""
     ignore = Ignore.NOTHING if layouts_matter or same(written, shape) else COMPATIBLE
     pairs = [(old, new) for (_, old), (_, new) in zip(written.leaves(), shape.leaves(), strict=False)]
-    if _skeleton(written) != _skeleton(shape) or len(ARRAY_TEXT.findall(text)) != len(pairs):
+    if _skeleton(written) != _skeleton(shape) or len(arrays := arrays_in(text)) != len(pairs):
         return shape_text(shape, layouts=layouts, layouts_matter=layouts_matter)
-    remaining = iter(pairs)
-
-    def element(found: re.Match[str]) -> str:
-        old, new = next(remaining)
-        if same(old, new, ignore):
-            return found[0]
-        content = new.with_layout(new.layout)  # A buffer's `b(` is already there.
-        return shape_text(content, layouts=layouts, layouts_matter=layouts_matter)
-
-    return ARRAY_TEXT.sub(element, text)
+    for token, (old, new) in reversed(list(zip(arrays, pairs, strict=True))):
+        if not same(old, new, ignore):
+            content = new.with_layout(new.layout)  # A buffer's `b(` is already there.
+            array = shape_text(content, layouts=layouts, layouts_matter=layouts_matter)
+            text = text[: token.start] + array + text[token.end :]
+    return text
 
 
 def _skeleton(shape: Shape) -> object:

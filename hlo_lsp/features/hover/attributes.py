@@ -9,13 +9,12 @@ from hlo_lsp.features.hover.dimensions import DOT_ROLES, explain_dot, explain_la
 from hlo_lsp.features.hover.markup import Hlo, Inline, Line, Link, Quote, joined
 from hlo_lsp.features.hover.sources import explain_source
 from hlo_lsp.features.links import SourceFiles
-from hlo_lsp.ir.attributes import Record
 from hlo_lsp.ir.devices import ReplicaGroups
 from hlo_lsp.ir.shardings import Sharding
 from hlo_lsp.ir.windows import DimLabels, Window
 from hlo_lsp.module.graph import Instruction, Node
 from hlo_lsp.ops.catalog import Opcode, find_opcode
-from hlo_lsp.syntax.lookup import attribute_value
+from hlo_lsp.syntax.lookup import attribute_value, metadata
 
 
 def explain_opcode(name: str) -> Iterator[Line]:
@@ -57,14 +56,14 @@ def _meaning(instruction: Instruction, name: str, files: SourceFiles) -> Iterato
         yield from explain_window(value, labels if isinstance(labels, DimLabels) else None, instruction)
     elif name.startswith(("lhs_", "rhs_")) and name[4:] in DOT_ROLES and not instruction.statement.fault:
         yield from explain_dot(instruction)
-    elif name == "metadata" and isinstance(value, Record):
-        source = source_in(value, instruction.computation.module)
+    elif name == "metadata" and (record := metadata(instruction.statement)):
+        source = source_in(record, instruction.computation.module)
         yield from explain_source(source, files) if source else ()
 
 
 def _value(instruction: Instruction, name: str) -> object | None:
-    """A statement keeps no metadata, and a broken one no values at all, so those are read now."""
-    if name == "metadata" or (instruction.statement.fault and name != "backend_config"):
+    """A broken statement may have kept no values, so those are read now."""
+    if instruction.statement.fault and name != "backend_config":
         return attribute_value(instruction.statement, name)
     return instruction.attributes.values.get(name)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from hlo_lsp.features.hover.markup import Inline, Item, Line, Quote, first_few
 from hlo_lsp.features.hover.shapes import sized
+from hlo_lsp.ir.dimension_numbers import dot_dimensions
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.windows import DimLabels, Window, WindowDimension
 from hlo_lsp.module.graph import Instruction
@@ -38,10 +39,10 @@ def explain_window(window: Window, labels: DimLabels | None, instruction: Instru
 def explain_dot(instruction: Instruction) -> Iterator[Line]:
     batch: list[str] = []
     kept: list[str] = []
-    for number, side in enumerate(("lhs", "rhs")):
+    for number, (side, factor) in enumerate(zip(("lhs", "rhs"), dot_dimensions(instruction.attributes), strict=True)):
         if not (shape := _operand_shape(instruction, number)):
             return
-        listed = {role: instruction.attributes.get(f"{side}_{key}", tuple) or () for key, role in DOT_ROLES.items()}
+        listed = dict(zip(DOT_ROLES.values(), factor, strict=True))
         roles = [" and ".join(role for role in listed if d in listed[role]) or "kept" for d in range(shape.rank)]
         yield _roles(side, shape, roles)
         batch = ["batch"] * len(listed["batch"])

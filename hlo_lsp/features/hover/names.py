@@ -72,7 +72,7 @@ def _defining_line(instruction: Instruction) -> str:
     head = "ROOT " * statement.is_root + f"{part(spans.name)} = " * is_named(instruction)
     declared = statement.shape
     shape = shape_text(declared, _LONGEST_PART // 2) if declared and declared.is_tuple else part(spans.shape)
-    shown = (part(Span(key.start, value.end)) for name, key, value in spans.attributes if name not in _BULKY_ATTRIBUTES)
+    shown = (part(Span(a.key.start, a.value.end)) for a in spans.attributes if a.name not in _BULKY_ATTRIBUTES)
     operation = f"{shape} {part(spans.opcode)}({part(spans.arguments)})".strip()
     return shorten(", ".join([head + operation, *shown]), _LONGEST_LINE)
 

@@ -18,13 +18,12 @@ from hlo_lsp.module.graph import Computation, Instruction
 from hlo_lsp.syntax.outline import Outline, outline
 from hlo_lsp.syntax.parser import pattern, read_piece
 from hlo_lsp.syntax.statements import TableRow
+from hlo_lsp.syntax.token_stream import TokenKind, tokens_of, within
 from hlo_lsp.text.positions import Range, Span
 
 _Candidate = tuple[Span, Iterable[Line]]
 
-_ARRAY = re.compile(r"\b[a-z]\w*+\[[^\[\]]*+\](?:\{[-\d:][^{}]*+\})?")
 _SHAPE_KEY = re.compile("|".join(map(pattern, ("SHAPE_KEY", "SHAPES_KEY", "ENTRY_LAYOUT_KEY")))).fullmatch
-_LONGEST_ARRAY = 500
 
 
 class Hover(NamedTuple):
@@ -74,12 +73,15 @@ def _name(mention: Mention, files: SourceFiles) -> _Candidate:
 
 def _arrays(place: Place, spans: Outline) -> Iterator[_Candidate]:
     """The array shape at the cursor, also where it is one element of a tuple."""
-    text, offset = place.node.statement.text, place.offset
+    offset = place.offset
     holders = [spans.shape, *(operand.shape for operand in spans.operands)]
     holders += (attribute.value for attribute in spans.attributes if _SHAPE_KEY(f"{attribute.name}="))
     for holder in holders:
         if holder and holder.holds(offset):
-            start, end = max(holder.start, offset - _LONGEST_ARRAY), min(holder.end, offset + _LONGEST_ARRAY)
-            for found in _ARRAY.finditer(text, start, end):
-                if found.start() <= offset <= found.end() and (shape := read_piece(found[0], "shape")):
-                    yield Span(*found.span()), explain_shape(shape, with_layout="{" in found[0])
+            for token in within(tokens_of(place.node.statement), holder):
+                if (
+                    token.kind is TokenKind.ARRAY
+                    and token.span.holds(offset)
+                    and (shape := read_piece(token.text, "shape"))
+                ):
+                    yield token.span, explain_shape(shape, with_layout="{" in token.text)

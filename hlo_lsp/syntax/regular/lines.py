@@ -20,6 +20,7 @@ from hlo_lsp.syntax.statements import (
     Statement,
     TableRow,
 )
+from hlo_lsp.text.names import BARE_NAME
 from hlo_lsp.text.positions import Span
 
 _OPERAND = rf"{NAME}(?:#\d{{1,9}}+)*+"
@@ -34,7 +35,7 @@ _LITERAL = compiled(r"[-+.\w{(](?:[-+.\w, {}()]++|/\*\w++=\d++\*/)*+").fullmatch
 _ONE_OPERAND = compiled(rf"{INDEX}({_OPERAND})")
 _COMMENTS = compiled(r"/\*index=\d+\*/")
 _cut_typed_operands = cutter(rf"{INDEX}({SHAPE}) ({NAME})")
-_cut_parameters = cutter(rf"{INDEX}[a-zA-Z_][\w.\-]*+: ({SHAPE})")
+_cut_parameters = cutter(rf"{INDEX}{BARE_NAME}: ({SHAPE})")
 
 
 def read_regular(line: str) -> tuple[Statement, ...] | None:

@@ -28,6 +28,7 @@ from hlo_lsp.syntax.regular.patterns import (
 )
 from hlo_lsp.syntax.regular.shapes import cut_elements, signature_of
 from hlo_lsp.syntax.statements import CalleeName
+from hlo_lsp.text.names import BARE_NAME
 
 _Pair = tuple[str, object]
 
@@ -38,14 +39,15 @@ _FIELDS = [
     *(f"{name}={STRING}" for name in METADATA_STRINGS[3:]),
     r"stack_frame_id=\d{1,9}+",
 ]
-_METADATA = compiled(", metadata=\\{" + "".join(rf"(?:{field}(?: |(?=\}})))?+" for field in _FIELDS) + "\\}").match
+plain_metadata = compiled(", metadata=\\{" + "".join(rf"(?:{field}(?: |(?=\}})))?+" for field in _FIELDS) + "\\}").match
 _VALUE = rf'(?:[^,"{{\[( /]++|{CURLY}|{RAW_STRING}|\[[^\]]*+\]|\([^()]*+\)| (?=\{{)|, (?=device_ids=))++'
-_ATTRIBUTES = compiled(rf", ([a-zA-Z_][\w.\-]*+={_VALUE})|.+").findall
+_ATTRIBUTES = compiled(rf", ({BARE_NAME}={_VALUE})|.+").findall
 _CALLEE = compiled(rf"{pattern('CALLEE_KEY')}{NAME}").fullmatch
 _NAME_LIST = compiled(
     rf"(?:{pattern('CALLEES_KEY')}|{pattern('PREDECESSORS_KEY')})\{{{NAME}(?:, {NAME})*+\}}"
 ).fullmatch
 _BACKEND_CONFIG = compiled(rf"backend_config=(?:{STRING}|{CURLY})").fullmatch
+plain_backend_config = compiled(rf", backend_config=(?:{STRING}|{CURLY})").match
 _CALLEE_NAME = compiled(rf", (?:to_apply|calls)=({NAME})(?=, |$)").search
 _CHANNEL = compiled(r", channel_id=([1-9]\d{0,8}+)(?=, |$)").match
 
@@ -74,7 +76,7 @@ def tail_of(text: str) -> Tail | None:
 
 def _common_tail(text: str) -> Tail | None:
     start = text.find(", metadata={")
-    metadata = start >= 0 and _METADATA(text, start)
+    metadata = start >= 0 and plain_metadata(text, start)
     if metadata and not text.count('"', 0, start) % 2 and text.count("{", 0, start) == text.count("}", 0, start):
         text = f"{text[:start]}, metadata={{}}{text[metadata.end() :]}"
     if (callee := _CALLEE_NAME(text)) and "=_" not in text and "=%_" not in text:

@@ -7,7 +7,7 @@ from hlo_lsp.ir.attributes import Record
 from hlo_lsp.module.graph import Instruction, Module
 from hlo_lsp.ops.operation import value_of
 from hlo_lsp.ops.options import Options
-from hlo_lsp.syntax.lookup import attribute_value
+from hlo_lsp.syntax.lookup import backend_config
 from hlo_lsp.syntax.outline import OPCODE, Part
 from hlo_lsp.verify.findings import Finding, definitions
 from hlo_lsp.verify.ruleset import GENERIC
@@ -67,7 +67,7 @@ def _traits(transfer: Instruction) -> dict[str, object]:
         "shape": transfer.shape,
         "operands' shapes": [operand and operand.shape for operand in transfer.operands()],
         "frontend_attributes": dict(frontend.fields if frontend else ()),
-        "backend_config": attribute_value(transfer.statement, "backend_config") or "",
+        "backend_config": backend_config(transfer.statement) or "",
     }
 
 

@@ -10,9 +10,8 @@ from hlo_lsp.ir.shapes import Shape, ShapeIndex
 from hlo_lsp.ir.sizes import unpadded_bytes
 from hlo_lsp.module.graph import Node
 from hlo_lsp.ops.checking import with_remark
-from hlo_lsp.ops.operation import value_of
 from hlo_lsp.ops.options import Options
-from hlo_lsp.syntax.outline import Part, listed, span_of
+from hlo_lsp.syntax.outline import Part, outline
 from hlo_lsp.syntax.statements import Statement
 from hlo_lsp.text.wording import braced, count
 from hlo_lsp.verify.findings import Finding
@@ -64,7 +63,7 @@ def sharing_findings(header: Node, attributes: Attributes, shapes: Signature, op
 @lru_cache(maxsize=2)
 def _items(statement: Statement, attribute: str) -> list[Part]:
     """Remembered, since a header may list thousands of aliases, all at fault."""
-    return [Part("span", span) for span in listed(statement.text, span_of(statement, value_of(attribute)))]
+    return [Part("span", span) for span in outline(statement).items(attribute)]
 
 
 def _alias_fault(alias: Alias, shapes: Signature) -> str | None:

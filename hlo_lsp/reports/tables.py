@@ -1,0 +1,26 @@
+"""Tables for a terminal. What is in them comes from a document, and stays text."""
+
+import io
+from collections.abc import Iterable, Sequence
+
+from hlo_lsp.text.safety import printable
+
+_NO_WRAPPING = 100_000
+
+
+def table(heading: Sequence[str], rows: Iterable[Sequence[str]], right_aligned: int = 0, colour: bool = False) -> str:
+    """The first few columns may be aligned to the right."""
+    # Imported here, so that the server and `check` never load rich.
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(box=None, pad_edge=False, header_style="bold")
+    for number, title in enumerate(heading):
+        is_figure = number < right_aligned
+        grid.add_column(Text(title), justify="right" if is_figure else "left", style="cyan" if number == 0 else "")
+    for row in rows:
+        grid.add_row(*(Text(printable(cell)) for cell in row))
+    out = io.StringIO()
+    Console(file=out, width=_NO_WRAPPING, color_system="standard" if colour else None, force_jupyter=False).print(grid)
+    return "\n".join(line.rstrip() for line in out.getvalue().splitlines())

@@ -1,0 +1,5 @@
+"""What a name looks like. A test holds that the grammar agrees."""
+
+NAME_CHARACTER = r"[a-zA-Z0-9_.\-]"
+BARE_NAME = rf"[a-zA-Z_]{NAME_CHARACTER}*+"
+NAME = rf"%?{BARE_NAME}"
