@@ -216,13 +216,23 @@ class _Groups:
         return spans
 
     def attributes(self, first: int) -> tuple[AttributeSpans, ...]:
-        keys = [place for place in self._outermost(first, self.count) if self._starts_attribute(place)]
+        keys, is_in_braces = [], False
+        for place in self._outermost(first, self.count):
+            # In braces that are never closed, a key is one of their fields unless it is set off as an attribute is.
+            if self._starts_attribute(place) and (not is_in_braces or self._is_set_off(place)):
+                keys.append(place)
+                is_in_braces = False
+            elif self._text(place) == "{" and place not in self._partners:
+                is_in_braces = True
         stops = [key - (self._text(key - 1) == ",") for key in keys[1:]] + [self.count]
         return tuple(self._attribute(key, stop) for key, stop in zip(keys, stops, strict=False))
 
     def _starts_attribute(self, place: int) -> bool:
         """A mesh's `device_ids=` belongs to the value before it."""
         return self._is(place, TokenKind.KEY) and self._text(place) != "device_ids="
+
+    def _is_set_off(self, key: int) -> bool:
+        return self._text(key - 1) == "," and self._tokens[key - 1].end < self._tokens[key].start
 
     def _attribute(self, key: int, stop: int) -> AttributeSpans:
         _, start, end, text = self._tokens[key]

@@ -147,7 +147,9 @@ def _correct_spelling(site: Site) -> Iterator[Fix | None]:
         if changes := [(span, right.of(new)) for span, right in pairs if span.of(site.text) != right.of(new)]:
             yield site.fix(f"Change {changes[0][0].of(site.text)} to {changes[0][1]}", *changes)
         return
-    if new is not None:
+    if new == f"{old}}}":
+        yield site.fix("Add the missing }", (Span(site.span.end, site.span.end), "}"))
+    elif new is not None:
         yield site.fix(f"Change {shorten(' '.join(old.split()), 40)} to {shorten(new, 60)}", (site.span, new))
 
 

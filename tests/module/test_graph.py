@@ -1,0 +1,80 @@
+import re
+
+import pytest
+
+from hlo_lsp.analysis.largest import largest_values
+from hlo_lsp.features.hover.markup import render
+from hlo_lsp.features.hover.subjects import hover
+from hlo_lsp.features.origin import origins
+from hlo_lsp.module.flow import Slot, destinations, sources
+from hlo_lsp.module.graph import kept
+from hlo_lsp.ops import registry
+from hlo_lsp.ops.traits import ITS_OPERAND
+from tests.snapshots import VARIED
+from tests.snippets import document, with_cursor
+
+
+@pytest.fixture
+def hand_on():
+    """An opcode that exists only in this declaration."""
+
+    @registry.opcode("hand-on", "operand", forwards=ITS_OPERAND)
+    def rule(op):
+        """Gives its operand unchanged."""
+        return op.operand(0).shape
+
+    yield
+    del registry.OPCODES["hand-on"]
+    registry.find_opcode.cache_clear()
+
+
+def test_one_declaration_tells_origin_sizes_and_hover(hand_on):
+    opened, place = with_cursor("a = f32[2] parameter(0)\nb = f32[2] $0hand-on(a)")
+    assert opened.diagnostics() == []
+    assert [node.name for node in origins(place)] == ["a"]
+    assert [value.instruction.name for value in largest_values(opened, 9)] == ["a"]
+    assert "Gives its operand unchanged." in render(hover(place).lines, as_markdown=False)
+
+
+def test_a_domain_has_no_memory_of_its_own():
+    opened = document(
+        'a = f32[2] parameter(0)\nb = f32[2] domain(a), domain={kind="sharding", entry={replicated}, exit={replicated}}'
+    )
+    assert [value.instruction.name for value in largest_values(opened, 9)] == ["a"]
+
+
+def test_with_opcode_finds_each_async_form_once():
+    opened = document("""
+        a = f32[2] parameter(0)
+        now = f32[2] all-to-all(a), dimensions={0}
+        later = ((f32[2]), f32[2]) all-to-all-start(a), dimensions={0}
+        done = f32[2] all-to-all-done(later)
+        gather = (f32[2], f32[2]) all-gather-start(a), dimensions={0}
+        gathered = f32[2] all-gather-done(gather)
+    """)
+    module = opened.regions[0].module
+    assert [found.name for found in module.with_opcode("all-to-all")] == ["now", "later"]
+    assert [found.name for found in module.with_opcode("all-gather")] == ["gather"]
+    assert [found.name for found in module.with_opcode("async-done")] == ["done"]
+
+
+def test_a_result_is_kept_until_an_edit():
+    @kept
+    def names(module, opcode):
+        return [found.name for found in module.with_opcode(opcode)]
+
+    opened = document("a = f32[2] parameter(0)")
+    module = opened.regions[0].module
+    assert names(module, "parameter") is names(module, "parameter")
+    assert names(module, "add") == []
+    opened.edit(None, re.sub(r"\ba\b", "b", "\n".join(opened.lines)))
+    opened.refresh()
+    assert names(module, "parameter") == ["b"]
+
+
+def test_each_step_back_is_a_step_on():
+    module = document(VARIED).regions[0].module
+    instructions = [instruction for scope in module.scopes() for instruction in scope.instructions()]
+    slots = [Slot(instruction, index) for instruction in instructions for index, _ in instruction.shape.leaves()]
+    back = {(hop.to, slot) for slot in slots for hop in sources(slot)}
+    assert back and back == {(slot, hop.to) for slot in slots for hop in destinations(slot)}
