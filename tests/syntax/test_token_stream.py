@@ -14,7 +14,7 @@ from tests.snapshots import VARIED
 from tests.syntax.test_routes import LINES
 
 ODD = [
-    "a = f32[2,3]{/*minor*/1,0} /* b = f32[] x(y) */ add(/* c, */ d, f32[] /* ) */ e) // , f=g",
+    "a = f32[2,3]{1,/*major*/0} /* b = f32[] x(y) */ add(/* c, */ d, f32[] /* ) */ e) // , f=g",
     'a = (f32[], /* ( */ s32[]) tuple(b, c) /* , k=1 */, metadata={op_name="x, y=/*"} , index=/* 2 */1',
     "ROOT\n  a\n  =\n  f32[2]\n  negate(\n    b\n  ),\n  sharding={replicated}",
     "a = f32[] call(f32[] negate(b), c#1), to_apply={ x = f32[] parameter(0) }, control-predecessors={d, %e}",
