@@ -29,7 +29,7 @@ Devices = tuple[int, ...] | DeviceIota
 
 @dataclass(frozen=True)
 class Mesh:
-    """`mesh['x'=2,'y'=4]`, or `maximal_mesh[device_id=0]`, which has one device and no axes."""
+    """`mesh['x'=2,'y'=4]`, or `single_device[device_id=0]`, which has no axes. Older XLAs call that `maximal_mesh`."""
 
     axes: tuple[tuple[str, int], ...]
     devices: Devices | None = None

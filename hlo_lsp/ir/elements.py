@@ -48,6 +48,11 @@ class ElementType:
         return self.kind is ElementKind.COMPLEX
 
     @property
+    def storage_bits(self) -> int:
+        """The width that conversions count: a 6-bit number fills a byte."""
+        return 8 if self.bits == 6 else self.bits
+
+    @property
     def component(self) -> "ElementType":
         """The type of the real part."""
         return ELEMENT_TYPES[f"f{self.bits // 2}"] if self.is_complex else self

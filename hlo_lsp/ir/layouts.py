@@ -6,6 +6,9 @@ from typing import NamedTuple
 HOST_MEMORY_SPACE = 5
 COMBINED = -(2**63)
 """A `*` in a tile: that dimension is merged into the next."""
+WHOLE = COMBINED + 1
+"""A `d` in a tile: it is as long as that dimension."""
+TILE_SIGNS = {COMBINED: "*", WHOLE: "d"}
 
 
 class Layout(NamedTuple):
@@ -45,4 +48,4 @@ def default_layout(rank: int) -> Layout:
 
 
 def _commas(numbers: tuple[int, ...]) -> str:
-    return ",".join("*" if number == COMBINED else str(number) for number in numbers)
+    return ",".join(TILE_SIGNS.get(number) or str(number) for number in numbers)

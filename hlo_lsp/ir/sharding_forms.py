@@ -29,14 +29,9 @@ def form_fault(sharding: TiledSharding | NamedSharding) -> str | None:
 
 
 def nonsense(sharding: TiledSharding | NamedSharding) -> str | None:
-    """Why it means nothing, for the faults that XLA lets pass."""
-    if isinstance(sharding, NamedSharding):
-        return mesh_fault(sharding.mesh) if any(size < 1 for _, size in sharding.mesh.axes) else None
-    if written_kind(sharding) != "tiled":
-        return None
-    if min(sharding.tiles, default=1) < 1:
-        return "each dimension should be cut into a positive number of tiles"
-    return iota_fault(sharding.devices) if isinstance(sharding.devices, DeviceIota) else None
+    """Why it means nothing, for the one fault that XLA lets pass."""
+    is_empty = isinstance(sharding, NamedSharding) and any(size == 0 for _, size in sharding.mesh.axes)
+    return "each axis of a mesh should have a positive size" if is_empty else None
 
 
 def _tiles_fault(sharding: TiledSharding) -> str | None:
@@ -47,10 +42,11 @@ def _tiles_fault(sharding: TiledSharding) -> str | None:
         return "last_tile_dims takes replicated, manual, unreduced and maximal, but not unknown"
     if len(sharding.subgroups) > len(tiles):
         return f"last_tile_dims lists {len(sharding.subgroups)}, but the tiles have {count(len(tiles), 'dimension')}"
+    if min(tiles) < 1:
+        return "each dimension must be cut into a positive number of tiles"
     if isinstance(devices, DeviceIota):
-        rank = len(devices.dims)
-        if not rank or len(devices.permutation) != rank or not all(0 <= axis < rank for axis in devices.permutation):
-            return iota_fault(devices)
+        if fault := iota_fault(devices):
+            return fault
     elif len(devices) == 1:
         return f"tiles need more than one device; for just this one, write {{maximal device={devices[0]}}}"
     if (needed := math.prod(tiles)) != (listed := device_count(devices)):

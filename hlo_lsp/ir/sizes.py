@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from itertools import pairwise
 
-from hlo_lsp.ir.layouts import COMBINED
+from hlo_lsp.ir.layouts import COMBINED, WHOLE
 from hlo_lsp.ir.shapes import Shape
 
 
@@ -46,7 +46,7 @@ def _padded_count(shape: Shape) -> int:
     for size, step in zip(sizes[untiled:], tile, strict=True):
         combined *= size
         if step != COMBINED:
-            total, combined = total * _round_up(combined, step), 1
+            total, combined = total * (combined if step == WHOLE else _round_up(combined, step)), 1
     return _round_up(total * combined, layout.tail_alignment)
 
 

@@ -100,6 +100,7 @@ DOMAIN = _written_like('{kind="sharding", entry={replicated}, exit={replicated}}
 _FRONTEND_ATTRIBUTES = optional(
     _written_like('{name="value"}', values.Record), "Names and strings that the framework passes on to the compiler."
 )
+_BACKEND_CONFIG = optional(_written_like("{}", values.Bulk), "Settings that only the backend reads, often JSON.")
 _STATISTICS = AttributeType(
     "numbers, such as {visualizing_index=0,flops=1}",
     "{visualizing_index=0}",
@@ -117,7 +118,7 @@ COMMON_ATTRIBUTES = {
     "metadata": optional(
         _written_like('{op_name=""}', values.Bulk), "The framework operation and source line that this came from."
     ),
-    "backend_config": optional(_written_like("{}", values.Bulk), "Settings that only the backend reads, often JSON."),
+    "backend_config": _BACKEND_CONFIG,
     "frontend_attributes": _FRONTEND_ATTRIBUTES,
     "control-predecessors": optional(
         _written_like("{name}", values.Names), "Instructions that must run first, though their results are not used."
@@ -148,6 +149,7 @@ MODULE_ATTRIBUTES = {
     ),
     "allow_spmd_sharding_propagation_to_output": optional(_BOOLS, "Whether XLA may choose each output's sharding."),
     "frontend_attributes": _FRONTEND_ATTRIBUTES,
+    "backend_config": _BACKEND_CONFIG,
     "origin_recovery_table": optional(_written_like("{}", values.Bulk), "How to recompute values that passes removed."),
     "debug_attributes": optional(_written_like("{}", values.Bulk), "The values of the unoptimized module to log."),
 }

@@ -117,17 +117,21 @@ class Operation:
             raise Unknown
         return Operand(number, self.operand_names[number], shape)
 
-    def callees(self, attribute: str) -> list[Callee]:
-        found = []
-        for number, (key, name, signature) in enumerate(self.signatures):
-            if key == attribute:
-                if signature is None:
-                    raise Unknown
-                found.append(Callee(number, name, *signature))
-        return found
+    def known_callees(self, attribute: str) -> list[Callee | None]:
+        """None for one that is broken, or outside an excerpt. A rule then checks what the shapes alone allow."""
+        return [
+            signature and Callee(number, name, *signature)
+            for number, (key, name, signature) in enumerate(self.signatures)
+            if key == attribute
+        ]
+
+    def known_callee(self, attribute: str) -> Callee | None:
+        return next(iter(self.known_callees(attribute)), None)
 
     def callee(self, attribute: str) -> Callee:
-        return self.callees(attribute)[0]
+        if (callee := self.known_callee(attribute)) is None:
+            raise Unknown
+        return callee
 
     # Attributes have been checked against the opcode's declaration before any rule runs.
 

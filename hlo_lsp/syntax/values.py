@@ -5,7 +5,7 @@ from typing import Any
 from hlo_lsp.ir import attributes as values
 from hlo_lsp.ir import devices, shapes, shardings, windows
 from hlo_lsp.ir.elements import ELEMENT_TYPES, ElementKind, element_type
-from hlo_lsp.ir.layouts import COMBINED, Layout
+from hlo_lsp.ir.layouts import COMBINED, WHOLE, Layout
 from hlo_lsp.syntax import records
 from hlo_lsp.syntax.tokens import Lexeme, Malformed, integer_in, string_in
 
@@ -54,6 +54,9 @@ class ShapeBuilder:
 
     def combined_size(self, _: Children) -> int:
         return COMBINED
+
+    def whole_size(self, _: Children) -> int:
+        return WHOLE
 
     def splits(self, children: Children) -> tuple[str, object]:
         return "SC", tuple(children)
@@ -148,7 +151,10 @@ class ValueBuilder(ShapeBuilder):
         return values.Signature(tuple(children[:-1]), children[-1])
 
     def origin(self, children: Children) -> values.Origin:
-        return values.Origin(tuple(index for tree in children for index in _leaf_indices(tree)))
+        tree, call_hierarchy = children
+        if call_hierarchy == "":  # The newer way to write [synthetic_call].
+            return values.Origin(None)
+        return values.Origin(() if tree is None else tuple(_leaf_indices(tree)))
 
     def synthetic_origin(self, _: Children) -> values.Origin:
         return values.Origin(None)
@@ -237,6 +243,8 @@ class DeviceBuilder(ValueBuilder):
         if not (any(parts) or mesh.is_maximal):
             return values.Invalid("a mesh is followed by the axes of each dimension, or by replicated or manual")
         fields = _merged(parts)
+        if mesh.is_maximal and fields and not any(fields.values()):
+            return values.Invalid("a single device is followed by nothing but metadata")
         if fields.get("manual", ()) is None and not (mesh.axes or mesh.is_maximal):
             return values.Invalid("a manual sharding needs a mesh with at least one axis")
         every_axis = tuple(devices.Axis(name) for name, _ in mesh.axes)

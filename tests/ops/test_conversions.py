@@ -35,7 +35,7 @@ def test_bitcast_convert_splits_and_joins_elements():
         r6 = c64[] bitcast-convert(a)
         //   ^^^^^ unsupported-element-type: complex
         r7 = f6e2m3fn[2,5] bitcast-convert(a)
-        //   ^^^^^^^^^^^^^ unsupported-element-type: divide
+        //   ^^^^^^^^^^^^^ result-shape-mismatch: f6e2m3fn[2,4]
     """)
 
 

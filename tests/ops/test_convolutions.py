@@ -84,7 +84,11 @@ def test_a_sparse_kernel():
         //                          ^ operand-shape-mismatch: takes 4
         d = f32[1,3] convolution(a, k, i), dim_labels=bf_io->bf,
           sparsity_config={rhs={sparsity=2x8 idx=2}}
-          //              ^^^^^^^^^^^^^^^^^^^^^^^^^^ invalid-attribute: keep 1
+        f = f32[1,3] convolution(a, k, i), dim_labels=bf_io->bf,
+          sparsity_config={rhs={sparsity=0x8 idx=2}}
+          //              ^^^^^^^^^^^^^^^^^^^^^^^^^^ invalid-attribute: two positive numbers
+        g = f32[1,3] convolution(a, k, i), dim_labels=bf_io->bf, sparsity_config={rhs={sparsity=3x12 idx=2}}
+        //                          ^ operand-shape-mismatch: keeps 3
         e = f32[1,3] convolution(a, k), dim_labels=bf_io->bf,
           sparsity_config={rhs={sparsity=1x4}}
           //              ^^^^^^^^^^^^^^^^^^^^ invalid-attribute: missing
@@ -104,7 +108,7 @@ def test_block_scaling():
         d = f32[1,3] convolution(a, k, s), dim_labels=bf_io->bf,
           block_scaling_config={rhs={scale_idx=2 zero_idx=2}}
           //                   ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ invalid-attribute: zero point
-        e = f32[1,3] convolution(a, k, s), dim_labels=bf_io->bf,
+        e = f32[1,3] convolution(a, k, a), dim_labels=bf_io->bf,
           block_scaling_config={lhs={scale_idx=2} rhs={scale_idx=2}}
-          //                   ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ invalid-attribute: that of rhs
+          //                   ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ invalid-attribute: the scale of rhs
     """)

@@ -25,8 +25,11 @@ def test_a_domain_lies_between_shardings():
     check("""
         a = f32[2] parameter(0)
         b = domain(a), domain={kind="sharding", entry={replicated}, exit={maximal device=0}}
+        //  ^^^^^^ removed-opcode
         c = f32[2] domain(a), domain={kind="time", entry={replicated}, exit={replicated}}
         //                           ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ invalid-attribute: kind
+        //         ^^^^^^ removed-opcode
         d = f32[2] domain(a), domain={kind="sharding", entry={replicated}, exit={devices=[2]0,1,2}}
         //                           ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ invalid-attribute: exit
+        //         ^^^^^^ removed-opcode
     """)

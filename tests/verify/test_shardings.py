@@ -59,8 +59,8 @@ def test_valid(sharding):
         ("{devices=[2,1]1,1}", "sharding-devices: device 1 more than once"),
         ("{maximal device=-1}", "sharding-devices: from 0"),
         ("{devices=[1,1]<=[1]}", "sharding-devices: more than one device"),
-        ("{devices=[2,2]<=[2,2]T(0,0)}", "doubtful-sharding: names each once"),
-        ("{devices=[0,1]<=[0]}", "doubtful-sharding: positive"),
+        ("{devices=[2,2]<=[2,2]T(0,0)}", "invalid-sharding: names each once"),
+        ("{devices=[0,1]<=[0]}", "invalid-sharding: positive"),
         ("{mesh['x'=0], [{'x'},{}]}", "doubtful-sharding: positive"),
     ],
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hlo_lsp.features.hover.markup import Hlo, Item, Line, Quote, first_few
 from hlo_lsp.ir.elements import ElementKind
-from hlo_lsp.ir.layouts import COMBINED, HOST_MEMORY_SPACE, default_layout
+from hlo_lsp.ir.layouts import COMBINED, HOST_MEMORY_SPACE, TILE_SIGNS, WHOLE, default_layout
 from hlo_lsp.ir.shapes import UNBOUNDED, Shape
 from hlo_lsp.ir.sizes import data_bytes, stored_bytes, unpadded_bytes
 from hlo_lsp.text.wording import byte_size, count, listing, shorten
@@ -102,6 +102,8 @@ def _layout(shape: Shape) -> Iterator[Line]:
         yield Item(shorten(f"Stored in tiles of {_tile(first)}{over}{within}; the last tiles are padded", 200))
         if COMBINED in first:
             yield Item("A ", Quote("*"), " merges its dimension into the next before tiling")
+        if WHOLE in first:
+            yield Item("A ", Quote("d"), " makes the tile as long as its dimension")
     if layout.tail_alignment != 1:
         yield Item(f"Padded at the end to a multiple of {count(layout.tail_alignment, 'element')}")
     if layout.element_bits:
@@ -116,4 +118,4 @@ def _layout(shape: Shape) -> Iterator[Line]:
 
 
 def _tile(tile: tuple[int, ...]) -> str:
-    return "\N{MULTIPLICATION SIGN}".join("*" if size == COMBINED else str(size) for size in tile)
+    return "\N{MULTIPLICATION SIGN}".join(TILE_SIGNS.get(size) or str(size) for size in tile)

@@ -35,8 +35,13 @@ def check_chain(steps: Sequence[Operation]) -> None:
     if not all(is_handle(step.result) for step in handles):
         raise Unknown
     wrapped = OPCODES.get(wrapped_name(start.opcode) or "")
-    signature = _check_wrapped(steps, wrapped) if wrapped else _wrapper_signature(steps)
-    what = f"the {wrapped.name}" if wrapped else str(start.callee("calls"))
+    attribute = _CALLEE_ATTRIBUTES.get(wrapped.name) if wrapped else "calls"
+    if attribute and start.known_callee(attribute) is None:
+        signature, what = _bound_signature(steps), "the operation"
+    elif wrapped:
+        signature, what = _check_wrapped(steps, wrapped), f"the {wrapped.name}"
+    else:
+        signature, what = _wrapper_signature(steps), str(start.callee("calls"))
 
     for step in handles:
         _check_binding(step, signature, what)
@@ -75,6 +80,14 @@ def _last_binding(steps: Sequence[Operation]) -> tuple[Operation, Signature]:
     binder = steps[number]
     handle = steps[number - 1] if _is_done(binder) else binder
     return binder, Signature(handle.result.elements[0].elements, _output(binder))
+
+
+def _bound_signature(steps: Sequence[Operation]) -> Signature:
+    """For an unknown callee: all is bound by the time of the done."""
+    if not _is_done(done := steps[-1]):
+        raise Unknown
+    operands, output = steps[-2].result.elements[:2]
+    return Signature(operands.elements, done.result if _is_prefix(output, done.result, done.exactness) else output)
 
 
 def _wrapper_signature(steps: Sequence[Operation]) -> Signature:

@@ -87,13 +87,13 @@ def _check_composite(op: Operation) -> None:
 )
 def fusion(op: Operation) -> Shape:
     """Runs a computation as one kernel, which keeps its intermediate values out of memory."""
-    callee = op.callee("calls")
-    # XLA lets a fusion have operands beyond the parameters.
-    if len(op.operand_shapes) < len(callee.parameters):
-        check_parameter_count(op, callee, len(op.operand_shapes))
-    for number in range(len(callee.parameters)):
-        check_argument(op, op.operand(number), callee, number)
-    result = _returned_by(op, callee)
+    if callee := op.known_callee("calls"):
+        # XLA lets a fusion have operands beyond the parameters.
+        if len(op.operand_shapes) < len(callee.parameters):
+            check_parameter_count(op, callee, len(op.operand_shapes))
+        for number in range(len(callee.parameters)):
+            check_argument(op, op.operand(number), callee, number)
+    result = _returned_by(op, callee) if callee else op.result
     # Whether tiles and memory spaces count depends on where the fusion stands, which the verifier knows.
     check_aliasing(op, op.exactness | Ignore.TILES | Ignore.MEMORY_SPACE)
     return result
@@ -115,11 +115,15 @@ def fusion(op: Operation) -> Shape:
 )
 def while_loop(op: Operation) -> Shape:
     """Applies the body to a state for as long as the condition holds, and gives the last state."""
-    state, condition, body = op.operand(0), op.callee("condition"), op.callee("body")
+    state, condition, body = op.operand(0), op.known_callee("condition"), op.known_callee("body")
     for role, callee in (("the body", body), ("the condition", condition)):
-        check_parameter_count(op, callee, 1)
-        check_argument(op, state, callee, 0, role)
-    check_predicate(op, condition, "condition")
+        if callee:
+            check_parameter_count(op, callee, 1)
+            check_argument(op, state, callee, 0, role)
+    if condition:
+        check_predicate(op, condition, "condition")
+    if body is None:
+        return op.result
     # XLA compares the body's result only with the loop's shape, which is the state's if it is left out.
     shape = op.declared or state.shape
     if same(shape, state.shape, op.exactness) and not same(body.result, shape, op.exactness):
@@ -148,16 +152,20 @@ def while_loop(op: Operation) -> Shape:
 )
 def conditional(op: Operation) -> Shape:
     """Runs the one branch that the selector picks, on that branch's own argument."""
-    branches = _branches(op, op.scalar_operand(0, "its selector"))
-    if len(op.operand_shapes) != len(branches) + 1:
+    named = _branches(op, op.scalar_operand(0, "its selector"))
+    if len(op.operand_shapes) != len(named) + 1:
         given = count(len(op.operand_shapes) - 1, "argument")
         message = (
-            f"conditional needs one argument for each branch after its selector, {len(branches)} here, but has {given}"
+            f"conditional needs one argument for each branch after its selector, {len(named)} here, but has {given}"
         )
         op.fail(codes.OPERAND_COUNT, message, at=ARGUMENTS)
-    for number, branch in enumerate(branches):
-        check_parameter_count(op, branch, 1)
-        check_argument(op, op.operand(number + 1), branch, 0, f"branch {number}")
+    for number, branch in enumerate(named):
+        if branch:
+            check_parameter_count(op, branch, 1)
+            check_argument(op, op.operand(number + 1), branch, 0, f"branch {number}")
+    branches = [branch for branch in named if branch]
+    if not branches:
+        return op.result
 
     # Of branches that disagree, the one at fault is that which differs from the declared shape.
     model = next((b for b in branches if op.declared and same(b.result, op.declared, op.exactness)), branches[0])
@@ -171,7 +179,7 @@ def conditional(op: Operation) -> Shape:
     return op.declared or shape
 
 
-def _branches(op: Operation, selector: Operand) -> list[Callee]:
+def _branches(op: Operation, selector: Operand) -> list[Callee | None]:
     needed = _BRANCH_ATTRIBUTES.get(selector.shape.element_type)
     if needed is None:
         op.fail(codes.UNSUPPORTED_TYPE, f"conditional needs a selector of pred or s32, but {selector.is_}", selector)
@@ -182,7 +190,7 @@ def _branches(op: Operation, selector: Operand) -> list[Callee]:
                 op.fail(codes.INVALID_ATTRIBUTE, f"{need}, not {name}", selector, at=Part("key", name))
     if missing := next((name for name in needed if name not in op.attributes), None):
         raise Violation(Fault(codes.MISSING_ATTRIBUTE, need, OPCODE, (selector,), missing_attribute=missing))
-    branches = [branch for name in needed for branch in op.callees(name)]
+    branches = [branch for name in needed for branch in op.known_callees(name)]
     if not branches:
         op.fail(codes.INVALID_ATTRIBUTE, "conditional needs at least one branch", at=value_of(needed[0]))
     return branches

@@ -262,7 +262,10 @@ def _exchanged_operands(op: Operation, devices: int) -> Shape:
         if operand.shape.is_unbounded:
             message = f"all-to-all without dimensions needs operands of bounded size, but {operand.is_}"
             op.fail(codes.OPERAND_KIND, message, operand)
-    _check_one_shape(op, op.operands, "operands")
+    compared = op.operands
+    if not op.options.layout_sensitive:
+        compared = [operand._replace(shape=operand.shape.with_layout(None)) for operand in compared]
+    _check_one_shape(op, compared, "operands")
     return tuple_of(operand.shape for operand in op.operands)
 
 

@@ -45,18 +45,16 @@ def bitcast_convert(op: Operation) -> Shape:
     if old.is_complex != new.is_complex:
         message = f"bitcast-convert cannot go between complex and real types, but {source.is_} and the result is {new}"
         op.fail(codes.UNSUPPORTED_TYPE, message, source, at=SHAPE)
-    ratio, rest = divmod(max(old.bits, new.bits), min(old.bits, new.bits))
-    if rest:
-        message = (
-            f"bitcast-convert needs one width to divide the other, but {old} has {old.bits} bits and {new} {new.bits}"
-        )
-        op.fail(codes.UNSUPPORTED_TYPE, message, source, at=SHAPE)
-    if old.bits > new.bits:
+    ratio = max(old.storage_bits, new.storage_bits) // min(old.storage_bits, new.storage_bits)
+    if old.storage_bits > new.storage_bits:
         return array(new, (*shape.dims, ratio), (*shape.dynamic, False))
-    if old.bits == new.bits:
+    if ratio == 1:
         return shape.with_type(new)
     if shape.dims[-1:] != (ratio,):
         message = f"one {new} is made of {ratio} {old}, so the last dimension must be {ratio}, but {source.is_}"
+        op.fail(codes.OPERAND_SHAPE_MISMATCH, message, source)
+    if shape.dynamic[-1]:
+        message = f"the last dimension becomes one {new}, so it cannot be dynamic, but {source.is_}"
         op.fail(codes.OPERAND_SHAPE_MISMATCH, message, source)
     return shape.pick(range(shape.rank - 1)).with_type(new)
 
@@ -66,7 +64,7 @@ def stochastic_convert(op: Operation) -> Shape:
     """Converts each element to the result's type, rounding up or down as its random bits decide."""
     source, random = op.array_operands()
     op.check_kind(source, [ElementKind.FLOAT], "elements in its first operand")
-    bits, random_type = source.shape.element_type.bits, random.shape.element_type
+    bits, random_type = source.shape.element_type.storage_bits, random.shape.element_type
     if random_type.kind is not ElementKind.UNSIGNED or random_type.bits != bits:
         message = f"{source.is_}, so the random bits must be unsigned and {bits} wide, but {random.is_}"
         op.fail(codes.OPERAND_TYPE_MISMATCH, message, random, source)

@@ -6,7 +6,7 @@ from hlo_lsp.ir.windows import DimLabels
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import DIM_LABELS, INT, WINDOW, one_of, optional, required
 from hlo_lsp.ops.families.common.precision import PRECISION
-from hlo_lsp.ops.families.common.sparsity import COMPRESSION, SPARSITY, further_operands, sparsity
+from hlo_lsp.ops.families.common.sparsity import COMPRESSION, SPARSITY, check_further_operands, dense_size
 from hlo_lsp.ops.families.common.windows import INVALID_WINDOW, placements, window_of
 from hlo_lsp.ops.families.dots import product_type
 from hlo_lsp.ops.operation import Operand, Operation, value_of
@@ -50,7 +50,7 @@ _FEATURE_GROUPS, _BATCH_GROUPS = "feature_group_count", "batch_group_count"
 def convolution(op: Operation) -> Shape:
     """Slides a kernel over the input's spatial dimensions, and sums the products at each place."""
     source, kernel, labels = op.array_operand(0), op.array_operand(1), op.value("dim_labels", DimLabels)
-    further_operands(op)
+    check_further_operands(op)
     # From here on, dimensions are in one order: batch or input features, then features, then space.
     image = _in_order(op, source, "input", labels.input, "bf")
     weights = _in_order(op, kernel, "kernel", labels.kernel, "io")
@@ -58,8 +58,9 @@ def convolution(op: Operation) -> Shape:
     if weights.dynamic[1]:
         message = f"the kernel's output features cannot be dynamic, but {kernel.is_}"
         op.fail(codes.OPERAND_SHAPE_MISMATCH, message, kernel)
-    _check_groups(op, source, image, kernel, weights)
-    _check_features(op, source, image.dims[1], kernel, weights.dims[0])
+    features = dense_size(op, source, max(labels.input.find("f"), 0))
+    _check_groups(op, source, image.dims[0], features, kernel, weights.dims[1])
+    _check_features(op, source, features, kernel, dense_size(op, kernel, max(labels.kernel.find("i"), 0)))
 
     space = image.rank - 2
     window = window_of(op, space, f"dim_labels names {count(space, 'spatial dimension')}")
@@ -96,11 +97,11 @@ def _in_order(op: Operation, operand: Operand, role: str, label: str, letters: s
     return operand.shape.pick(places)
 
 
-def _check_groups(op: Operation, source: Operand, image: Shape, kernel: Operand, weights: Shape) -> None:
-    outputs = (kernel, "output features", weights.dims[1])
+def _check_groups(op: Operation, source: Operand, batch: int, features: int, kernel: Operand, produced: int) -> None:
+    outputs = (kernel, "output features", produced)
     divided = {
-        _FEATURE_GROUPS: [(source, "features", image.dims[1]), outputs],
-        _BATCH_GROUPS: [(source, "batch elements", image.dims[0]), outputs],
+        _FEATURE_GROUPS: [(source, "features", features), outputs],
+        _BATCH_GROUPS: [(source, "batch elements", batch), outputs],
     }
     if all(op.integer(name, 1) > 1 for name in divided):
         message = f"only one of {listing(divided)} may be more than 1"
@@ -115,12 +116,8 @@ def _check_groups(op: Operation, source: Operand, image: Shape, kernel: Operand,
 
 
 def _check_features(op: Operation, source: Operand, features: int, kernel: Operand, taken: int) -> None:
-    groups, remark = op.integer(_FEATURE_GROUPS, 1), ""
-    if sparse := sparsity(op, "rhs"):
-        if sparse.kept != 1:
-            message = f"a sparse kernel must keep 1 element of each block, not {sparse.kept}"
-            op.fail(codes.INVALID_ATTRIBUTE, message, at=value_of(SPARSITY))
-        taken, remark = taken * sparse.block, " once its blocks are filled in"
+    groups = op.integer(_FEATURE_GROUPS, 1)
+    remark = ", counting what a sparse operand leaves out" if SPARSITY in op.attributes else ""
     if features // groups != taken:
         given = f"{_size(features // groups)}{' in each group' * (groups > 1)}"
         message = (

@@ -5,11 +5,19 @@ from typing import NamedTuple
 
 from hlo_lsp.ir.comparison import same_dims, same_size
 from hlo_lsp.ir.elements import BF16, ElementType, higher_precision
-from hlo_lsp.ir.shapes import UNBOUNDED, Shape, array
+from hlo_lsp.ir.shapes import Shape, array
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT_LIST, optional
 from hlo_lsp.ops.families.common.precision import OPERAND_PRECISION, PRECISION
-from hlo_lsp.ops.families.common.sparsity import COMPRESSION, SCALING, SPARSITY, further_operands, sparsity
+from hlo_lsp.ops.families.common.sparsity import (
+    COMPRESSION,
+    SCALING,
+    SPARSITY,
+    check_equal_blocks,
+    check_further_operands,
+    check_scale_rank,
+    dense_size,
+)
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
 from hlo_lsp.ops.traits import Trait
@@ -70,20 +78,16 @@ def _check_pairs(op: Operation, role: str, lhs: Operand, rhs: Operand) -> None:
         message = f"{role} dimensions come in pairs, but {left_name} lists {len(left)} and {right_name} {len(right)}"
         op.fail(codes.INVALID_DIMENSION, message, at=at)
     for a, b in zip(left, right, strict=True):
-        if not same_size(_dense_size(op, "lhs", lhs, a), _dense_size(op, "rhs", rhs, b)):
+        if role == "contracting":
+            is_equal = same_size(dense_size(op, lhs, a), dense_size(op, rhs, b))
+        else:
+            is_equal = same_size(lhs.shape.dims[a], rhs.shape.dims[b])
+        if not is_equal:
             message = (
                 f"{role} dimensions need equal sizes, but dimension {a} of {lhs}, {lhs.shape}, "
                 f"is paired with dimension {b} of {rhs}, {rhs.shape}"
             )
             op.fail(codes.OPERAND_SHAPE_MISMATCH, message, rhs, lhs)
-
-
-def _dense_size(op: Operation, name: str, operand: Operand, dimension: int) -> int:
-    size, sparse = operand.shape.dims[dimension], sparsity(op, name)
-    is_summed = dimension in op.integers(f"{name}_contracting_dims")
-    if sparse and sparse.kept and sparse.dimension == dimension and is_summed and size != UNBOUNDED:
-        return size * sparse.block // sparse.kept
-    return size
 
 
 def _product(op: Operation, lhs: _Side, rhs: _Side, *leading: Shape, dropped: Collection[int] = ()) -> Shape:
@@ -115,7 +119,7 @@ def dot(op: Operation) -> Shape:
 
     The result has the batch dimensions first, then the other dimensions of lhs, then those of rhs.
     """
-    further_operands(op)
+    check_further_operands(op)
     return _product(op, *_sides(op))
 
 
@@ -130,15 +134,11 @@ def dot(op: Operation) -> Shape:
 )
 def dot_general(op: Operation) -> Shape:
     """A dot of sparse or block-scaled operands, whose indices and scales come as further operands."""
-    named = further_operands(op)
-    if not named:
+    check_further_operands(op)
+    if len(op.operand_shapes) == 2:
         op.fail(
             codes.MISSING_ATTRIBUTE, f"dot-general needs {SPARSITY} or {SCALING}; without them it is written as dot"
         )
-    for operand in op.operands[2:]:
-        if operand.number not in named:
-            message = f"neither {SPARSITY} nor {SCALING} names operand {operand.number}, {operand}"
-            op.fail(codes.OPERAND_COUNT, message, operand)
     if "operand_precision" in op.attributes and len(op.value("operand_precision", tuple)) != 2:
         message = "dot-general needs two precisions, one for lhs and one for rhs"
         op.fail(codes.INVALID_ATTRIBUTE, message, at=value_of("operand_precision"))
@@ -175,19 +175,11 @@ def _is_placeholder(scale: Shape, scaled: Shape) -> bool:
 
 def _check_scale(op: Operation, name: str, side: _Side, scale: Operand) -> None:
     operand = side.operand
-    if scale.shape.rank != operand.shape.rank:
-        message = f"a scale needs as many dimensions as its operand, but {scale.is_} and {operand.is_}"
-        op.fail(codes.OPERAND_SHAPE_MISMATCH, message, scale, operand)
+    check_scale_rank(op, operand, scale)
     if len(side.contracting) != 1:
         message = f"a scaled operand needs exactly one contracting dimension, but {operand} has {len(side.contracting)}"
         op.fail(codes.INVALID_DIMENSION, message, operand, at=_at(op, f"{name}_contracting_dims"))
-    for dimension, (size, blocks) in enumerate(zip(operand.shape.dims, scale.shape.dims, strict=True)):
-        if blocks == 0 or size % blocks:
-            message = (
-                f"a scale must split its operand into equal blocks, but {scale.is_} and {operand.is_}, "
-                f"which it does not divide in dimension {dimension}"
-            )
-            op.fail(codes.OPERAND_SHAPE_MISMATCH, message, scale, operand)
+    check_equal_blocks(op, operand, scale)
 
 
 @opcode(

@@ -137,8 +137,8 @@ _family("lhs, rhs", ANY_ELEMENT, {
     "maximum": ("max", "The larger of each pair of elements."),
     "minimum": ("min", "The smaller of each pair of elements."),
     "multiply": ("mul", "Multiplies two arrays, element by element."),
-    "mulhi": ("", "The upper half of the double-width product of each pair of elements."),
 })  # fmt: skip
+_family("lhs, rhs", INTEGER, {"mulhi": ("", "The upper half of the double-width product of each pair of elements.")})
 _family("lhs, rhs", NUMERIC, {
     "divide": ("div", "Divides lhs by rhs, element by element. Integers round towards zero."),
     "power": ("pow", "Raises each element of lhs to the power of that of rhs."),
@@ -223,8 +223,8 @@ def compare(op: Operation) -> Shape:
         message = "compare takes order or the older type, not both"
         op.fail(codes.INVALID_ATTRIBUTE, message, at=Part("key", "type"))
     lhs = op.operand(0)
-    for attribute, partial in (("order", "PARTIAL"), ("type", "FLOAT")):
-        if op.word(attribute) == partial and shape.element_type.kind in BITS:
+    for attribute in ("order", "type"):
+        if (partial := op.word(attribute)) in ("PARTIAL", "WEAK", "FLOAT") and shape.element_type.kind in BITS:
             message = f"{attribute}={partial} is for floating-point and complex operands, but {lhs.is_}"
             total = (
                 "TOTAL"

@@ -1,11 +1,11 @@
 """Gather and scatter: reading and writing slices at places that an array of indices gives."""
 
-from hlo_lsp.ir.comparison import same_size
+from hlo_lsp.ir.comparison import COMPATIBLE, same_size
 from hlo_lsp.ir.elements import INTEGER
 from hlo_lsp.ir.shapes import Shape, array, tuple_of
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import BOOL, COMPUTATION, INT, INT_LIST, optional, required
-from hlo_lsp.ops.families.common.callees import check_reducer
+from hlo_lsp.ops.families.common.callees import check_element_parameter, check_reducer
 from hlo_lsp.ops.families.common.sizes import check_slice_sizes, size_text
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
@@ -54,10 +54,10 @@ class _Indices:
         if len(dimensions) != len(partners):
             message = f"{theirs} and {ours} pair up, but list {len(dimensions)} and {len(partners)} dimensions"
             op.fail(codes.INVALID_DIMENSION, message, at=value_of(ours if ours in op.attributes else theirs))
-        # XLA counts the implied last dimension, which holds index vectors of one component.
-        if self.vector_dim == self.operand.shape.rank and partners.count(self.vector_dim) == 1:
-            partners = tuple(d for d in partners if d != self.vector_dim)
-        op.check_dimensions_of(self.operand, ours, partners)
+        if self.vector_dim in partners:
+            message = f"dimension {self.vector_dim} holds the index vectors, so it cannot be in {ours}"
+            op.fail(codes.INVALID_DIMENSION, message, self.operand, at=value_of(ours))
+        op.check_dimensions_of(self.operand, ours)
         return dimensions
 
 
@@ -147,6 +147,7 @@ def gather(op: Operation) -> Shape:
     },
     section="scatter",
     infers_shape=True,
+    mixes_precision=True,
     traits=Trait.CHANGES_ELEMENT_SIZE,
     overwrites=lambda form: packed(form.operand_count // 2),
 )
@@ -163,7 +164,11 @@ def scatter(op: Operation) -> Shape:
         _check_update(op, source, indices, update)
     for source, update in zip(sources, updates, strict=True):
         op.check_same_type(source, update)
-    check_reducer(op, op.callee("to_apply"), sources)
+    if combiner := op.known_callee("to_apply"):
+        check_reducer(op, combiner, sources)
+        if not op.options.allow_mixed_precision:
+            for number, operand in enumerate(sources + updates):
+                check_element_parameter(op, operand, combiner, number, COMPATIBLE)
     return sources[0].shape if inputs == 1 else tuple_of(source.shape for source in sources)
 
 

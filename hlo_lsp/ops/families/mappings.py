@@ -44,7 +44,9 @@ def map_elements(op: Operation) -> Shape:
     if op.declared is None and op.attributes.get("dimensions", tuple) != every_dimension:
         message = f"{model.is_}, so a map without a result shape needs dimensions={braced(every_dimension)}"
         op.fail(codes.INVALID_DIMENSION, message, model, at=value_of("dimensions"))
-    callee = op.callee("to_apply")
+    callee = op.known_callee("to_apply")
+    if callee is None:
+        return model.shape.with_type(op.array_result().element_type).with_layout(None)
     check_parameter_count(op, callee, len(operands))
     for operand in operands:
         check_element_parameter(op, operand, callee, operand.number, op.tolerance)
@@ -54,9 +56,8 @@ def map_elements(op: Operation) -> Shape:
 
 
 def _scan_tolerance(op: Operation) -> Ignore:
-    if not op.options.layout_sensitive:
-        return COMPATIBLE
-    return Ignore.LAYOUT | Ignore.PRECISION if op.options.allow_mixed_precision else Ignore.LAYOUT
+    ignore = Ignore.LAYOUT if op.options.layout_sensitive else COMPATIBLE
+    return ignore | Ignore.PRECISION if op.options.allow_mixed_precision else ignore
 
 
 @opcode(
@@ -79,9 +80,11 @@ def _scan_tolerance(op: Operation) -> Ignore:
 )
 def scan(op: Operation) -> Shape:
     """Steps along one dimension with a running state, and gives the outputs of all the steps and the last state."""
-    dimension, carried, step = op.only_dimension(), op.integer("num_carries"), op.callee("to_apply")
+    dimension, carried, step = op.only_dimension(), op.integer("num_carries"), op.known_callee("to_apply")
     if op.options.layout_sensitive and not op.flag("is_associative"):
         op.fail(SEQUENTIAL_SCAN, "only a scan with is_associative=true can remain once layouts are assigned", at=OPCODE)
+    if step is None:
+        return _scan_by_shapes(op, dimension, carried)
     check_parameter_count(op, step, len(op.operands))
     returned = results_of(step.result)
     if not 0 <= carried <= min(len(op.operands), len(returned)):
@@ -94,6 +97,23 @@ def scan(op: Operation) -> Shape:
 
     results = [_stacked(op, step, number, dimension, steps) for number in range(len(slices))] + list(carries)
     return results[0] if len(results) == 1 and not (op.declared or step.result).is_tuple else tuple_of(results)
+
+
+def _scan_by_shapes(op: Operation, dimension: int, carried: int) -> Shape:
+    """Whatever the step is, each output has a slice for each step, and the carries keep their shapes."""
+    declared = results_of(op.result)
+    if not 0 <= carried <= min(len(op.operands), len(declared)):
+        given = f"{count(len(op.operands), 'operand')} and {count(len(declared), 'result')}"
+        op.fail(codes.INVALID_ATTRIBUTE, f"num_carries is {carried}, but there are {given}", at=value_of("num_carries"))
+    inputs = [op.array_operand(number) for number in range(len(op.operands) - carried)]
+    outputs = declared[: len(declared) - carried]
+    steps = _step_count(op, dimension, inputs, outputs)
+    for number, output in enumerate(outputs):
+        if output.dims[dimension : dimension + 1] != (steps,):
+            message = f"output {number} needs a slice for each step, {steps} in dimension {dimension}, but is {output}"
+            op.fail(codes.RESULT_SHAPE_MISMATCH, message, at=SHAPE)
+    results = [*outputs, *(carry.shape for carry in op.operands[len(inputs) :])]
+    return tuple_of(results) if op.result.is_tuple else results[0]
 
 
 def _stacked(op: Operation, step: Callee, number: int, dimension: int, steps: int) -> Shape:

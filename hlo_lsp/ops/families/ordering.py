@@ -1,5 +1,6 @@
 """Opcodes that compute nothing, but order instructions or keep passes from crossing them."""
 
+from hlo_lsp.codes import Code, Severity
 from hlo_lsp.ir.shapes import TOKEN, Shape
 from hlo_lsp.ir.sharding_forms import form_fault
 from hlo_lsp.ir.shardings import Domain, TupleSharding
@@ -8,6 +9,13 @@ from hlo_lsp.ops.attributes import DOMAIN, required
 from hlo_lsp.ops.operation import Operation, value_of
 from hlo_lsp.ops.registry import exactly, opcode
 from hlo_lsp.ops.traits import ITS_OPERAND, Trait
+
+REMOVED_OPCODE = Code(
+    "removed-opcode",
+    "The newest XLA no longer has this opcode, though others that are still in use write and read it.",
+    'a = f32[] parameter(0)\nb = f32[] domain(a), domain={kind="sharding", entry={replicated}, exit={replicated}}',
+    severity=Severity.WARNING,
+)
 
 
 @opcode(
@@ -58,6 +66,7 @@ def optimization_barrier(op: Operation) -> Shape:
 )
 def domain(op: Operation) -> Shape:
     """Gives its operand unchanged, and marks the boundary between two regions of different sharding."""
+    op.warn(REMOVED_OPCODE, "the XLA of JAX 0.12.1 no longer has domain; that of TensorFlow 2.22 still does")
     boundary = op.value("domain", Domain)
     if boundary.kind != "sharding":
         op.fail(codes.INVALID_ATTRIBUTE, 'the only kind of domain is "sharding"', at=value_of("domain"))

@@ -15,7 +15,7 @@ from hlo_lsp.ops.families.common.callees import (
     results_of,
 )
 from hlo_lsp.ops.families.common.windows import windowed
-from hlo_lsp.ops.operation import Callee, Operand, Operation
+from hlo_lsp.ops.operation import Operand, Operation
 from hlo_lsp.ops.registry import opcode
 from hlo_lsp.ops.traits import Trait
 from hlo_lsp.syntax.outline import ARGUMENTS, SHAPE
@@ -45,19 +45,23 @@ def _check_initial_value(op: Operation, initial: Operand, source: Operand) -> No
     op.check_same_type(source, initial)
 
 
-def _checked_reducer(op: Operation, inputs: Sequence[Operand]) -> Callee:
-    reducer = op.callee("to_apply")
+def _totals(op: Operation, inputs: Sequence[Operand], initial_values: Sequence[Operand]) -> Shape:
+    """What the reducer returns. One that is unknown must return what the initial values are."""
+    reducer = op.known_callee("to_apply")
+    if reducer is None:
+        totals = [initial.shape for initial in initial_values]
+        return tuple_of(totals) if totals[1:] or len(op.result.elements) == 1 else totals[0]
     check_reducer(op, reducer, inputs)
     # Operands of mixed precision are a fault of their own for reduce, and no reducer would mend it.
     precisions = {operand.shape.element_type for operand in op.operands if operand.shape.element_type.is_float}
     if not op.options.allow_mixed_precision and (len(precisions) < 2 or op.opcode != "reduce"):
         for operand in op.operands:
             check_element_parameter(op, operand, reducer, operand.number, COMPATIBLE)
-    return reducer
+    return reducer.result
 
 
-def _packed_like(reducer: Callee, results: Sequence[Shape]) -> Shape:
-    return tuple_of(results) if reducer.result.is_tuple else results[0]
+def _packed_like(totals: Shape, results: Sequence[Shape]) -> Shape:
+    return tuple_of(results) if totals.is_tuple else results[0]
 
 
 @opcode(
@@ -70,11 +74,11 @@ def _packed_like(reducer: Callee, results: Sequence[Shape]) -> Shape:
 )
 def reduce(op: Operation) -> Shape:
     """Combines all the elements along some dimensions into one. Several inputs are reduced together, to a tuple."""
-    inputs, _ = _inputs_and_initial_values(op)
+    inputs, initial_values = _inputs_and_initial_values(op)
     source, reduced = inputs[0].shape, op.check_dimensions_of(inputs[0], "dimensions")
-    reducer = _checked_reducer(op, inputs)
+    totals = _totals(op, inputs, initial_values)
     kept = source.pick(dimension for dimension in range(source.rank) if dimension not in reduced)
-    shape = _packed_like(reducer, [kept.with_type(total.element_type) for total in results_of(reducer.result)])
+    shape = _packed_like(totals, [kept.with_type(total.element_type) for total in results_of(totals)])
     if op.declared and op.declared.is_array and shape.is_array and not same_dims(op.declared, shape):
         message = (
             f"{inputs[0].is_}, so reducing the dimensions {braced(reduced)} gives {shape}, "
@@ -99,7 +103,7 @@ def reduce_window(op: Operation) -> Shape:
         windowed(op, source).with_type(initial.shape.element_type)
         for source, initial in zip(inputs, initial_values, strict=True)
     ]
-    shape = _packed_like(_checked_reducer(op, inputs), results)
+    shape = _packed_like(_totals(op, inputs, initial_values), results)
     if op.declared is None and shape.is_tuple:
         op.fail(codes.MISSING_SHAPE, f"a reduce-window that gives a tuple needs its shape written before it: {shape}")
     return shape
@@ -128,10 +132,11 @@ def select_and_scatter(op: Operation) -> Shape:
     if not same(source.shape, places, ANY_PRECISION):
         message = f"the source needs an element for each place of the window on {operand}, {places}, but {source.is_}"
         op.fail(codes.OPERAND_SHAPE_MISMATCH, message, source, operand, expected=places)
-    select = op.callee("select")
-    check_parameter_count(op, select, 2)
-    check_predicate(op, select, "select computation")
-    for number in range(2):
-        check_element_parameter(op, operand, select, number)
-    check_reducer(op, op.callee("scatter"), [source])
+    if select := op.known_callee("select"):
+        check_parameter_count(op, select, 2)
+        check_predicate(op, select, "select computation")
+        for number in range(2):
+            check_element_parameter(op, operand, select, number)
+    if scatter := op.known_callee("scatter"):
+        check_reducer(op, scatter, [source])
     return operand.shape

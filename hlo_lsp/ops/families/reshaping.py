@@ -77,7 +77,10 @@ def _reshaped(op: Operation) -> Shape:
 )
 def reshape(op: Operation) -> Shape:
     """Gives the same elements, in row-major order, new dimensions."""
-    return _reshaped(op)
+    shape, inferred = _reshaped(op), op.integer("inferred_dimension", -1)
+    if inferred != -1:
+        op.check_dimensions_of(None, "inferred_dimension", [inferred])
+    return shape
 
 
 @opcode(

@@ -30,14 +30,12 @@ def sort(op: Operation) -> Shape:
     keys, *values = operands = op.array_operands()
     for other in values:
         op.check_same_dims(keys, other)
-    # XLA's verifier lets a negative dimension pass.
-    if op.only_dimension() >= 0:
-        op.check_dimensions_of(keys, "dimensions")
-    comparator = op.callee("to_apply")
-    check_parameter_count(op, comparator, 2 * len(operands))
-    check_predicate(op, comparator, "comparator")
-    for number in range(len(comparator.parameters)):
-        check_element_parameter(op, operands[number // 2], comparator, number)
+    op.check_dimensions_of(keys, "dimensions", [op.only_dimension()])
+    if comparator := op.known_callee("to_apply"):
+        check_parameter_count(op, comparator, 2 * len(operands))
+        check_predicate(op, comparator, "comparator")
+        for number in range(len(comparator.parameters)):
+            check_element_parameter(op, operands[number // 2], comparator, number)
     return tuple_of(operand.shape for operand in operands) if values else keys.shape
 
 

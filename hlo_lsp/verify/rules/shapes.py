@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from hlo_lsp.codes import Code, Severity
-from hlo_lsp.ir.layouts import COMBINED
+from hlo_lsp.ir.layouts import TILE_SIGNS
 from hlo_lsp.ir.shapes import UNBOUNDED, Shape
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.ops.catalog import OPCODES
@@ -107,8 +107,8 @@ def _layout_fault(shape: Shape) -> str | None:
         return f"the layout of {shape} must list each dimension once, but {braced(layout.order)} lacks {min(missing)}"
     if layout.index_type or layout.pointer_type:
         return "index and pointer types, #(...) and *(...), belong to sparse arrays, which XLA no longer has"
-    if not all(tile and all(size > 0 or size == COMBINED for size in tile) for tile in layout.tiles):
-        return f"each tile of {shape} needs one or more sizes, all positive or *"
+    if not all(tile and all(size > 0 or size in TILE_SIGNS for size in tile) for tile in layout.tiles):
+        return f"each tile of {shape} needs one or more sizes, all positive, * or d"
     if layout.element_bits < 0:
         return f"the element size of {shape} cannot be negative, but is E({layout.element_bits})"
     return _splits_fault(shape)

@@ -29,7 +29,7 @@ SHARDING_DEVICES = Code(
 DOUBTFUL_SHARDING = Code(
     "doubtful-sharding",
     "The sharding describes no arrangement of devices, though XLA's verifier lets it pass.",
-    "a = f32[4,4] parameter(0), sharding={devices=[2,2]<=[2,2]T(0,0)}",
+    "a = f32[4,4] parameter(0), sharding={mesh['x'=0], [{},{}]}",
     severity=Severity.WARNING,
 )
 

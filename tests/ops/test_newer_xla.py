@@ -1,0 +1,96 @@
+"""What the XLA of jaxlib 0.12.1 reads or refuses, and that of TensorFlow 2.22 does not."""
+
+import pytest
+
+from tests.ops.computations import SUM, program
+from tests.snippets import check, document
+
+
+def test_syntax():
+    check("""
+        HloModule m, backend_config={"level":1}
+        ENTRY main {
+          a = f32[2,3]{/*minor*/1,0:T(d,2)} parameter(0), sharding={single_device[device_id=1]}
+          b = f32[2,3] negate(a), origin={{"b"},["outer#$"]}
+          c = (f32[2,3]) tuple(b), origin={(),[""]}
+          d = c64[] custom-call(), custom_call_target="t", literal=(f32[] -nan(0x1), c64[] (nan(0x2), 1))
+          e = f32[2,3] negate(a), origin={(),["outer"]}
+          //                             ^^^^^^^^^^^^^^ origin-mismatch
+          f = f32[2,3] negate(a), sharding={single_device[device_id=1], replicated}
+          //                               ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ invalid-attribute
+        }
+    """)
+
+
+def test_small_rules():
+    check("""
+        a = f32[2] parameter(0)
+        i = s32[2] parameter(1)
+        n = u8[2,<=4] parameter(2)
+        b = mulhi(a, a)
+        //        ^ unsupported-element-type
+        c = compare(i, i), direction=LT, order=WEAK
+        //                                     ^^^^ invalid-attribute
+        d = f32[2] reshape(a), inferred_dimension=1
+        //                                        ^ invalid-dimension
+        e = f32[2] bitcast-convert(n)
+        //                         ^ operand-shape-mismatch: dynamic
+        f = dot(a, a, a)
+        //            ^ operand-count
+        g = gather(a, i), offset_dims={}, collapsed_slice_dims={}, start_index_map={0}, operand_batching_dims={0},
+          slice_sizes={1}, index_vector_dim=1, start_indices_batching_dims={1}
+          //                                                               ^^^ invalid-dimension: index vectors
+    """)
+
+
+def test_scales_fit_their_factor():
+    check("""
+        a = f32[4,32] parameter(0)
+        s = f32[4,2] parameter(1)
+        odd = f32[4,3] parameter(2)
+        flat = f32[4] parameter(3)
+        b = dot-general(a, a, s, s), block_scaling_config={lhs={scale_idx=2 zero_idx=3}}
+        c = dot-general(a, a, odd), block_scaling_config={rhs={scale_idx=2 block_sizes=1x11}}
+        d = dot-general(a, a, odd), block_scaling_config={rhs={scale_idx=2}}
+        //                    ^^^ operand-shape-mismatch: does not divide
+        e = dot-general(a, a, flat), block_scaling_config={rhs={scale_idx=2}}
+        //                    ^^^^ operand-shape-mismatch: as many dimensions
+        f = dot-general(a, a, s, odd), block_scaling_config={lhs={scale_idx=2 zero_idx=3}}
+        //                       ^^^ operand-shape-mismatch: zero points
+        g = dot-general(a, a, s), block_scaling_config={lhs={scale_idx=2 block_sizes=16}}
+        //                                             ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ invalid-attribute: each
+    """)
+
+
+def test_scatter_combines_in_its_operands_precision():
+    check(program(SUM, """
+        a = bf16[4] parameter(0)
+        i = s32[4] parameter(1)
+        b = bf16[4] scatter(a, i, a), update_window_dims={}, inserted_window_dims={0}, index_vector_dim=1,
+          scatter_dims_to_operand_dims={0}, to_apply=sum
+          //                                         ^^^ callee-mismatch: allow-mixed-precision
+    """))  # fmt: skip
+
+
+KNOWN = '"known_init_step":{"step":"1"},"known_induction_variable":{},'
+
+
+@pytest.mark.parametrize(
+    ("config", "is_valid"),
+    [
+        ('"dynamic_variables":[{"tuple_index":"1"},{"init":0,"step":"2"}]', True),
+        ('"dynamicVariables":[{"step":"2","init":null}]', False),
+        ('"dynamic_variables":[{"step":"2"}],"unreadable":1', True),
+        (KNOWN + '"dynamic_variables":[{"init":"0","step":"1"},{"tuple_index":"1","init":"5","step":"1"}]', True),
+        (KNOWN + '"dynamic_variables":[{"init":"5","step":"1"}]', False),
+    ],
+)
+def test_loop_counters(config, is_valid):
+    callees = (
+        "step {\n  n = s32[] parameter(0)\n}\ngoes_on {\n  p = s32[] parameter(0)\n  t = pred[] constant(true)\n}\n"
+    )
+    loop = f"b = s32[] while(a), condition=goes_on, body=step, backend_config={{{config}}}"
+    found = document(f"{callees}ENTRY main {{\n  a = s32[] parameter(0)\n  {loop}\n}}").diagnostics()
+    assert [fault.code for fault in found if fault.severity == "error"] == (
+        [] if is_valid else ["invalid-loop-counter"]
+    )
