@@ -94,3 +94,42 @@ def test_loop_counters(config, is_valid):
     assert [fault.code for fault in found if fault.severity == "error"] == (
         [] if is_valid else ["invalid-loop-counter"]
     )
+
+
+CREATE = 'custom-call(), custom_call_target="CreateBuffer"'
+FAN_OUT = 'custom_call_target="FanOut", output_to_operand_aliasing={{0}: (0, {})}'
+FAN_IN = 'custom_call_target="FanIn", output_to_operand_aliasing={{}: (0, {})}'
+
+
+def test_buffers_fan_out_and_in():
+    check(f"""
+        a = b(f32[2]) {CREATE}
+        o = (b(f32[2]), b(f32[2]), b(f32[2])) custom-call(a), {FAN_OUT}
+        i = b(f32[2]) custom-call(o#0, o#1), {FAN_IN}
+        j = b(f32[2]) custom-call(i, i), {FAN_IN}
+        //                           ^ invalid-buffer-call: twice
+        k = (b(f32[2]), f32[2]) custom-call(j), {FAN_OUT}
+        //  ^^^^^^^^^^^^^^^^^^^ result-shape-mismatch
+        l = b(f32[2]) custom-call(k#0, o#2), custom_call_target="FanIn"
+        //            ^^^^^^^^^^^ invalid-buffer-call: output_to_operand_aliasing
+    """)
+
+
+def test_a_fusion_that_copies_a_slice_writes_only_its_target():
+    check(f"""
+        copy {{
+          source = b(f32[4]) parameter(0)
+          target = b(f32[4]) parameter(1)
+          zero = s32[] constant(0)
+          part = f32[2] dynamic-slice(source, zero), dynamic_slice_sizes={{2}}
+          ROOT written = b(f32[4]) dynamic-update-slice(target, part, zero)
+        }}
+        ENTRY main {{
+          a = b(f32[4]) {CREATE}
+          c = b(f32[4]) {CREATE}
+        //^ shared-buffer
+          f = b(f32[4]) fusion(a, c), kind=kCustom, calls=copy
+          u = f32[4] custom-call(a), custom_call_target="Unpin", output_to_operand_aliasing={{{{}}: (0, {{}})}}
+          v = f32[4] custom-call(c), custom_call_target="Unpin", output_to_operand_aliasing={{{{}}: (0, {{}})}}
+        }}
+    """)

@@ -43,9 +43,7 @@ def test_a_conditional_has_an_argument_for_each_branch():
 
 def test_a_loop_checks_the_callee_that_is_there():
     callee = "%step (n: s32[]) -> s32[] {\n  ROOT %n = s32[] parameter(0)\n}\n"
-    caller = (
-        "%f (a: T[]) -> s32[] {\n  %a = T[] parameter(0)\n  ROOT %r = s32[] while(%a), condition=%c, body=%step\n  ...\n}\n"
-    )
+    caller = "%f (a: T[]) -> s32[] {\n  %a = T[] parameter(0)\n  ROOT %r = s32[] while(%a), condition=%c, body=%step\n  ...\n}\n"
     assert errors(f"{callee}{caller.replace('T[', 's32[')}") == []
     assert errors(f"{callee}{caller.replace('T[', 'f32[')}") == ["callee-mismatch"]
 

@@ -21,6 +21,7 @@ from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import OPCODE, Part
 from hlo_lsp.verify.findings import Finding, culprits_of, definitions, finding_of
 from hlo_lsp.verify.handles import later_steps
+from hlo_lsp.verify.names import UNDEFINED_COMPUTATION, UNDEFINED_INSTRUCTION
 from hlo_lsp.verify.ruleset import GENERIC
 from hlo_lsp.verify.statements import dropped_operands, own_errors
 from hlo_lsp.verify.threads import written_thread
@@ -140,7 +141,8 @@ def _shape_findings(chain: list[Instruction], options: Options) -> Iterator[Find
             check_chain(steps)
     except StepViolation as violation:
         number = next(number for number, step in enumerate(steps) if step is violation.step)
-        if not any(own_errors(step, options) for step in chain[: number + 1]):
+        earlier = {error.code for step in chain[: number + 1] for error in own_errors(step, options)}
+        if earlier <= {UNDEFINED_INSTRUCTION, UNDEFINED_COMPUTATION}:
             step, fault = chain[number], violation.fault
             culprits = culprits_of(fault, step)
             yield finding_of(fault, step, definitions(*(culprits or chain[0].callees()), chain[0] if number else None))

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from hlo_lsp.codes import Code
-from hlo_lsp.ir.attributes import Alias, Aliases
+from hlo_lsp.ir.attributes import Alias, Aliases, Word
 from hlo_lsp.ir.comparison import Ignore, contrast, same
-from hlo_lsp.ir.shapes import Shape, ShapeIndex
+from hlo_lsp.ir.shapes import Shape, ShapeIndex, tuple_of
 from hlo_lsp.module.flow import Slot, destinations_in, walk
-from hlo_lsp.module.graph import Instruction, Module, in_order
+from hlo_lsp.module.graph import Computation, Instruction, Module, in_order
+from hlo_lsp.ops.families.common.aliasing import ALIASING
 from hlo_lsp.ops.operation import Operation
 from hlo_lsp.ops.options import Options
 from hlo_lsp.ops.traits import Runs, Trait
@@ -24,14 +25,15 @@ _UNPIN = 'f32[2] custom-call(a), custom_call_target="Unpin", output_to_operand_a
 
 INVALID_BUFFER_CALL = Code(
     "invalid-buffer-call",
-    "`Pin` turns an array into a buffer, `Unpin` turns it back, and `CreateBuffer` makes one from nothing. Any other "
+    "`Pin` turns an array into a buffer, `Unpin` turns it back, and `CreateBuffer` makes one from nothing. `FanOut` "
+    "makes several of one, and `FanIn` joins them again. Any other "
     "custom call aliases each buffer that it takes to exactly one that it gives.",
     'a = f32[2] custom-call(), custom_call_target="CreateBuffer"',
 )
 MISPLACED_BUFFER = Code(
     "misplaced-buffer",
-    "Buffers pass only through custom calls, tuples, loops, asynchronous operations and `dynamic-update-slice`, "
-    "and never enter a module as its parameters.",
+    "Buffers pass only through custom calls, tuples, loops, asynchronous operations, `dynamic-update-slice` "
+    "and custom fusions that copy a slice, and never enter a module as its parameters.",
     "a = b(f32[2]) parameter(0)",
 )
 SHARED_BUFFER = Code(
@@ -52,8 +54,30 @@ def custom_call_handles_buffers(op: Operation) -> None:
     elif target in ("Pin", "Unpin"):
         _check_ends(op, target, operands=1, gives_buffer=target == "Pin")
         _check_conversion(op, target, aliases)
+    elif target in ("FanOut", "FanIn"):
+        _check_fan(op, target, aliases)
     else:
         _check_buffers_are_aliased(op, aliases)
+
+
+def _check_fan(op: Operation, target: str, aliases: tuple[Alias, ...]) -> None:
+    is_out, given = target == "FanOut", len(op.operand_shapes)
+    if given != 1 if is_out else given < 2:
+        needed = "1 buffer" if is_out else "at least 2 buffers"
+        op.fail(INVALID_BUFFER_CALL, f"{target} takes {needed}, but has {count(given, 'operand')}", at=ARGUMENTS)
+    first, ignore = op.operand(0), Ignore.MEMORY_SPACE if op.options.layout_sensitive else Ignore.LAYOUT
+    for operand in op.operands:
+        if not operand.shape.is_buffer:
+            op.fail(INVALID_BUFFER_CALL, f"{target} takes buffers, but {operand.is_}", operand)
+        if not same(operand.shape, first.shape, ignore):
+            a, b, remark = contrast(first.shape, operand.shape, ignore)
+            message = f"{target} takes buffers of one shape, but {first} is {a} and {operand} is {b}{remark}"
+            op.fail(INVALID_BUFFER_CALL, message, operand, first)
+    copies = max(len(op.result.elements), 2)
+    op.check_result(tuple_of([first.shape] * copies) if is_out else first.shape, ignore)
+    output = (0,) if is_out else ()
+    if [(alias.output, alias.source, alias.source_index) for alias in aliases] != [(output, 0, ())]:
+        op.fail(INVALID_BUFFER_CALL, f"{target} needs output_to_operand_aliasing={{{braced(output)}: (0, {{}})}}")
 
 
 def _check_ends(op: Operation, target: str, operands: int, gives_buffer: bool) -> None:
@@ -102,7 +126,7 @@ def buffers_are_used_soundly(module: Module, options: Options) -> Iterator[Findi
     for instruction in _near_buffers(module):
         if instruction.statement.fault or _is_exempt(instruction):
             continue
-        if misplaced := _misplaced(instruction):
+        if misplaced := _misplaced(instruction) or _joined_twice(instruction):
             if not own_errors(instruction, options):
                 yield misplaced
         elif _is_producer(instruction) and instruction.shape:
@@ -110,7 +134,7 @@ def buffers_are_used_soundly(module: Module, options: Options) -> Iterator[Findi
 
 
 def _is_producer(instruction: Instruction) -> bool:
-    return instruction.opcode == "parameter" or Trait.WRITES_BUFFERS in instruction.declaration.traits
+    return instruction.opcode in ("parameter", "async-done") or Trait.WRITES_BUFFERS in instruction.declaration.traits
 
 
 def _near_buffers(module: Module) -> list[Instruction]:
@@ -137,14 +161,18 @@ def _misplaced(instruction: Instruction) -> Finding | None:
     if opcode == "parameter" and instruction.computation.is_entry:
         message = f"a module's inputs cannot be buffers, but {instruction} is {shape}"
         return Finding(MISPLACED_BUFFER, message, instruction, SHAPE)
-    if Trait.CARRIES_BUFFERS in instruction.declaration.traits:
+    if Trait.CARRIES_BUFFERS in instruction.declaration.traits or _copies_a_slice(instruction):
         return None
     operands = instruction.operands()
     holders = [
         (n, operand) for n, operand in enumerate(operands) if operand and operand.shape and operand.shape.has_buffer
     ]
-    updates_buffer = opcode == "dynamic-update-slice" and bool(holders) and holders[0][0] == 0
-    for number, operand in holders[updates_buffer:]:
+    starts_with_buffer = bool(holders) and holders[0][0] == 0
+    updates_buffer = opcode == "dynamic-update-slice" and starts_with_buffer
+    reads_buffer = opcode == "dynamic-slice" and any(map(_copies_a_slice, instruction.computation.callers()))
+    if updates_buffer or (reads_buffer and starts_with_buffer):
+        del holders[0]
+    for number, operand in holders:
         role = " but as its first operand" if opcode == "dynamic-update-slice" else ""
         message = f"{opcode} cannot take a buffer{role}, and {operand} is {operand.shape}"
         return Finding(MISPLACED_BUFFER, message, instruction, Part("operand", number), definitions(operand))
@@ -152,6 +180,47 @@ def _misplaced(instruction: Instruction) -> Finding | None:
         verb = "updates a buffer, so must give one" if updates_buffer else "cannot give a buffer"
         return Finding(MISPLACED_BUFFER, f"this {opcode} {verb}, but is declared as {shape}", instruction, SHAPE)
     return None
+
+
+def _joined_twice(call: Instruction) -> Finding | None:
+    if call.attributes.get("custom_call_target", str) != "FanIn":
+        return None
+    operands = call.operands()
+    for number, operand in enumerate(operands):
+        if operand and operand in operands[:number]:
+            message = f"FanIn joins distinct buffers, but takes {operand} twice"
+            return Finding(INVALID_BUFFER_CALL, message, call, Part("operand", number), definitions(operand))
+    return None
+
+
+def _copies_a_slice(fusion: Instruction) -> bool:
+    """A custom fusion that writes a slice of one buffer into another, by itself or through one that it wraps."""
+    root = _custom_root(fusion)
+    if root and not _writes_a_slice(root) and ALIASING in fusion.attributes:
+        pair = root.operands() if root.opcode == "tuple" else ()
+        inner = pair[1] if len(pair) == 2 and pair[0] and pair[0].opcode == "parameter" else root
+        root = inner and _custom_root(inner)
+    return root is not None and _writes_a_slice(root)
+
+
+def _custom_root(fusion: Instruction) -> Instruction | None:
+    is_custom = fusion.is_fusion and fusion.attributes.get("kind", Word) == Word("kCustom")
+    fused = fusion.callee("calls") if is_custom else None
+    return fused.root() if fused else None
+
+
+def _writes_a_slice(root: Instruction) -> bool:
+    update = root.operand(1) if root.opcode == "dynamic-update-slice" else None
+    return update is not None and update.opcode == "dynamic-slice"
+
+
+def _slice_copier(user: Instruction) -> Computation | None:
+    """The callee in which a copy of a slice happens, at once or not. It writes only one of its operands."""
+    callee = user.callee("calls")
+    if callee is None or callee.order >= user.computation.order:
+        return None
+    wrapped = callee.root() if user.statement.opcode == "async-start" else user
+    return callee if wrapped and _copies_a_slice(wrapped) else None
 
 
 def _shared(producer: Instruction, shape: Shape) -> Iterator[Finding]:
@@ -171,9 +240,13 @@ def _writers(producer: Instruction, start: ShapeIndex) -> Iterator[Instruction]:
             if user.opcode == "get-tuple-element" or (user.opcode == "tuple" and not user.is_root):
                 yield from islice((hop.to for hop in destinations_in(user, slot) if hop.to), 1)
 
-    for holder, _ in walk(Slot(producer, start), step):
+    for holder, index in walk(Slot(producer, start), step):
         for user in _later_users(holder):
-            if Trait.WRITES_BUFFERS in user.declaration.traits or _is_next_state(user):
+            if copier := _slice_copier(user):
+                for operand, parameter in zip(user.operands(), copier.parameters(), strict=False):
+                    if operand is holder and any(_writers(parameter, index)):
+                        yield user
+            elif Trait.WRITES_BUFFERS in user.declaration.traits or _is_next_state(user):
                 yield user
 
 
