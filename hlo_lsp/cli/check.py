@@ -16,7 +16,6 @@ from hlo_lsp.cli.options import (
     COULD_NOT_RUN,
     FOUND_ERRORS,
     STDIN,
-    AddParser,
     add_verifier_flags,
     at_least,
     complain,
@@ -27,14 +26,13 @@ from hlo_lsp.cli.workers import each_result, size_of
 from hlo_lsp.codes import Severity
 from hlo_lsp.document.diagnostics import TOO_MANY, Diagnostic
 from hlo_lsp.document.files import UnreadableFile
+from hlo_lsp.document.loading import Loader
 from hlo_lsp.document.settings import Settings
-from hlo_lsp.dumps.loading import Loader
 from hlo_lsp.text.regions.hosts import host_of
 from hlo_lsp.text.wording import count
 
 
-def declare(add_parser: AddParser) -> None:
-    parser = add_parser("check", help="report every error in HLO files")
+def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, a folder, or - for standard input")
     parser.add_argument("--format", choices=("text", "json", "github"), default="text")
     parser.add_argument("--exit-zero", action="store_true", help="succeed even if there are errors")
@@ -42,7 +40,6 @@ def declare(add_parser: AddParser) -> None:
         "--max-diagnostics", type=at_least(1), metavar="N", help="for each file (default: 1000, and all in JSON)"
     )
     add_verifier_flags(parser)
-    parser.set_defaults(run=run)
 
 
 class _Report(NamedTuple):

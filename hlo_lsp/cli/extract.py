@@ -3,20 +3,18 @@
 import argparse
 
 from hlo_lsp.analysis.extraction import UNFAITHFUL, extract
-from hlo_lsp.cli.options import CLEAN, AddParser, add_verifier_flags, at_least, complain, load, settings_of
+from hlo_lsp.cli.options import CLEAN, add_verifier_flags, at_least, complain, load, settings_of
 from hlo_lsp.dumps.naming import named
 from hlo_lsp.text.safety import printable
 
 
-def declare(add_parser: AddParser) -> None:
-    parser = add_parser("extract", help="print one instruction as a small module, for a bug report")
+def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a file, or - for standard input")
     parser.add_argument("name", metavar="NAME", help="an instruction: name, computation/name, or :line")
     parser.add_argument(
         "--depth", type=at_least(0), default=0, metavar="N", help="levels of operands to keep (default: 0)"
     )
     add_verifier_flags(parser)
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:

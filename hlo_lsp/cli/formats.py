@@ -6,7 +6,6 @@ import unicodedata
 
 from hlo_lsp.codes import Severity
 from hlo_lsp.document.diagnostics import Diagnostic, Note
-from hlo_lsp.reports.places import place_as_json
 from hlo_lsp.text.positions import Range
 from hlo_lsp.text.safety import printable
 
@@ -60,11 +59,12 @@ def _width(text: str) -> int:
 
 def as_json(path: str, diagnostic: Diagnostic) -> dict[str, object]:
     return {
-        **place_as_json(path, diagnostic.range),
+        "path": path,
+        **diagnostic.range.as_json(),
         "severity": diagnostic.severity.value,
         "code": diagnostic.code,
         "message": diagnostic.message,
-        "related": [{**place_as_json(path, note.range), "message": note.message} for note in diagnostic.related],
+        "related": [{"path": path, **note.range.as_json(), "message": note.message} for note in diagnostic.related],
     }
 
 

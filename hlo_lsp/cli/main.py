@@ -1,18 +1,29 @@
-"""The `hlo-lsp` command."""
+"""The `hlo-lsp` command. It imports only the command that is run, so that each starts quickly."""
 
 import argparse
 import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
 from typing import NoReturn
 
 from hlo_lsp import __version__
-from hlo_lsp.cli import check, extract, passes, sizes
-from hlo_lsp.cli.options import COULD_NOT_RUN, complain
 from hlo_lsp.document.files import UnreadableFile
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.text.safety import printable
+
+# Each is a module of this package, with `declare(parser)` for its arguments and `run(options)` for its exit code.
+COMMANDS = {
+    "serve": "run the language server on standard input and output",
+    "check": "report every error in HLO files",
+    "passes": "find the pass after which a module is first invalid",
+    "extract": "print one instruction as a small module, for a bug report",
+    "sizes": "list the largest values, with their padding and Python source",
+}
+
+_COULD_NOT_RUN, _INTERRUPTED = 2, 130
 
 
 class _Parser(argparse.ArgumentParser):
@@ -22,34 +33,58 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = _Parser(prog="hlo-lsp", description="A language server and checker for XLA's HLO text.")
-    parser.add_argument("--version", action="version", version=f"hlo-lsp {__version__}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    serve = commands.add_parser("serve", help="run the language server on standard input and output")
-    serve.add_argument("--stdio", action="store_true", help="accepted for editors that pass it")
-    serve.add_argument("--clientProcessId", help=argparse.SUPPRESS)
-    serve.set_defaults(run=_serve)
-    for command in (check, passes, extract, sizes):
-        command.declare(commands.add_parser)
+    try:
+        return _run(sys.argv[1:] if arguments is None else arguments)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except (NoAnswer, UnreadableFile) as error:
+        _last_words(str(error))
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        _drop_unwritten()
+    except OSError as error:  # Faults of reading have become `UnreadableFile`, so this is a full disk or the like.
+        _last_words(f"cannot write {error.filename or 'the output'}: {error.strerror or error}")
+    return _COULD_NOT_RUN
 
-    options = parser.parse_args(arguments)
+
+def _run(arguments: Sequence[str]) -> int:
+    if sys.stderr is None:  # `print` would fall back on standard output.
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    if sys.stdout is None:
+        raise NoAnswer("standard output is closed")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        options = _parser_for(arguments).parse_args(arguments)
         status: int = options.run(options)
+        return status
+    finally:
         sys.stdout.flush()
-    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return COULD_NOT_RUN
-    except (NoAnswer, UnreadableFile) as error:
-        complain(str(error))
-        return COULD_NOT_RUN
-    except KeyboardInterrupt:
-        return 130
-    return status
 
 
-def _serve(_: argparse.Namespace) -> int:
-    from hlo_lsp.server.server import serve  # pygls takes a third of a second to import.
+def _parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
+    parser = _Parser(prog="hlo-lsp", description="A language server and checker for XLA's HLO text.")
+    parser.add_argument("--version", action="version", version=f"hlo-lsp {__version__}")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    chosen = next((argument for argument in arguments if argument in COMMANDS), None)
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary)
+        if name == chosen:
+            command = import_module(f"hlo_lsp.cli.{name}")
+            command.declare(subparser)
+            subparser.set_defaults(run=command.run)
+    return parser
 
-    serve()
+
+def _last_words(message: str) -> None:
+    with suppress(OSError):
+        print(printable(f"hlo-lsp: {message}"), file=sys.stderr)
+    _drop_unwritten()
+
+
+def _drop_unwritten() -> None:
+    """Python would try again as it exits, print a traceback and change the exit code."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

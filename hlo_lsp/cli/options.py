@@ -18,8 +18,6 @@ CLEAN, FOUND_ERRORS, COULD_NOT_RUN = 0, 1, 2
 
 STDIN = "<stdin>"
 
-AddParser = Callable[..., argparse.ArgumentParser]
-
 _SWITCHES = {
     "--layout-sensitive": "compare layouts, as XLA does after layout assignment",
     "--allow-mixed-precision": "let floating-point types of different precision meet",

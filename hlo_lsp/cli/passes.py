@@ -7,14 +7,14 @@ from functools import partial
 from pathlib import Path
 
 from hlo_lsp.cli import pass_reports
-from hlo_lsp.cli.options import CLEAN, COULD_NOT_RUN, FOUND_ERRORS, AddParser, add_verifier_flags, complain, settings_of
+from hlo_lsp.cli.options import CLEAN, COULD_NOT_RUN, FOUND_ERRORS, add_verifier_flags, complain, settings_of
 from hlo_lsp.cli.workers import each_result, size_of
 from hlo_lsp.document.files import UnreadableFile, read_text
+from hlo_lsp.document.loading import Loader
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.dumps.culprit import first_invalid, has_errors
 from hlo_lsp.dumps.folder import HOW_TO_DUMP, Dump, has_passes, modules_in
 from hlo_lsp.dumps.history import histories_of_name
-from hlo_lsp.dumps.loading import Loader
 from hlo_lsp.dumps.scanning import Address
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.text.wording import listing, shorten
@@ -22,14 +22,12 @@ from hlo_lsp.text.wording import listing, shorten
 Modules = dict[str, list[Dump]]
 
 
-def declare(add_parser: AddParser) -> None:
-    parser = add_parser("passes", help="find the pass after which a module is first invalid")
+def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DUMP_DIR", help="the folder that --xla_dump_to named")
     parser.add_argument("--instruction", metavar="NAME", help="give the history of name or computation/name instead")
     parser.add_argument("--module", default="", metavar="TEXT", help="only the modules with this in their name")
     parser.add_argument("--format", choices=("text", "json"), default="text")
     add_verifier_flags(parser)
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:

@@ -5,7 +5,7 @@ import json
 
 from hlo_lsp.analysis.largest import Value, largest_values
 from hlo_lsp.cli import formats
-from hlo_lsp.cli.options import CLEAN, AddParser, add_verifier_flags, at_least, complain, load, settings_of
+from hlo_lsp.cli.options import CLEAN, add_verifier_flags, at_least, complain, load, settings_of
 from hlo_lsp.codes import Severity
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.reports.places import source_as_text, value_as_json
@@ -15,8 +15,7 @@ from hlo_lsp.text.wording import byte_size, shorten
 _CAVEAT = "These are sizes of values, not peak memory: XLA reuses the memory of a value that is no longer needed."
 
 
-def declare(add_parser: AddParser) -> None:
-    parser = add_parser("sizes", help="list the largest values, with their padding and Python source")
+def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a file, or - for standard input")
     parser.add_argument("--format", choices=("text", "json"), default="text")
     parser.add_argument("--top", type=at_least(1), default=20, metavar="N", help="how many to list (default: 20)")
@@ -24,7 +23,6 @@ def declare(add_parser: AddParser) -> None:
         "--all", action="store_true", help="also values with no memory of their own, as in fusions and tuples"
     )
     add_verifier_flags(parser)
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:

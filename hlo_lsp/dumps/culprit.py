@@ -8,11 +8,11 @@ from hlo_lsp.analysis.selection import outermost
 from hlo_lsp.codes import Severity
 from hlo_lsp.document.diagnostics import Diagnostic
 from hlo_lsp.document.document import Document
+from hlo_lsp.document.loading import Loader
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.dumps.folder import Dump, Reader
 from hlo_lsp.dumps.history import Event, histories
-from hlo_lsp.dumps.loading import Loader
 from hlo_lsp.dumps.scanning import Address
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.syntax.statements import Anonymous

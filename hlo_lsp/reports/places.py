@@ -9,8 +9,7 @@ from hlo_lsp.text.positions import Range
 
 
 def place_as_json(path: str, where: Range) -> dict[str, object]:
-    (line, column), (end_line, end_column) = where
-    return {"path": path, "line": line + 1, "column": column + 1, "endLine": end_line + 1, "endColumn": end_column + 1}
+    return {"path": path, **where.as_json()}
 
 
 def instruction_as_json(path: str, region: LiveRegion, instruction: Instruction) -> dict[str, object]:

@@ -1,13 +1,11 @@
 """How a command is declared, and what it gets. Commands work on files from disk too, so each has its own thread."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequestCancelled
@@ -21,11 +19,9 @@ from hlo_lsp.errors import NoAnswer
 from hlo_lsp.server.convert import Converter
 from hlo_lsp.server.progress import Cancelled, reporting
 from hlo_lsp.server.requests import INSTALLERS, Request
+from hlo_lsp.server.server import HloServer
 from hlo_lsp.server.session import Session
 from hlo_lsp.text.safety import printable
-
-if TYPE_CHECKING:
-    from hlo_lsp.server.server import HloServer
 
 T = TypeVar("T")
 

@@ -2,14 +2,13 @@
 
 import json
 import logging
-from typing import TYPE_CHECKING, Any
+import typing
+from collections.abc import Sequence
+from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.protocol import LanguageServerProtocol, lsp_method
-
-if TYPE_CHECKING:
-    from hlo_lsp.server.server import HloServer
 
 log = logging.getLogger(__name__)
 
@@ -18,23 +17,33 @@ class Json(str):
     """A result that is already written as JSON."""
 
 
+Changes = Sequence[types.TextDocumentContentChangeEvent]
+
+
+class DocumentStore(typing.Protocol):
+    def open(self, item: types.TextDocumentItem) -> None: ...
+
+    def change(self, uri: str, version: object, changes: Changes | None) -> None: ...
+
+    def close(self, uri: str) -> None: ...
+
+
 class Protocol(LanguageServerProtocol):
-    _server: "HloServer"
+    documents: DocumentStore
 
     # pygls's store splits the whole text on every keystroke, so these three replace its handlers.
 
     @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
     def lsp_text_document__did_open(self, params: types.DidOpenTextDocumentParams) -> None:
-        self._server.open(params.text_document)
+        self.documents.open(params.text_document)
 
     @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
     def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> None:
-        if session := self._server.sessions.get(params.text_document.uri):
-            session.change(params.text_document.version, params.content_changes)
+        self.documents.change(params.text_document.uri, params.text_document.version, params.content_changes)
 
     @lsp_method(types.TEXT_DOCUMENT_DID_CLOSE)
     def lsp_text_document__did_close(self, params: types.DidCloseTextDocumentParams) -> None:
-        self._server.close(params.text_document.uri)
+        self.documents.close(params.text_document.uri)
 
     def receive(self, body: bytes) -> None:
         """Handles one message. pygls alone would leave a request with bad parameters unanswered."""
@@ -73,8 +82,8 @@ class Protocol(LanguageServerProtocol):
 
     def _lose_edit(self, params: Any) -> None:
         document = params.get("textDocument") if isinstance(params, dict) else None
-        if isinstance(document, dict) and (session := self._server.sessions.get(str(document.get("uri")))):
-            session.change(document.get("version"), None)
+        if isinstance(document, dict):
+            self.documents.change(str(document.get("uri")), document.get("version"), None)
 
     def _refuse(self, identifier: int | str | None, code: types.ErrorCodes, message: str) -> None:
         self.send({"id": identifier, "error": {"code": code.value, "message": message}})

@@ -1,12 +1,10 @@
 """How a handler is declared, and what it gets."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcContentModified, JsonRpcException, JsonRpcRequestCancelled
@@ -14,9 +12,7 @@ from pygls.exceptions import JsonRpcContentModified, JsonRpcException, JsonRpcRe
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import Place
 from hlo_lsp.server.convert import Converter
-
-if TYPE_CHECKING:
-    from hlo_lsp.server.server import HloServer
+from hlo_lsp.server.server import HloServer
 
 P = TypeVar("P")
 T = TypeVar("T")

@@ -3,13 +3,11 @@
 So a request sees exactly the edits sent before it, and a large file holds up no other.
 """
 
-from __future__ import annotations
-
 import logging
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
@@ -18,12 +16,11 @@ from hlo_lsp.codes import INTERNAL_ERROR, Code
 from hlo_lsp.document import collector
 from hlo_lsp.document.diagnostics import OUT_OF_SYNC, Diagnostic
 from hlo_lsp.document.document import Document
+from hlo_lsp.server.connection import Connection
 from hlo_lsp.server.convert import Converter
 from hlo_lsp.server.progress import reporting
+from hlo_lsp.server.protocol import Changes
 from hlo_lsp.text.positions import Position, Range
-
-if TYPE_CHECKING:
-    from hlo_lsp.server.server import HloServer
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -37,11 +34,11 @@ class _Closed(Exception):
 
 
 class Session:
-    def __init__(self, server: HloServer, item: types.TextDocumentItem) -> None:
+    def __init__(self, connection: Connection, item: types.TextDocumentItem) -> None:
         self.uri, self.version = item.uri, item.version
         self.edits_received = 0
         """Work that began at a lower count is stale."""
-        self._server, self._language = server, str(getattr(item.language_id, "value", item.language_id))
+        self._connection, self._language = connection, str(getattr(item.language_id, "value", item.language_id))
         self._document: Document | None = None
         self._trouble: tuple[Code, str] | None = None
         """Why there is no document."""
@@ -50,7 +47,7 @@ class Session:
         self._worker = ThreadPoolExecutor(max_workers=1)
         self._update(item.version, lambda: self._load(item.text))
 
-    def change(self, version: object, changes: Sequence[types.TextDocumentContentChangeEvent] | None) -> None:
+    def change(self, version: object, changes: Changes | None) -> None:
         """`changes` is None where they were unreadable."""
         self._update(version, lambda: self._apply(changes))
 
@@ -95,16 +92,16 @@ class Session:
         path = to_fs_path(self.uri) or self.uri
         self._is_large |= len(text) > _LARGE
         is_slow = len(text) > _SLOW_TO_OPEN
-        with collector.bulk(self._is_large), reporting(self._server, "Checking HLO", is_wanted=is_slow) as report:
+        with collector.bulk(self._is_large), reporting(self._connection, "Checking HLO", is_wanted=is_slow) as report:
 
             def progress(done: float) -> None:
                 if self._is_closed:
                     raise _Closed
                 report(done)
 
-            self._document = Document(text, path, self._server.settings, progress, self._language)
+            self._document = Document(text, path, self._connection.settings, progress, self._language)
 
-    def _apply(self, changes: Sequence[types.TextDocumentContentChangeEvent] | None) -> None:
+    def _apply(self, changes: Changes | None) -> None:
         if changes is None:
             self._lose(OUT_OF_SYNC, "the editor sent an edit that cannot be read; close and reopen the document")
         for change in changes or ():
@@ -125,7 +122,7 @@ class Session:
 
     def _current(self) -> Document | None:
         if self._document and not self._is_current:
-            self._document.refresh(self._server.settings)
+            self._document.refresh(self._connection.settings)
             self._is_current = True
         return self._document
 
@@ -146,10 +143,10 @@ class Session:
 
     def _send(self, version: int | None, diagnostics: Sequence[object]) -> None:
         params = {"uri": self.uri, "diagnostics": diagnostics} | ({} if version is None else {"version": version})
-        self._server.protocol.send({"method": types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, "params": params})
+        self._connection.protocol.send({"method": types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, "params": params})
 
     def _converter(self, lines: list[str]) -> Converter:
-        return Converter(self.uri, lines, self._server.encoding)
+        return Converter(self.uri, lines, self._connection.encoding)
 
     def _release(self) -> None:
         self._document = None

@@ -1,8 +1,8 @@
 import random
 
 from hlo_lsp.document.document import Document
+from hlo_lsp.document.loading import Loader, differences
 from hlo_lsp.document.settings import Settings
-from hlo_lsp.dumps.loading import Loader, differences
 
 
 def test_differences_turn_the_old_lines_into_the_new():

@@ -1,17 +1,15 @@
 import asyncio
 from collections.abc import Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from lsprotocol import types
 
 from hlo_lsp.features.symbols import MOST_MATCHES, Symbol, definitions, document_symbols, search
 from hlo_lsp.server.convert import Converter
 from hlo_lsp.server.requests import INSTALLERS, Request, ask, handles
+from hlo_lsp.server.server import HloServer
 from hlo_lsp.text.positions import Range
-
-if TYPE_CHECKING:
-    from hlo_lsp.server.server import HloServer
 
 _Ranked = tuple[tuple[int, ...], dict[str, Any]]
 _KINDS = {
@@ -57,7 +55,7 @@ def _search_document(request: Request[types.WorkspaceSymbolParams]) -> tuple[_Ra
     return tuple((rank, _located(symbol, symbol.name_range, request.convert)) for rank, symbol in matches)
 
 
-def _install_search(server: "HloServer") -> None:
+def _install_search(server: HloServer) -> None:
     async def search_open_documents(params: types.WorkspaceSymbolParams) -> list[dict[str, Any]]:
         answers = await asyncio.gather(*(ask(server, uri, params, _search_document) for uri in server.sessions))
         matches = [match for answer in answers for match in cast(tuple[_Ranked, ...], answer or ())]
