@@ -7,12 +7,12 @@ from hlo_lsp.document.region import Place
 from hlo_lsp.features.common.mentions import Mention, Target, defining_node, mention_at
 from hlo_lsp.features.references import references
 from hlo_lsp.ir.elements import ELEMENT_TYPES
+from hlo_lsp.module.appearance import is_reserved
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.syntax.parser import pattern
 from hlo_lsp.text.positions import Range
 from hlo_lsp.text.safety import printable
 from hlo_lsp.text.wording import shorten
-from hlo_lsp.verify.names import is_reserved
 
 _IS_NAME = re.compile(pattern("NAME"), re.ASCII).fullmatch
 

@@ -1,36 +1,59 @@
 """What an instruction's own verdict depends on, so that of all that look alike only one has to be checked."""
 
+from collections.abc import Container, Iterable, Iterator
+
 from hlo_lsp.ir.elements import ELEMENT_TYPES
-from hlo_lsp.module.graph import Instruction
+from hlo_lsp.ir.shapes import Shape
+from hlo_lsp.module.graph import Computation, Instruction
+from hlo_lsp.syntax.statements import UNNAMED
 
 Appearance = tuple[object, ...]
 
 _LONGEST_LITERAL = 200
 
 
-def appearance(instruction: Instruction) -> Appearance | None:
-    """None where a name may be at fault, or it would be bulky. Every line of a dump passes here, untracked."""
-    statement, order = instruction.statement, instruction.order
-    name, names = statement.name, instruction.computation._names
-    if statement.fault or statement.is_unnamed or name in ELEMENT_TYPES or name[:2] == "__":
-        return None
-    attributes = statement.attributes
-    key: list[object] = [statement.opcode, statement.shape, attributes.twin or attributes, statement.operand_shapes]
-    for name in statement.operands:
-        operand = names.get(name)
-        if operand is None or operand.order >= order:
-            return None
-        key.append(operand._shape)
-    if statement.opcode == "constant":
-        if len(literal := str(statement.argument)) > _LONGEST_LITERAL:
-            return None
-        key.append(literal)
+def unfamiliar(
+    computation: Computation, known: Container[Appearance]
+) -> Iterator[tuple[Instruction, Appearance | None]]:
+    """Its instructions but those of a known appearance. That is None where a name may be at fault, or it is bulky."""
+    suspects = {*computation._flaws, *computation._duplicates, *_oddly_named(computation)}
+    # Every line of a dump passes here. A name that is not defined above has no shape in this, so needs no test.
+    shapes: dict[str, Shape | None] = {}
+    shape_of = shapes.get
+    for instruction in computation._members:
+        statement = instruction.statement
+        operands, attributes = statement.operands, statement.attributes.twin or statement.attributes
+        key: Appearance = (statement.opcode, statement.shape, attributes, statement.operand_shapes)
+        if operands:
+            key += (shape_of(operands[0]),) if len(operands) == 1 else tuple(map(shape_of, operands))
+        if statement.callees or statement.predecessors or statement.opcode == "constant":
+            key += _rest(instruction, shapes)
+        if suspects and instruction in suspects:
+            yield instruction, None
+        elif key not in known:
+            yield instruction, None if None in key[4:] else key
+        shapes.setdefault(statement.name, instruction._shape)
+
+
+def _rest(instruction: Instruction, above: Container[str]) -> Appearance:
+    statement, module = instruction.statement, instruction.computation.module
+    rest: list[object] = [name in above or None for name in statement.predecessors]
     for _, name in statement.callees:
-        callee = instruction.computation.module._first_named(name)
-        if not callee or callee.last_order >= order:
-            return None
-        key.append(callee._signature)
-    for name in statement.predecessors:
-        if name not in names or names[name].order >= order:
-            return None
-    return tuple(key)
+        callee = module._first_named(name)
+        rest.append(callee._signature if callee and callee.last_order < instruction.order else None)
+    if isinstance(literal := statement.argument, str):
+        rest.append(literal if len(literal) <= _LONGEST_LITERAL else None)
+    return tuple(rest)
+
+
+def _oddly_named(computation: Computation) -> Iterable[Instruction]:
+    names = computation._names
+    # One search of all the names is quicker than a test of each.
+    joined = "\n".join(["", *names])
+    if "\n__" not in joined and f"\n{UNNAMED}" not in joined and ELEMENT_TYPES.keys().isdisjoint(names.keys()):
+        return ()
+    return (found for name, found in names.items() if found.statement.is_unnamed or is_reserved(name))
+
+
+def is_reserved(name: str) -> bool:
+    return name in ELEMENT_TYPES or (name.startswith("__") and not name.startswith("__xla_"))

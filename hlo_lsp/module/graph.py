@@ -254,6 +254,15 @@ class Computation:
         return self._noted_with_body(bool(self._ends) and self._ends[0].order < self.last_order)
 
     @property
+    def is_well_formed(self) -> bool:
+        """Apart from its instructions, nothing in it calls for a closer look."""
+        header, ends, signature = self.declaration, self._ends, self._noted_with_body(self._signature)
+        if not (header and signature and len(ends) == 1) or self._flaws or self._duplicates:
+            return False
+        end = ends[0].statement
+        return header.signature in (None, signature) and isinstance(end, ComputationEnd) and not end.attributes.values
+
+    @property
     def may_lack_parameters(self) -> bool:
         return not self.is_closed or self.runs_on or any(map(may_be_parameter, self._flaws))
 
@@ -291,8 +300,11 @@ class Computation:
 
     def unused(self) -> list[Instruction]:
         """The instructions that nothing takes as an operand, the root included."""
-        used = {name for member in self.instructions() for name in member.statement.operands}
-        return [member for name, member in self._names.items() if name not in used]
+        unused = self._names.copy()
+        for member in self.instructions():
+            for name in member.statement.operands:
+                unused.pop(name, None)
+        return list(unused.values())
 
     def ends(self) -> Sequence[Node]:
         """Each `}` below its header."""

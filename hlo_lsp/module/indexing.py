@@ -2,7 +2,8 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, TypeVar
+from itertools import groupby
+from typing import Any, TypeVar, cast
 
 from hlo_lsp.module.graph import Computation, Instruction, Module, Node, by_order, in_order
 from hlo_lsp.syntax.statements import (
@@ -20,56 +21,54 @@ Ordered = TypeVar("Ordered", bound=Node | Computation)
 
 def add(nodes: Iterable[Node], computation: Computation, takeovers: Mapping[Node, Computation]) -> None:
     """The nodes follow one another, from within `computation`. A header may take over a computation that exists."""
-    module = computation.module
     enclosing: list[Computation] = []
-    for node in nodes:
-        if isinstance(node, Instruction):
-            _add_instruction(node, computation, module)
+    for kind, run in groupby(nodes, type):
+        if kind is Instruction:
+            _add_instructions(cast(Iterable[Instruction], run), computation)
             continue
-        statement = node.statement
-        if isinstance(statement, ComputationHeader):
-            if isinstance(statement.name, Anonymous):
-                enclosing.append(computation)
-            computation = takeovers.get(node) or Computation(module)
-            computation._header, computation._name = node, statement.name
-        node.computation = computation
-        for index, item in _indexes_of(node):
-            _insert(index, item)
-        if isinstance(statement, ComputationEnd) and statement.is_inline:
-            computation = enclosing.pop()
+        for node in run:
+            statement = node.statement
+            if isinstance(statement, ComputationHeader):
+                if isinstance(statement.name, Anonymous):
+                    enclosing.append(computation)
+                computation = takeovers.get(node) or Computation(computation.module)
+                computation._header, computation._name = node, statement.name
+            node.computation = computation
+            for index, item in _indexes_of(node):
+                _insert(index, item)
+            if isinstance(statement, ComputationEnd) and statement.is_inline:
+                computation = enclosing.pop()
 
 
-def _add_instruction(node: Instruction, computation: Computation, module: Module) -> None:
-    node.computation, statement, order = computation, node.statement, node.order
-    # Every line of a dump passes here, so `_insert` is written out.
-    members, alike = computation._members, module._by_opcode.get(statement.opcode)
-    if members and members[-1].order > order:
-        insort(members, node, key=by_order)
-    else:
-        members.append(node)
-    if alike is None:
-        module._by_opcode[statement.opcode] = [node]
-    elif alike[-1].order > order:
-        insort(alike, node, key=by_order)
-    else:
-        alike.append(node)
-    if computation._names.setdefault(statement.name, node) is not node:
-        first, second = in_order((node, computation._names[statement.name]))
-        computation._names[statement.name] = first
-        _insert(computation._duplicates, second)
+def _add_instructions(run: Iterable[Instruction], computation: Computation) -> None:
+    """Every line of a dump passes here, so a run is added at once and the common case is written out."""
+    module, names, nodes = computation.module, computation._names, list(run)
+    by_opcode, place = module._by_opcode, bisect_left(computation._members, nodes[0].order, key=by_order)
+    computation._members[place:place] = nodes
+    for node in nodes:
+        node.computation, statement = computation, node.statement
+        if (alike := by_opcode.get(statement.opcode)) and alike[-1].order < node.order:
+            alike.append(node)
+        else:
+            _insert(by_opcode.setdefault(statement.opcode, []), node)
+        if names.setdefault(statement.name, node) is not node:
+            names[statement.name], second = in_order((node, names[statement.name]))
+            _insert(computation._duplicates, second)
+        if statement.shape and statement.shape.has_buffer:
+            _insert(module._with_buffers, node)
+        if statement.opcode == "parameter":
+            _insert(computation._parameters, node)
+        if statement.is_root:
+            _insert(computation._roots, node)
+        if statement.fault:
+            _insert(computation._flaws, node)
+        if statement.callees:
+            for _, name in statement.callees:
+                module._calls.setdefault(name, []).append(node)
     if computation._mentions is not None:
-        for name in statement.operands + statement.predecessors:
-            computation._mentions.setdefault(name, []).append(node)
-    if statement.shape and statement.shape.has_buffer:
-        _insert(module._with_buffers, node)
-    if statement.opcode == "parameter":
-        _insert(computation._parameters, node)
-    if statement.is_root:
-        _insert(computation._roots, node)
-    if statement.fault:
-        _insert(computation._flaws, node)
-    for _, name in statement.callees:
-        module._calls.setdefault(name, []).append(node)
+        for node in nodes:
+            for name in node.statement.operands + node.statement.predecessors:
+                computation._mentions.setdefault(name, []).append(node)
 
 
 def remove(node: Node) -> None:

@@ -28,18 +28,16 @@ def inferred_shape(instruction: Instruction) -> Shape | None:
 def inferred_signature(computation: Computation) -> Signature | None:
     if computation._flaws and any(map(may_be_parameter, computation._flaws)):
         return None
-    roots, members = computation._roots, computation._members
-    if computation._header is None or not members or computation.runs_on or len(roots) > 1:
+    roots, members, ends = computation._roots, computation._members, computation._ends
+    if computation._header is None or not members or len(roots) > 1 or (ends and ends[0].order < members[-1].order):
         return None
     result = (roots or members)[-1]._shape
-    if result is None or not (computation._ends or roots):
+    shapes = {parameter.statement.argument: parameter._shape for parameter in computation._parameters}
+    # A gap or a repeat among the numbers leaves one of them without a shape.
+    parameters = tuple(filter(None, map(shapes.get, range(len(computation._parameters)))))
+    if result is None or not (ends or roots) or len(parameters) < len(computation._parameters):
         return None
-    shapes = []
-    for number, parameter in enumerate(computation.parameters()):
-        if parameter.statement.argument != number or parameter._shape is None:
-            return None
-        shapes.append(parameter._shape)
-    return Signature(tuple(shapes), result)
+    return Signature(parameters, result)
 
 
 def operation_of(instruction: Instruction, options: Options) -> Operation:

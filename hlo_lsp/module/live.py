@@ -6,7 +6,7 @@ from itertools import count, takewhile
 from operator import attrgetter
 
 from hlo_lsp.module import indexing
-from hlo_lsp.module.graph import Computation, Instruction, Module, Node, answers_to
+from hlo_lsp.module.graph import Computation, Instruction, Module, Node, answers_to, by_order
 from hlo_lsp.module.inference import inferred_shape, inferred_signature
 from hlo_lsp.module.rows import Progress, Rows, Splice
 from hlo_lsp.module.tracking import ANYTHING, BUFFERS, COMPUTATIONS, HEADER, TABLES
@@ -130,12 +130,14 @@ class LiveModule:
     # Shapes
 
     def _infer_everything(self) -> None:
-        derived = {opcode for opcode in self.graph._by_opcode if declaration_of(opcode).derives_shape}
+        undeclared: dict[Computation, list[Instruction]] = {}
+        for opcode, instructions in self.graph._by_opcode.items():
+            is_derived = declaration_of(opcode).derives_shape
+            for found in [i for i in instructions if is_derived or not (i._shape and i._shape.is_readable)]:
+                undeclared.setdefault(found.computation, []).append(found)
         for computation in sorted(self.graph.scopes(), key=attrgetter("last_order")):
-            for instruction in computation._members:
-                shape = instruction._shape
-                if shape is None or not shape.is_readable or instruction.statement.opcode in derived:
-                    instruction._shape = inferred_shape(instruction)
+            for instruction in sorted(undeclared.get(computation, ()), key=by_order):
+                instruction._shape = inferred_shape(instruction)
             computation._signature = inferred_signature(computation)
 
     def _infer_changed(self) -> None:

@@ -73,13 +73,14 @@ def check_operation(op: Operation, further_rules: Iterable[OperationRule] = ()) 
             message = f"XLA ignores this shape: this {op.opcode} gives {outcome}"
             faults.append(Fault(codes.IGNORED_SHAPE, message, SHAPE, expected=outcome))
         op = replace(op, declared=shape)
-    wrapped = None if isinstance(op.attributes, _PartlyRead) else wrapped_operation(op)
+    wrapped = wrapped_operation(op) if declaration.short_for and not isinstance(op.attributes, _PartlyRead) else None
     for rule in further_rules:
         if fault := _run(rule, op)[1]:
             faults.append(fault)
         elif wrapped and (fault := _run(rule, wrapped)[1]):
             faults.append(on_step(op, fault))
-    return Verdict(shape, list(dict.fromkeys(faults + op.warnings)))
+    faults += op.warnings
+    return Verdict(shape, list(dict.fromkeys(faults)) if faults else faults)
 
 
 def apply_rule(op: Operation, declaration: Opcode) -> Shape:
@@ -89,7 +90,7 @@ def apply_rule(op: Operation, declaration: Opcode) -> Shape:
     expected = declaration.rule(op)
     if not (declaration.mixes_precision or op.options.allow_mixed_precision):
         _check_one_precision(op)
-    if not declaration.derives_shape:
+    if not declaration.derives_shape and expected is not op.declared:
         op.check_result(expected, declaration.compare(op))
     return expected
 

@@ -9,6 +9,7 @@ from hlo_lsp.syntax import records
 from hlo_lsp.syntax.memo import Memo
 from hlo_lsp.syntax.outline import outline_instruction, outline_operation
 from hlo_lsp.syntax.statements import (
+    UNNAMED,
     Anonymous,
     CalleeName,
     ComputationEnd,
@@ -115,7 +116,7 @@ class Builder(DeviceBuilder):
 
     def unnamed_instruction(self, children: Children) -> Draft:
         operation = self.operation([self.array_shape(children[:3]), *children[3:-1]])
-        return _instruction_draft(children[0], Anonymous("this instruction"), operation, children[-1])
+        return _instruction_draft(children[0], Anonymous(UNNAMED), operation, children[-1])
 
     def operation(self, children: Children) -> _Operation:
         return _Operation(children[0], children[1].text, tuple(children[2:]))

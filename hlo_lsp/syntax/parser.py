@@ -5,15 +5,18 @@ context that shares it; ours offers just those that fit, which HLO's overlapping
 tells an error message exactly what was expected.
 """
 
+import pkgutil
 import re
+import sys
 from collections.abc import Callable
 from functools import cache, lru_cache
-from importlib.resources import files
 from typing import Any, NamedTuple, cast
+from zlib import crc32
 
 from lark import Lark, Token, Transformer
 from lark.parsers.lalr_analysis import Shift
 from lark.parsers.lalr_parser_state import ParserState
+from platformdirs import user_cache_path
 
 from hlo_lsp.syntax.builder import Builder, Draft, finish
 from hlo_lsp.syntax.expectations import explain
@@ -25,8 +28,22 @@ MAX_NESTING = 64
 _MAX_STACK = 4 * MAX_NESTING
 _END = "$END"
 
+_GRAMMAR = (pkgutil.get_data("hlo_lsp.grammar", "hlo.lark") or b"").decode()
+
+
+def _cache_file() -> str | bool:
+    """Lark's tables take longer to build than a small file takes to check. Lark tests that the file is current."""
+    folder = user_cache_path("hlo-lsp", appauthor=False)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError:
+        return False
+    return str(folder / f"grammar-{crc32(_GRAMMAR.encode()):08x}-{sys.implementation.cache_tag}")
+
+
 _LARK = Lark(
-    files("hlo_lsp.grammar").joinpath("hlo.lark").read_text("utf-8"),
+    _GRAMMAR,
+    cache=_cache_file(),
     parser="lalr",
     lexer="basic",
     start=["statements", "shape", "attribute"],

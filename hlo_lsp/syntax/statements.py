@@ -7,6 +7,9 @@ from hlo_lsp.ir.attributes import NO_ATTRIBUTES, Attributes, Record, Signature
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.text.positions import Span
 
+UNNAMED = "this instruction"
+"""What messages call an instruction that has no `name =`."""
+
 
 class Anonymous(str):
     """The name of something that has none, such as a nested instruction. It equals no other name."""

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from hlo_lsp.codes import Code, Severity
 from hlo_lsp.ir.elements import ELEMENT_TYPES
+from hlo_lsp.module.appearance import is_reserved
 from hlo_lsp.module.graph import Computation, Instruction, by_order
 from hlo_lsp.syntax.outline import NAME, Part
 from hlo_lsp.syntax.statements import Anonymous, display
@@ -45,10 +46,6 @@ ILLEGAL_NAME = Code(
 
 _NEAREST = 24
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
-
-
-def is_reserved(name: str) -> bool:
-    return name in ELEMENT_TYPES or (name.startswith("__") and not name.startswith("__xla_"))
 
 
 def name_findings(instruction: Instruction) -> Iterator[Finding]:

@@ -70,11 +70,14 @@ def check_statement(node: Node) -> list[Finding]:
     return [finding_of(fault, node) for fault in faults]
 
 
-def check_instruction(instruction: Instruction, options: Options, rules: Sequence[OperationRule]) -> list[Finding]:
+def check_instruction(
+    instruction: Instruction, options: Options, rules: Sequence[OperationRule], *, has_sound_names: bool = False
+) -> list[Finding]:
+    """A caller who knows that the names are sound spares the work of looking at them again."""
     statement = instruction.statement
     if statement.fault and not statement.fault.attribute:
         return [_misspelt_opcode(instruction) or _syntax_error(instruction)]
-    findings = _check_readable(instruction, options, rules)
+    findings = _check_readable(instruction, options, rules, [] if has_sound_names else list(name_findings(instruction)))
     if not statement.fault:
         return findings
     # The unreadable value may have swallowed the attribute after it.
@@ -83,9 +86,11 @@ def check_instruction(instruction: Instruction, options: Options, rules: Sequenc
     return [_syntax_error(instruction), *others]
 
 
-def _check_readable(instruction: Instruction, options: Options, rules: Sequence[OperationRule]) -> list[Finding]:
+def _check_readable(
+    instruction: Instruction, options: Options, rules: Sequence[OperationRule], findings: list[Finding]
+) -> list[Finding]:
+    """`findings` are those on its names."""
     statement = instruction.statement
-    findings = list(name_findings(instruction))
     faults = list(_shape_faults(instruction))
     op = operation_of(instruction, options)
     if statement.shape and not statement.shape.is_readable:
@@ -156,9 +161,10 @@ def _shape_faults(instruction: Instruction) -> Iterator[Fault]:
         yield Fault(SYNTAX_ERROR, "expected a name and '=' before this instruction", WHOLE)
     seen = set()
     for number, written in enumerate(statement.operand_shapes):
-        operand, at = instruction.operand(number), Part("operand shape", number)
-        if (operand, written) in seen:
+        operand = instruction.operand(number)
+        if (operand and written is operand.shape) or (operand, written) in seen:
             continue
+        at = Part("operand shape", number)
         seen.add((operand, written))
         if written and not written.is_readable:
             if not (operand and operand.statement.shape is written):

@@ -1,11 +1,11 @@
 """Keeps a module's findings current, checking only what an edit can have changed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
 from hlo_lsp.declarations import declare_all
-from hlo_lsp.module.appearance import Appearance, appearance
+from hlo_lsp.module.appearance import Appearance, unfamiliar
 from hlo_lsp.module.graph import Computation, Instruction, Module, Node
 from hlo_lsp.module.live import Changes
 from hlo_lsp.module.rows import Progress
@@ -17,10 +17,6 @@ from hlo_lsp.verify.repeats import without_repeats
 from hlo_lsp.verify.ruleset import BASIC, RuleSet
 from hlo_lsp.verify.statements import check_instruction, check_statement
 from hlo_lsp.verify.structure import check_structure
-
-_MOST_REMEMBERED = 500_000
-"""In parts of appearances: a tuple may have thousands of operands."""
-_PROGRESS_STEP = 8192
 
 declare_all(generic_rules)
 
@@ -54,8 +50,8 @@ class Verifier:
                 changes.stale.update(computation.instructions())
         for node in changes.stale:
             if isinstance(node, Instruction):
-                self._findings.pop(node, None)
-                self._check([node], is_fused=node.computation in self._fused)
+                self.checked += 1
+                self._record(node, check_instruction(node, self.options, self._rules.operation_rules))
             else:
                 self._record(node, check_statement(node))
         self._dependents.update(changes)
@@ -86,44 +82,35 @@ class Verifier:
         module = self.module
         self.options = self._current_options()
         self._findings: dict[Node | Computation, list[Finding]] = {}
-        self._passed: dict[bool, set[Appearance]] = {False: set(), True: set()}
-        """Outside fusions, and inside them."""
-        self._remembered = self.checked = 0
         self._fused = set(filter(self._counts_as_fused, module.scopes()))
-        self._was_excerpt = module.is_excerpt
+        self._was_excerpt, self.checked = module.is_excerpt, 0
+        passed_outside_fusions, passed_in_fusions = set[Appearance](), set[Appearance]()
+        total, rules = len(module.lines()), self._rules.operation_rules
         for computation in module.scopes():
-            instructions = computation.instructions()
-            for start in range(0, len(instructions), _PROGRESS_STEP):
-                self._check(instructions[start : start + _PROGRESS_STEP], is_fused=computation in self._fused)
+            passed = passed_in_fusions if computation in self._fused else passed_outside_fusions
+            for instruction, appearance in unfamiliar(computation, passed):
+                if findings := check_instruction(instruction, self.options, rules, has_sound_names=bool(appearance)):
+                    self._findings[instruction] = findings
+                elif appearance:
+                    passed.add(appearance)
                 if progress:
-                    progress(min(self.checked / len(module.lines()), 1))
-            for node in (computation.header, *computation.ends(), *computation.flaws()):
-                if node and not isinstance(node, Instruction) and (findings := check_statement(node)):
-                    self._findings[node] = findings
-            self._record(computation, check_structure(computation))
+                    progress(min(self.checked / total, 1))
+            self.checked += len(computation.instructions())
+            if not computation.is_well_formed:
+                self._check_frame(computation)
         for node in module.headers():
             self._record(node, check_statement(node))
         self._dependents = DependentRules(module, self._rules, self.options)
         self._dependents.run_all()
 
+    def _check_frame(self, computation: Computation) -> None:
+        for node in (computation.header, *computation.ends(), *computation.flaws()):
+            if node and not isinstance(node, Instruction):
+                self._record(node, check_statement(node))
+        self._record(computation, check_structure(computation))
+
     def _counts_as_fused(self, computation: Computation) -> bool:
         return self.options.layout_sensitive and computation.is_fused
-
-    def _check(self, instructions: Iterable[Instruction], *, is_fused: bool) -> None:
-        """An instruction that looks like one that passed passes too."""
-        passed = self._passed[is_fused]
-        for instruction in instructions:
-            self.checked += 1
-            if (key := appearance(instruction)) in passed:
-                continue
-            if findings := check_instruction(instruction, self.options, self._rules.operation_rules):
-                self._findings[instruction] = findings
-            elif key:
-                self._remembered += len(key)
-                if self._remembered > _MOST_REMEMBERED:
-                    passed.clear()
-                    self._remembered = len(key)
-                passed.add(key)
 
     def _record(self, subject: Node | Computation, findings: list[Finding]) -> None:
         if findings:

@@ -5,10 +5,12 @@ Whatever looks at all unusual gives None, and goes whole to Lark.
 """
 
 from sys import intern
+from typing import NamedTuple
 
-from hlo_lsp.ir.attributes import Record
+from hlo_lsp.ir.attributes import Record, Signature
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.syntax.builder import tuple_elements
+from hlo_lsp.syntax.memo import Memo
 from hlo_lsp.syntax.regular.patterns import INDEX, NAME, ROUND, SHAPE, compiled, cutter
 from hlo_lsp.syntax.regular.shapes import shape_of, shapes_of, signature_of
 from hlo_lsp.syntax.regular.tails import tail_of
@@ -24,9 +26,13 @@ from hlo_lsp.text.names import BARE_NAME
 from hlo_lsp.text.positions import Span
 
 _OPERAND = rf"{NAME}(?:#\d{{1,9}}+)*+"
+_PLAIN = rf"(?:%|(?={NAME}[ ,)]))({BARE_NAME})"
+# One or two plain operands are cut here; `_head` and `_arguments` take a closer look at the rest.
 _INSTRUCTION = compiled(
-    rf"([ \t]*+)(ROOT )?+({NAME}) = ({SHAPE}) ({NAME})(?:\(({_OPERAND}(?:, {INDEX}{_OPERAND})*+)\)|({ROUND}))(.*)"
+    rf"([ \t]*+)(ROOT |){_PLAIN} = ((?:{ROUND}|[^ ]*) [^(]*)(?:\({_PLAIN}(?:, {_PLAIN}|)\)|({ROUND}))(.*)"
 ).match
+_HEAD = compiled(rf"({SHAPE}) ({NAME})").fullmatch
+_OPERANDS = compiled(rf"{_OPERAND}(?:, {INDEX}{_OPERAND})*+").fullmatch
 _HEADER = compiled(rf"[ \t]*+(ENTRY )?+({NAME}) (?:({ROUND}) -> ({SHAPE}) )?\{{[ \t]*").fullmatch
 _MODULE = compiled(rf"HloModule ({NAME})").match
 _ROW = compiled(r'\d{1,9} (?:"([^"\\]*)"|\{((?:[a-z_]++=\d{1,9}+ ?+)*+)\})').fullmatch
@@ -38,42 +44,76 @@ _cut_typed_operands = cutter(rf"{INDEX}({SHAPE}) ({NAME})")
 _cut_parameters = cutter(rf"{INDEX}{BARE_NAME}: ({SHAPE})")
 
 
+_spellings: dict[str, str] = {}
+"""The names of the computation that is being read, so that its operands share their strings."""
+
+
+class _Arguments(NamedTuple):
+    operands: tuple[str, ...] = ()
+    shapes: tuple[Shape | None, ...] = ()
+    argument: int | str | None = None
+    nested: tuple[Statement, ...] = ()
+
+
 def read_regular(line: str) -> tuple[Statement, ...] | None:
     found = _INSTRUCTION(line)
     if not found:
         return (statement,) if (statement := _other_statement(line)) else None
-    indent, root, name, shape_text, opcode, bare, other, rest = found.groups()
-    shape = shape_of[shape_text]
-    tail = tail_of[rest]
-    if shape is None or tail is None:
+    indent, root, name, head_text, first, second, _, rest = found.groups()
+    head, tail = _head[head_text], tail_of[rest]
+    if head is None or tail is None:
         return None
-    nested: tuple[Statement, ...] = ()
-    operands: tuple[str, ...] = ()
+    shape, opcode = head
     typed: tuple[Shape | None, ...] = ()
-    argument: int | str | None = None
-    if opcode == "parameter":
-        if not (other and (digits := other[1:-1]).isdigit() and digits.isascii() and len(digits) < 10):
-            return None
-        argument = int(digits)
-    elif opcode == "constant":
-        argument = bare or other[1:-1]
-        if not _LITERAL(argument) or argument.count("{") != argument.count("}"):
-            return None
-    elif bare and "#" in bare:
-        nested, operands = _with_tuple_elements(line, Span(*found.span(6)))
-    elif bare:
-        operands = tuple((_COMMENTS.sub("", bare) if "/" in bare else bare).replace("%", "").split(", "))
-    elif other != "()":
-        shapes, names = zip(*_cut_typed_operands(other[1:-1]), strict=True)
-        if not (typed := shapes_of(shapes) or ()):
-            return None
-        operands = tuple(" ".join(names).replace("%", "").split(" "))
+    argument, nested = None, None
+    if first and opcode != "constant" and opcode != "parameter":
+        first = _spellings.get(first, first)
+        operands: tuple[str, ...] = (first, _spellings.get(second, second)) if second else (first,)
+    elif arguments := _arguments(opcode, line, found.end(4) + 1, found.start(8) - 1):
+        operands, typed, argument, nested = arguments
+    else:
+        return None
+    _spellings[name] = name
     attributes, callees, predecessors = tail
+    # By position, since keywords would add a tenth to the time of opening a dump.
     instruction = InstructionStatement(
-        line, len(indent), len(line), None, name.removeprefix("%"), root is not None,
-        shape, intern(opcode), operands, typed, argument, attributes, callees, predecessors,
+        line, len(indent), len(line), None, name, root != "",
+        shape, opcode, operands, typed, argument, attributes, callees, predecessors,
     )  # fmt: skip
     return (*nested, instruction) if nested else (instruction,)
+
+
+@Memo
+def _head(text: str) -> tuple[Shape, str] | None:
+    found = _HEAD(text)
+    return (shape, intern(found[2])) if found and (shape := shape_of[found[1]]) else None
+
+
+def _arguments(opcode: str, line: str, start: int, end: int) -> _Arguments | None:
+    text = line[start:end]
+    if opcode == "parameter":
+        return _parameter[text]
+    if opcode == "constant":
+        return _Arguments(argument=text) if _LITERAL(text) and text.count("{") == text.count("}") else None
+    if not text:
+        return _Arguments()
+    if not _OPERANDS(text):
+        shapes, names = zip(*_cut_typed_operands(text), strict=True)
+        return _Arguments(_names(", ".join(names)), typed) if (typed := shapes_of(shapes)) else None
+    if "#" in text:
+        nested, operands = _with_tuple_elements(line, Span(start, end))
+        return _Arguments(operands, nested=nested)
+    return _Arguments(_names(_COMMENTS.sub("", text) if "/" in text else text))
+
+
+@Memo
+def _parameter(digits: str) -> _Arguments | None:
+    return _Arguments(argument=int(digits)) if digits.isdigit() and digits.isascii() and len(digits) < 10 else None
+
+
+def _names(listed: str) -> tuple[str, ...]:
+    names = listed.replace("%", "").split(", ")
+    return tuple(map(_spellings.get, names, names))
 
 
 def _with_tuple_elements(line: str, operands: Span) -> tuple[tuple[Statement, ...], tuple[str, ...]]:
@@ -87,12 +127,19 @@ def _with_tuple_elements(line: str, operands: Span) -> tuple[tuple[Statement, ..
     return tuple(nested), tuple(names)
 
 
+@Memo
+def _signature(shapes: tuple[str, ...]) -> Signature | None:
+    """From the result and the parameters."""
+    return signature_of(shapes[1:], shapes[0])
+
+
 def _other_statement(line: str) -> Statement | None:
     if line == "}":
+        _spellings.clear()
         return ComputationEnd(line, 0, 1, None)
     if found := _HEADER(line):
         entry, name, parameters, result = found.groups()
-        signature = signature_of(_cut_parameters(parameters[1:-1]), result) if parameters else None
+        signature = _signature[result, *_cut_parameters(parameters[1:-1])] if parameters else None
         if parameters and not signature:
             return None
         start = found.start(1 if entry else 2)

@@ -68,24 +68,31 @@ class Tail(NamedTuple):
 @Memo
 def tail_of(text: str) -> Tail | None:
     if (channel := _CHANNEL(text)) and channel[1] != "1":
-        tail = _common_tail(f", channel_id=1{text[channel.end() :]}")
+        tail = _with_callee(f", channel_id=1{text[channel.end() :]}")
         if tail and not tail.attributes.repeated:
             return Tail(tail.attributes.on_channel(int(channel[1])), tail.callees, tail.predecessors)
-    return _common_tail(text)
+    return _with_callee(text)
 
 
-def _common_tail(text: str) -> Tail | None:
-    start = text.find(", metadata={")
-    metadata = start >= 0 and plain_metadata(text, start)
-    if metadata and not text.count('"', 0, start) % 2 and text.count("{", 0, start) == text.count("}", 0, start):
-        text = f"{text[:start]}, metadata={{}}{text[metadata.end() :]}"
+def _with_callee(text: str) -> Tail | None:
     if (callee := _CALLEE_NAME(text)) and "=_" not in text and "=%_" not in text:
-        tail = _exact_tail[f"{text[: callee.start(1)]}_{text[callee.end(1) :]}"]
+        tail = _shared_tail[f"{text[: callee.start(1)]}_{text[callee.end(1) :]}"]
         # What was taken out may have been part of a string.
         if tail and len(tail.callees) == 1 and tail.callees[0].name == "_":
             named = CalleeName(tail.callees[0].attribute, callee[1].removeprefix("%"))
             return Tail(tail.attributes, (named,), tail.predecessors)
+    return _without_metadata(text)
+
+
+def _without_metadata(text: str) -> Tail | None:
+    start = text.find(", metadata={")
+    metadata = start >= 0 and plain_metadata(text, start)
+    if metadata and not text.count('"', 0, start) % 2 and text.count("{", 0, start) == text.count("}", 0, start):
+        text = f"{text[:start]}, metadata={{}}{text[metadata.end() :]}"
     return _exact_tail[text]
+
+
+_shared_tail = Memo(_without_metadata)
 
 
 @Memo
