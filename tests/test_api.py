@@ -1,0 +1,82 @@
+import doctest
+import json
+import re
+import subprocess
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+
+import hlo_lsp
+from hlo_lsp import plugin
+from hlo_lsp.cli.main import main
+
+ROOT = Path(__file__).parents[1]
+
+
+def python(program):
+    return subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True, cwd=ROOT)
+
+
+def test_the_examples_of_the_manual_run(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    failed, tried = doctest.testfile(
+        "docs/python.md", module_relative=False, optionflags=doctest.ELLIPSIS, encoding="utf-8"
+    )
+    assert tried and not failed
+
+
+def test_importing_the_package_loads_nothing_else():
+    loaded = python("import sys, hlo_lsp; print(*sys.modules)").stdout.split()
+    assert [name for name in loaded if name.startswith(("hlo_lsp.", "lark"))] == []
+
+
+def test_parsing_leaves_the_process_as_it_was():
+    answer = python("""
+import gc, threading, hlo_lsp
+from tests.generated import model
+state = lambda: (gc.isenabled(), gc.get_freeze_count(), gc.get_threshold(), threading.active_count())
+before = state()
+assert not hlo_lsp.parse(model(0.6)).errors
+assert state() == before
+""")
+    assert (answer.stdout, answer.stderr) == ("", "")
+
+
+def test_diagnostics_have_the_fields_of_checks_json(capsys):
+    def camel(record):
+        return {re.sub("_(.)", lambda letter: letter[1].upper(), key): value for key, value in record}
+
+    path = ROOT / "examples" / "several-faults.hlo"
+    main(["check", "--format", "json", str(path)])
+    ours = [asdict(found, dict_factory=camel) for found in hlo_lsp.read(path).diagnostics]
+    assert json.loads(json.dumps(ours)) == json.loads(capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("text", ["", "\0\ud800", "ENTRY {{{", "module @m {}", "just words"])
+def test_bad_text_raises_nothing(text):
+    module = hlo_lsp.parse(text)
+    assert module.with_opcode("add") == []
+    assert module.entry() is None
+
+
+def test_the_graph_is_that_of_plug_ins():
+    module = hlo_lsp.read(ROOT / "examples" / "subtract.hlo")
+    assert isinstance(module.graph, plugin.Module)
+    assert isinstance(module.entry().root(), plugin.Instruction)
+
+
+def test_a_question_of_absence_covers_every_module_of_a_text():
+    module = hlo_lsp.parse(
+        "".join(
+            f"HloModule m\nENTRY e {{\n  a = f32[] {operation}\n}}\n" for operation in ("parameter(0)", "constant(0)")
+        )
+    )
+    assert [module.line_of(found) for found in module.with_opcode("constant")] == [7]
+    assert [each.entry().root().opcode for each in module.modules] == ["parameter", "constant"]
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(hlo_lsp.UnreadableFile, match="nothing"):
+        hlo_lsp.read(tmp_path / "nothing.hlo")
