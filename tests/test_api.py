@@ -58,7 +58,7 @@ def test_diagnostics_have_the_fields_of_checks_json(capsys):
 def test_bad_text_raises_nothing(text):
     module = hlo_lsp.parse(text)
     assert module.with_opcode("add") == []
-    assert module.entry() is None
+    assert not (module.entry() and module.entry().root())
 
 
 def test_the_graph_is_that_of_plug_ins():

@@ -49,7 +49,7 @@ class AttributeSpans(NamedTuple):
     """Each of its brackets and strings ends."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Outline:
     """For a computation header, the operands are its signature's parameters and the shape is its result."""
 
@@ -131,13 +131,14 @@ def _find(statement: Statement, spans: Outline, part: Part) -> Span | None:
         case ("key" | "value" as kind, str(name)) if attribute := spans.attribute(name):
             return attribute.key if kind == "key" else attribute.value
         case ("callee", int(number)) if isinstance(statement, InstructionStatement):
-            return next(iter(callee_spans(statement, spans)[number:]), None)
+            return next(iter(callee_spans(statement, spans)[number : number + 1]), None)
         case ("predecessor", int(number)):
             return next(iter(spans.items("control-predecessors")[number:]), None)
     return None
 
 
-def callee_spans(statement: InstructionStatement, spans: Outline) -> list[Span]:
+@lru_cache(maxsize=1)
+def callee_spans(statement: InstructionStatement, spans: Outline) -> Sequence[Span]:
     """One for each of `statement.callees`."""
     found: list[Span] = []
     for attribute in spans.attributes:
