@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hlo_lsp.syntax.expectations import MAX_NESTED_OPENERS
+from hlo_lsp.syntax.expectations import CROWDED_COMMENT, MAX_NESTED_OPENERS
 from hlo_lsp.syntax.parser import GAP, Failure, Reading, read_statements
 from hlo_lsp.syntax.regular.lines import read_regular
 from hlo_lsp.syntax.salvage import salvage
@@ -21,6 +21,7 @@ from hlo_lsp.text.names import BARE_NAME, NAME_CHARACTER
 from hlo_lsp.text.positions import Span
 
 MAX_INLINE_LINES = 1000
+_LONG_STATEMENT = f"this statement does not end in time: the limit is {MAX_INLINE_LINES:,} lines"
 
 _DEFINITION = (
     rf"(?:ROOT|ENTRY|HloModule)(?!{NAME_CHARACTER})|(?:%{BARE_NAME}[ \t]*|{BARE_NAME}[ \t]+)=(?![ \t]*[\"\d\[{{])"
@@ -81,7 +82,7 @@ def split(lines: list[str], start: int) -> Iterator[tuple[tuple[Statement, ...],
 
 
 def read_irregular(lines: list[str], start: int, stop: int) -> Chunk:
-    written, reach = "\n".join(lines[start:stop]), stop
+    written, reach, limit = "\n".join(lines[start:stop]), stop, ""
     reading = read_statements(written)
     if reading.failure and (respaced := with_plain_spaces(written)) != written:
         reading = read_statements(respaced)
@@ -96,8 +97,21 @@ def read_irregular(lines: list[str], start: int, stop: int) -> Chunk:
         elif _got_far(failure, longer.failure, len(written)):
             stop = _next_start(lines, start + longer_text.count("\n", 0, longer.failure.fault.span.start) + 1)
             return _chunk(lines, start, stop, max(reach, stop) + 1)
-        reach += 1
-    return Chunk(tuple(_recover(respaced, reading)), stop, reach, respaced is not written)
+        reach, limit = reach + 1, _limit_met(longer.failure, is_at_the_end=reach == len(lines))
+    statements = _recover(respaced, reading)
+    if limit and (fault := statements[-1].fault):
+        statements[-1].fault = SyntaxFault(limit, fault.span)
+    return Chunk(tuple(statements), stop, reach, respaced is not written)
+
+
+def _limit_met(failure: Failure | None, *, is_at_the_end: bool) -> str:
+    """The message for a limit that ended the reading on, if one did."""
+    if failure is None:
+        return ""
+    gave_up = failure.ran_out and not is_at_the_end
+    if failure.fault.message == CROWDED_COMMENT or (gave_up and failure.awaits == "*/"):
+        return CROWDED_COMMENT
+    return _LONG_STATEMENT if gave_up and not failure.awaits else ""
 
 
 def _chunk(lines: list[str], start: int, stop: int, reach: int) -> Chunk:

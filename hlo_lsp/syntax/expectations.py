@@ -9,6 +9,7 @@ from hlo_lsp.text.positions import Span
 from hlo_lsp.text.wording import listing, shorten
 
 MAX_NESTED_OPENERS = 16  # as in the grammar's COMMENT
+CROWDED_COMMENT = f"this comment is not closed in time: the limit is {MAX_NESTED_OPENERS} further '/*' inside one"
 _FOUND = re.compile(rf"%?(?:{NAME_CHARACTER}|\w)+=?|[^ \t\n]")
 _WORDS = {
     "AXES_KEY": "replicated, unreduced or manual",
@@ -38,8 +39,9 @@ def explain(text: str, at: int, last: Lexeme, expected: dict[str, str | None]) -
     """
     rest_of_line = Span(at, end if (end := text.find("\n", at)) >= 0 else len(text))
     if text.startswith("/*", at):
-        fault = SyntaxFault("this comment is never closed: '*/' is missing", Span(at, at + 2))
-        return fault, "*/" if text.count("/*", at + 2) <= MAX_NESTED_OPENERS else None
+        if text.count("/*", at + 2) > MAX_NESTED_OPENERS:
+            return SyntaxFault(CROWDED_COMMENT, Span(at, at + 2)), None
+        return SyntaxFault("this comment is never closed: '*/' is missing", Span(at, at + 2)), "*/"
     if text.startswith(('"', "'"), at) and expected.keys() & {"STRING", "RAW_STRING"}:
         return SyntaxFault(f"this string is never closed: {text[at]} is missing", rest_of_line), text[at]
     wanted = _wanted(expected, last)

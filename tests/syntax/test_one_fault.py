@@ -95,3 +95,16 @@ def test_a_fix_edits_the_code_and_not_a_comment():
 def test_removing_an_attribute_keeps_the_comments_beside_it():
     check_fix("a = f32[] parameter(0)«,»» /* one, two */« colour=red»» // three", "Remove colour")
     check_fix("a = f32[] parameter(0)«,»» // one\n  «colour=red»»", "Remove colour")
+
+
+@pytest.mark.parametrize(
+    ("body", "limit"),
+    [
+        ("a = f32[] call(), to_apply={\n" + "p = f32[] constant(0)\n" * 1100 + "}", "the limit is 1,000 lines"),
+        ("a = f32[] parameter(0) /* " + "/* " * 17 + "*/", "the limit is 16 further '/*'"),
+        ("a = f32[] parameter(0) /*\n" + "b = f32[] negate(a) /*\n" * 17 + "*/", "the limit is 16 further '/*'"),
+    ],
+    ids=["inline computation", "comment on a line", "comment of many lines"],
+)
+def test_a_limit_is_named_in_its_message(body, limit):
+    assert limit in Document(f"ENTRY e {{\n{body}\n}}").diagnostics()[0].message
