@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from tests.differential.cases import corpus_cases, own_cases
+from tests.differential.jaxlib_oracle import Jaxlib, decide
 from tests.differential.mutants import mutants
 from tests.differential.oracle import FLAGS, Oracle, OracleUnavailable
 from tests.differential.scoring import Score
@@ -16,7 +17,7 @@ def main():
     parser = _parser()
     arguments = parser.parse_args()
     try:
-        oracle = Oracle()
+        oracle, jaxlib = Oracle(), Jaxlib(arguments.jax) if arguments.jax else None
         groups = {path: corpus_cases(path, arguments.mode or MODES) for path in arguments.corpora}
         if not arguments.corpora_only:
             groups = {"own cases": own_cases(arguments.tests or OWN_TESTS), **groups}
@@ -27,11 +28,13 @@ def main():
     for title, cases in groups.items():
         scores.append(score := Score(title))
         for case in cases:
-            score.add(case, answer := oracle.ask(case.text, case.flags))
-            valid += [case] * (answer.verdict == "ok")
+            judged, answer = decide(case, oracle, jaxlib)
+            score.add(judged, answer)
+            if answer.verdict == "ok":
+                valid.append(judged)
     scores.append(score := Score(f"mutants (seed {arguments.seed})"))
     for case in mutants(valid, arguments.seed, arguments.per_opcode, arguments.opcode):
-        score.add(case, oracle.ask(case.text, case.flags))
+        score.add(*decide(case, oracle, jaxlib))
 
     for number, failure in enumerate(failure for score in scores for failure in score.failures):
         _report(*failure, in_full=number < arguments.show)
@@ -43,6 +46,7 @@ def _parser():
     parser = argparse.ArgumentParser(prog="python -m tests.differential", description=__doc__)
     add = parser.add_argument
     add("corpora", nargs="*", metavar="CORPUS.jsonl.gz", help="further modules")
+    add("--jax", metavar="PYTHON", help="a Python that has jax, whose XLA then decides where the two differ")
     add("--mode", action="append", type=_mode, help="flags for the corpora, such as gpu,layout-sensitive or default")
     add("--tests", action="append", metavar="PATH", help="take the own cases from these tests")
     add("--corpora-only", action="store_true", help="leave out the own cases")

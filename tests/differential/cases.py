@@ -16,7 +16,7 @@ from tests import snippets
 TARGETS = ("cpu", "gpu")
 """Those that the oracle has a flag for. tpu is the generic verifier with an option set."""
 
-_NEWER_THAN_THE_ORACLE = re.compile(r"\b(?:fma|exp2|log2|dot-general|shuffle)(?:-start)?\(")
+_UNKNOWN_TO_ONE_JUDGE = re.compile(r"\b(?:fma|exp2|log2|dot-general|shuffle|domain)(?:-start)?\(")
 _ELIDED_OR_LOGGED = re.compile(r"^\s*(?:\.\.\.\s*$|[IWEF]\d{4} )", re.M)
 
 
@@ -33,9 +33,9 @@ class Case(NamedTuple):
 
     @property
     def is_beyond_the_parser(self):
-        """hlo-lsp reads excerpts, logs, runs of modules and newer opcodes on purpose, though the oracle cannot."""
+        """hlo-lsp reads excerpts, logs, runs of modules and the opcodes of both judges on purpose."""
         is_whole = re.search(r"\b(?:HloModule|ENTRY)\b", self.text) and self.text.count("HloModule ") < 2
-        return not is_whole or _ELIDED_OR_LOGGED.search(self.text) or _NEWER_THAN_THE_ORACLE.search(self.text)
+        return not is_whole or _ELIDED_OR_LOGGED.search(self.text) or _UNKNOWN_TO_ONE_JUDGE.search(self.text)
 
 
 def own_cases(paths):

@@ -33,8 +33,8 @@ class Answer(NamedTuple):
     """ok, parse-error, verify-error or crash."""
     message: str
     """XLA's first error; with the flag `print`, the module as XLA prints it."""
-    parse_seconds: float
-    verify_seconds: float
+    parse_seconds: float = 0
+    verify_seconds: float = 0
 
 
 def build():

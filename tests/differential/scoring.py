@@ -6,7 +6,7 @@ from collections import Counter
 from hlo_lsp.codes import INTERNAL_ERROR, Severity
 from hlo_lsp.document.document import Document
 
-BARS = {"accepted": 99.9, "rejected": 99.0, "located": 97.0, "survived": 100.0}
+BARS = {"accepted": 99.9, "rejected": 99.9, "located": 99.5, "survived": 100.0}
 
 _DEFINITION = re.compile(r"\s*(?:ROOT\s+)?%?([\w.\-]+)\s*=\s*(?:\(|\w+\s*\[)")
 
@@ -60,7 +60,8 @@ def blamed_lines(text, answer):
         return range(start, next((index for index, _ in defined if index > start), len(lines)))
 
     if answer.verdict == "parse-error":
-        if not (spot := re.search(r"(\d+):\d+: error", answer.message)):
+        # XLA accepts `f32[8] constant(0)`, but leaves a complaint about it ahead of any real one.
+        if not (spot := re.search(r"(\d+):\d+: error: (?!expects nested array)", answer.message)):
             return set()
         # XLA often reports at the token after the fault, so the statement before counts too.
         line = int(spot[1]) - 1

@@ -129,15 +129,18 @@ def test_all_to_all_of_slices():
 def test_all_to_all_of_operands():
     check("""
         a = f32[2,2]{1,0} parameter(0)
-        v = f32[2,2]{0,1} parameter(1)
         b = (f32[2,2], f32[2,2]) all-to-all(a, a), replica_groups={{0,1}}
-        c = (f32[2,2], f32[2,2]) all-to-all(a, v), replica_groups={{0,1}}
         d = (f32[2,2]) all-to-all(a), replica_groups={{0,1}}
         //                        ^ operand-count: takes 2 operands
     """)
 
 
 def test_all_to_all_compares_layouts_only_where_they_count():
+    check("""
+        a = f32[2,2]{1,0} parameter(0)
+        v = f32[2,2]{0,1} parameter(1)
+        c = (f32[2,2], f32[2,2]) all-to-all(a, v), replica_groups={{0,1}}
+    """)
     check("""
         a = f32[2,2]{1,0} parameter(0)
         v = f32[2,2]{0,1} parameter(1)

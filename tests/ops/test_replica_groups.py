@@ -31,8 +31,8 @@ def test_iota_and_mesh_groups():
 def test_what_xla_lets_pass_is_a_warning():
     check("""
         a = f32[6] parameter(0)
-        b = f32[6] all-to-all(a), dimensions={0}, replica_groups=[2,2]<=[2,2]T(1,1)
-        //                                                       ^^^^^^^^^^^^^^^^^^ doubtful-replica-groups
+        b = f32[6] all-to-all(a), dimensions={0}, replica_groups=[0,2]<=[0]
+        //                                                       ^^^^^^^^^^ doubtful-replica-groups
     """)
 
 

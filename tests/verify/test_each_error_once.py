@@ -48,9 +48,9 @@ def test_a_wrong_root_is_held_against_a_signature_as_in_xla_but_not_against_call
 def test_a_warning_hides_no_error():
     check("""
         a = f32[3] parameter(0)
-        b = f32[3] all-to-all(a), dimensions={0}, replica_groups=[2,2]<=[2,2]T(1,1)
-        //                    ^ operand-shape-mismatch
-        //                                                       ^^^^^^^^^^^^^^^^^^ doubtful-replica-groups
+        b = f32[3] all-to-all(a), dimensions={1}, replica_groups=[0,2]<=[0]
+        //                                   ^^^ invalid-dimension
+        //                                                       ^^^^^^^^^^ doubtful-replica-groups
     """)
 
 

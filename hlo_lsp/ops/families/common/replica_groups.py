@@ -1,12 +1,11 @@
 """Who takes part in a collective: its replica groups, and how their numbers are read."""
 
-import math
 from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
 from hlo_lsp.codes import Code, Severity
-from hlo_lsp.ir.devices import DeviceIota, IotaGroups, ListedGroups, Mesh, MeshGroups, ReplicaGroups
+from hlo_lsp.ir.devices import IotaGroups, ListedGroups, MeshGroups, ReplicaGroups
 from hlo_lsp.ir.groups import group, group_count, group_size, groups_fault, mesh_size
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import BOOL, INT, REPLICA_GROUPS, optional
@@ -20,8 +19,8 @@ INVALID_GROUPS = Code(
 )
 DOUBTFUL_GROUPS = Code(
     "doubtful-replica-groups",
-    "These replica groups are malformed in a way that XLA does not check, so it is unclear which devices take part.",
-    "a = f32[2] parameter(0)\nb = f32[2] all-to-all(a), dimensions={0}, replica_groups=[2,2]<=[2,2]T(1,1)",
+    "These replica groups hold no device, which XLA does not check. It takes them for one group of all.",
+    "a = f32[2] parameter(0)\nb = f32[2] all-to-all(a), dimensions={0}, replica_groups=[0,2]<=[0]",
     severity=Severity.WARNING,
 )
 
@@ -46,7 +45,7 @@ class _Ids(NamedTuple):
 
 
 def written_groups(op: Operation) -> ReplicaGroups:
-    """Groups without devices count as `{}`. The order of the devices may be malformed."""
+    """Groups without devices count as `{}`."""
     groups = op.attributes.values.get("replica_groups")
     if not isinstance(groups, ReplicaGroups):
         return _EVERYONE
@@ -54,8 +53,7 @@ def written_groups(op: Operation) -> ReplicaGroups:
         if not _goes_unnoticed(groups):
             op.fail(INVALID_GROUPS, fault, at=_AT_GROUPS)
         op.warn(DOUBTFUL_GROUPS, fault, _AT_GROUPS)
-        if not group_count(groups) * group_size(groups):
-            return _EVERYONE
+        return _EVERYONE
     return groups
 
 
@@ -118,21 +116,9 @@ def _listing_fault(groups: tuple[tuple[int, ...], ...], uniform: bool) -> str | 
 
 
 def _goes_unnoticed(groups: ReplicaGroups) -> bool:
-    """XLA reads groups without devices as `{}`, and checks only the size that a transposition gives."""
+    """Of all malformed groups, XLA lets pass only some that hold no device."""
     if isinstance(groups, IotaGroups):
-        dims = groups.dims
-        return len(dims) == 2 and min(dims) >= 0 and _has_size(groups.devices, math.prod(dims))
-    if isinstance(groups, MeshGroups):
-        mesh = groups.mesh
-        if isinstance(mesh.devices, DeviceIota):
-            without_ids = MeshGroups(Mesh(mesh.axes), groups.axes)
-            return not groups_fault(without_ids) and _has_size(mesh.devices, mesh_size(mesh))
-        return mesh_size(mesh) == 0 and group_size(groups) > 0
-    return False
-
-
-def _has_size(iota: DeviceIota, size: int) -> bool:
-    dims, order = iota.dims, iota.permutation
-    if not order or iota.count != size or size >= 2**63 or not all(0 <= step < len(dims) for step in order):
-        return False
-    return len(order) != len(dims) or math.prod(dims[step] for step in order) == size
+        order, dims = groups.devices.permutation, groups.devices.dims
+        is_sound = len(groups.dims) == 2 and min(groups.dims + dims) >= 0 and sorted(order) == list(range(len(dims)))
+        return is_sound and 0 in groups.dims and 0 in dims
+    return isinstance(groups, MeshGroups) and mesh_size(groups.mesh) == 0 and group_size(groups) > 0
