@@ -8,6 +8,7 @@ from typing import TypedDict, Unpack
 from hlo_lsp.ir.comparison import Ignore
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ops.attributes import COMMON_ATTRIBUTES, Attribute
+from hlo_lsp.ops.costs import CostRule
 from hlo_lsp.ops.operation import Operation
 from hlo_lsp.ops.traits import NOWHERE, Router, Runs, Trait
 
@@ -49,6 +50,8 @@ class Opcode:
     overwrites: Router = NOWHERE
     """The parts of the result that are written into an operand's memory."""
     runs: Runs = Runs.PER_ELEMENT
+    cost: CostRule | None = None
+    """Without one, forwarding is free, an elementwise opcode costs a FLOP for each element, and others move data."""
     finished_by: str = ""
     """For one that gives a handle, the opcode that waits for it."""
     short_for: str = ""
@@ -97,6 +100,7 @@ class Details(TypedDict, total=False):
     forwards: Router
     overwrites: Router
     runs: Runs
+    cost: CostRule | None
     finished_by: str
 
 

@@ -7,6 +7,7 @@ from hlo_lsp.ir.elements import S32, U32
 from hlo_lsp.ir.shapes import UNBOUNDED, Shape, array, tuple_of
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import BOOL, COMPUTATION, INT_LIST, one_of, optional, required
+from hlo_lsp.ops.costs import arithmetic
 from hlo_lsp.ops.families.common.replica_groups import GLOBAL_IDS, GROUPS, check_groups, written_groups
 from hlo_lsp.ops.families.transfers import started
 from hlo_lsp.ops.operation import Operand, Operation, value_of
@@ -155,6 +156,7 @@ def _check_divides(op: Operation, operand: Operand, dimension: int, parts: int) 
     section="allreduce",
     mixes_precision=True,
     traits=Trait.COLLECTIVE | Trait.SIDE_EFFECT_ACROSS_MODULES,
+    cost=arithmetic,
 )
 def all_reduce(op: Operation) -> Shape:
     """Combines the arrays of all the devices in a group, element by element, and gives each device the outcome."""

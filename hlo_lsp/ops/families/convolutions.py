@@ -5,7 +5,9 @@ from hlo_lsp.ir.shapes import UNBOUNDED, Shape, array
 from hlo_lsp.ir.windows import DimLabels
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import DIM_LABELS, INT, WINDOW, one_of, optional, required
+from hlo_lsp.ops.costs import Cost
 from hlo_lsp.ops.families.common.precision import PRECISION
+from hlo_lsp.ops.families.common.products import convolution_flops
 from hlo_lsp.ops.families.common.sparsity import COMPRESSION, SPARSITY, check_further_operands, dense_size
 from hlo_lsp.ops.families.common.windows import INVALID_WINDOW, placements, window_of
 from hlo_lsp.ops.families.dots import product_type
@@ -46,6 +48,7 @@ _FEATURE_GROUPS, _BATCH_GROUPS = "feature_group_count", "batch_group_count"
     infers_shape=True,
     mixes_precision=True,
     traits=Trait.CHANGES_LAYOUT,
+    cost=lambda job: Cost(convolution_flops(job.operands[0], job.operands[1], job.result, job.attributes)),
 )
 def convolution(op: Operation) -> Shape:
     """Slides a kernel over the input's spatial dimensions, and sums the products at each place."""

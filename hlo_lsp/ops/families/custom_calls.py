@@ -21,6 +21,7 @@ from hlo_lsp.ops.attributes import (
     required,
 )
 from hlo_lsp.ops.families.common.aliasing import ALIASING_ATTRIBUTES, aliased_pairs, check_aliasing
+from hlo_lsp.ops.families.common.libraries import custom_call_cost
 from hlo_lsp.ops.families.common.precision import OPERAND_PRECISION
 from hlo_lsp.ops.families.values import INVALID_LITERAL
 from hlo_lsp.ops.operation import Operation, value_of
@@ -66,6 +67,7 @@ _API_VERSIONS = ("TYPED_FFI", "ORIGINAL", "STATUS_RETURNING", "STATUS_RETURNING_
     compare=exactly,
     traits=Trait.CARRIES_BUFFERS | Trait.WRITES_BUFFERS,
     overwrites=as_aliased,
+    cost=custom_call_cost,
 )
 def custom_call(op: Operation) -> Shape:
     """Calls code outside the module, such as a library routine or a hand-written kernel, by its name."""

@@ -4,11 +4,14 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from hlo_lsp.ir.comparison import same_dims, same_size
+from hlo_lsp.ir.dimension_numbers import dot_dimensions
 from hlo_lsp.ir.elements import BF16, ElementType, higher_precision
 from hlo_lsp.ir.shapes import Shape, array
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT_LIST, optional
+from hlo_lsp.ops.costs import Cost, Job
 from hlo_lsp.ops.families.common.precision import OPERAND_PRECISION, PRECISION
+from hlo_lsp.ops.families.common.products import dot_flops, ragged_dot_flops
 from hlo_lsp.ops.families.common.sparsity import (
     COMPRESSION,
     SCALING,
@@ -111,8 +114,19 @@ def _product(op: Operation, lhs: _Side, rhs: _Side, *leading: Shape, dropped: Co
 _FACTORS, _ATTRIBUTES = "lhs, rhs, indices_and_scales...", _DIMENSIONS | PRECISION | COMPRESSION
 
 
+def _dot_cost(job: Job) -> Cost:
+    return Cost(dot_flops(job.operands[0], dot_dimensions(job.attributes).lhs.contracting, job.result))
+
+
 @opcode(
-    "dot", _FACTORS, _ATTRIBUTES, section="dot", infers_shape=True, mixes_precision=True, traits=Trait.CHANGES_LAYOUT
+    "dot",
+    _FACTORS,
+    _ATTRIBUTES,
+    section="dot",
+    infers_shape=True,
+    mixes_precision=True,
+    traits=Trait.CHANGES_LAYOUT,
+    cost=_dot_cost,
 )
 def dot(op: Operation) -> Shape:
     """Multiplies two arrays and sums over the contracting dimensions.
@@ -131,6 +145,7 @@ def dot(op: Operation) -> Shape:
     infers_shape=True,
     mixes_precision=True,
     traits=Trait.CHANGES_LAYOUT,
+    cost=_dot_cost,
 )
 def dot_general(op: Operation) -> Shape:
     """A dot of sparse or block-scaled operands, whose indices and scales come as further operands."""
@@ -152,6 +167,7 @@ def dot_general(op: Operation) -> Shape:
     infers_shape=True,
     mixes_precision=True,
     traits=Trait.CHANGES_LAYOUT,
+    cost=_dot_cost,
 )
 def scaled_dot(op: Operation) -> Shape:
     """A dot whose operands are first multiplied by scales, one for each block of elements."""
@@ -182,6 +198,10 @@ def _check_scale(op: Operation, name: str, side: _Side, scale: Operand) -> None:
     check_equal_blocks(op, operand, scale)
 
 
+def _ragged_dot_cost(job: Job) -> Cost:
+    return Cost(ragged_dot_flops(job.operands[0], job.operands[1], dot_dimensions(job.attributes).rhs))
+
+
 @opcode(
     "ragged-dot",
     "lhs, rhs, group_sizes",
@@ -194,6 +214,7 @@ def _check_scale(op: Operation, name: str, side: _Side, scale: Operand) -> None:
     infers_shape=True,
     mixes_precision=True,
     traits=Trait.CHANGES_LAYOUT,
+    cost=_ragged_dot_cost,
 )
 def ragged_dot(op: Operation) -> Shape:
     """Cuts one dimension of lhs into groups of the given sizes, and computes a dot for each group."""

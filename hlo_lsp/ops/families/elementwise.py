@@ -20,6 +20,7 @@ from hlo_lsp.ir.elements import (
 from hlo_lsp.ir.shapes import UNBOUNDED, Shape, array
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import NUMBER, Attribute, AttributeType, one_of, optional, record_of, required
+from hlo_lsp.ops.costs import CostRule, transcendental
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
 from hlo_lsp.ops.traits import Trait
@@ -83,11 +84,12 @@ def _family(
     kinds: Collection[ElementKind],
     members: Mapping[str, tuple[str, str]],
     attributes: Mapping[str, Attribute] | None = None,
+    cost: CostRule | None = None,
 ) -> None:
     """Declares opcodes whose result is shaped like their operands, each with its section and description."""
     for name, (section, doc) in members.items():
         declare = opcode(
-            name, operands, attributes, section=section, doc=doc, infers_shape=True, traits=Trait.ELEMENTWISE
+            name, operands, attributes, section=section, doc=doc, infers_shape=True, traits=Trait.ELEMENTWISE, cost=cost
         )
         declare(lambda op: elementwise(op, kinds))
 
@@ -101,7 +103,7 @@ _family("operand", FLOAT, {
 _family("operand", FLOAT, {
     "cbrt": ("cbrt", "The cube root of each element."),
     "erf": ("erf", "The Gauss error function of each element."),
-}, ACCURACY)  # fmt: skip
+}, ACCURACY, cost=transcendental)  # fmt: skip
 _family("operand", INEXACT, {
     "acos": ("", "The arc cosine of each element."),
     "acosh": ("", "The inverse hyperbolic cosine of each element."),
@@ -123,7 +125,7 @@ _family("operand", INEXACT, {
     "sqrt": ("sqrt", "The square root of each element."),
     "tan": ("tan", "The tangent of each element."),
     "tanh": ("tanh", "The hyperbolic tangent of each element."),
-}, ACCURACY)  # fmt: skip
+}, ACCURACY, cost=transcendental)  # fmt: skip
 _family("operand", INTEGER, {
     "count-leading-zeros": ("clz", "Counts the zero bits above the highest set bit of each element."),
     "popcnt": ("populationcount", "Counts the set bits of each element."),
@@ -141,14 +143,18 @@ _family("lhs, rhs", ANY_ELEMENT, {
 _family("lhs, rhs", INTEGER, {"mulhi": ("", "The upper half of the double-width product of each pair of elements.")})
 _family("lhs, rhs", NUMERIC, {
     "divide": ("div", "Divides lhs by rhs, element by element. Integers round towards zero."),
-    "power": ("pow", "Raises each element of lhs to the power of that of rhs."),
     "remainder": ("rem", "The remainder of lhs divided by rhs, with the sign of lhs."),
     "shift-left": ("shiftleft", "Shifts each element of lhs left by rhs bits."),
     "shift-right-arithmetic": ("shiftrightarithmetic", "Shifts lhs right by rhs bits, copying the sign bit."),
     "shift-right-logical": ("shiftrightlogical", "Shifts each element of lhs right by rhs bits, filling with zeros."),
     "subtract": ("sub", "Subtracts rhs from lhs, element by element."),
 })  # fmt: skip
-_family("lhs, rhs", INEXACT, {"atan2": ("atan2", "The angle of each point (rhs, lhs), in its true quadrant.")})
+_family("lhs, rhs", NUMERIC, {
+    "power": ("pow", "Raises each element of lhs to the power of that of rhs."),
+}, cost=transcendental)  # fmt: skip
+_family("lhs, rhs", INEXACT, {
+    "atan2": ("atan2", "The angle of each point (rhs, lhs), in its true quadrant."),
+}, cost=transcendental)  # fmt: skip
 _family("lhs, rhs", BITS, {
     "and": ("and", "The logical or bitwise and of each pair of elements."),
     "or": ("or", "The logical or bitwise or of each pair of elements."),

@@ -1,14 +1,23 @@
 """The Fourier transform."""
 
+import math
+
 from hlo_lsp.ir.elements import C64, C128, F32, F64, ElementKind
 from hlo_lsp.ir.shapes import UNBOUNDED, Shape, array
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT_LIST, one_of, required
+from hlo_lsp.ops.costs import MULTIPLY_ADD, Cost, Job
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
 from hlo_lsp.text.wording import braced
 
 _COMPLEX_OF = {F32: C64, F64: C128}
+
+
+def _fft_cost(job: Job) -> Cost:
+    """A complex product, which is four multiply-adds, for each element and stage."""
+    stages = math.prod(length.bit_length() - 1 for length in job.value("fft_length", tuple))
+    return Cost(4 * MULTIPLY_ADD * max(stages, 0) * job.operands[0].element_count)
 
 
 @opcode(
@@ -22,6 +31,7 @@ _COMPLEX_OF = {F32: C64, F64: C128}
     },
     section="fft",
     infers_shape=True,
+    cost=_fft_cost,
 )
 def fft(op: Operation) -> Shape:
     """The discrete Fourier transform over the last dimensions. A real signal of size n has n / 2 + 1 frequencies."""

@@ -5,6 +5,7 @@ from hlo_lsp.ir.elements import INTEGER
 from hlo_lsp.ir.shapes import Shape, array, tuple_of
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import BOOL, COMPUTATION, INT, INT_LIST, optional, required
+from hlo_lsp.ops.costs import Cost, Job, bytes_of, takes_a_part
 from hlo_lsp.ops.families.common.callees import check_element_parameter, check_reducer
 from hlo_lsp.ops.families.common.sizes import check_slice_sizes, size_text
 from hlo_lsp.ops.operation import Operand, Operation, value_of
@@ -102,6 +103,7 @@ def _window_dimensions(op: Operation, source: Operand, window: str, dropped: str
     section="gather",
     infers_shape=True,
     traits=Trait.CHANGES_LAYOUT,
+    cost=takes_a_part,
 )
 def gather(op: Operation) -> Shape:
     """Cuts one slice out of the operand for each index vector, and stacks the slices."""
@@ -132,6 +134,13 @@ def gather(op: Operation) -> Shape:
     return array(shape.element_type, (size for size, _ in dimensions), (flag for _, flag in dimensions))
 
 
+def _scatter_cost(job: Job) -> Cost:
+    """Of each operand, it reads and writes only as much as its updates hold."""
+    updates = job.operands[len(job.operands) // 2 + 1 :]
+    touched = dict(enumerate(map(bytes_of, updates)))
+    return Cost(reads=touched, writes=sum(touched.values()), applies={"to_apply": updates[0].element_count})
+
+
 @opcode(
     "scatter",
     "operands..., indices, updates...",
@@ -150,6 +159,7 @@ def gather(op: Operation) -> Shape:
     mixes_precision=True,
     traits=Trait.CHANGES_ELEMENT_SIZE,
     overwrites=lambda form: packed(form.operand_count // 2),
+    cost=_scatter_cost,
 )
 def scatter(op: Operation) -> Shape:
     """Combines one window of the updates into the operand for each index vector. Takes several operands at once."""

@@ -5,6 +5,8 @@ from hlo_lsp.ir.elements import INEXACT
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import BOOL, one_of, optional, required
+from hlo_lsp.ops.costs import Cost, Job, bytes_of
+from hlo_lsp.ops.families.common.products import dot_flops
 from hlo_lsp.ops.operation import Operand, Operation
 from hlo_lsp.ops.registry import opcode
 
@@ -20,10 +22,21 @@ def _square_matrices(op: Operation) -> Operand:
     return a
 
 
-@opcode("cholesky", "a", {"lower": _LOWER}, section="cholesky", infers_shape=True)
+def _cholesky_cost(job: Job) -> Cost:
+    """It touches one triangle."""
+    half = bytes_of(job.result) // 2
+    return Cost(job.result.element_count * job.result.dims[-1] // 3, reads={0: half}, writes=half)
+
+
+@opcode("cholesky", "a", {"lower": _LOWER}, section="cholesky", infers_shape=True, cost=_cholesky_cost)
 def cholesky(op: Operation) -> Shape:
     """Factors each positive definite matrix into a triangular matrix and its conjugate transpose."""
     return _square_matrices(op).shape
+
+
+def _solve_cost(job: Job) -> Cost:
+    a, b = job.operands
+    return Cost(dot_flops(a, [-1], b), reads={0: bytes_of(a) // 2})
 
 
 @opcode(
@@ -39,6 +52,7 @@ def cholesky(op: Operation) -> Shape:
     },
     section="triangularsolve",
     infers_shape=True,
+    cost=_solve_cost,
 )
 def triangular_solve(op: Operation) -> Shape:
     """Solves a * x = b or x * a = b for x, where each matrix of a is triangular."""

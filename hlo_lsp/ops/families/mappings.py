@@ -7,6 +7,7 @@ from hlo_lsp.ir.comparison import COMPATIBLE, Ignore, contrast, same
 from hlo_lsp.ir.shapes import Shape, array, tuple_of
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import BOOL, COMPUTATION, INT, INT_LIST, optional, required
+from hlo_lsp.ops.costs import Cost, Job
 from hlo_lsp.ops.families.common.callees import check_element_parameter, check_parameter_count, results_of
 from hlo_lsp.ops.operation import Callee, Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
@@ -30,6 +31,7 @@ SEQUENTIAL_SCAN = Code(
     },
     section="map",
     infers_shape=True,
+    cost=lambda job: Cost(applies={"to_apply": job.result.element_count}),
 )
 def map_elements(op: Operation) -> Shape:
     """Applies a computation on scalars to each element of its operands."""
@@ -60,6 +62,13 @@ def _scan_tolerance(op: Operation) -> Ignore:
     return ignore | Ignore.PRECISION if op.options.allow_mixed_precision else ignore
 
 
+def _scan_cost(job: Job) -> Cost:
+    """The callee takes whole slices, and runs once for each."""
+    has_input = len(job.operands) > job.value("num_carries", int)
+    stepped = job.operands[0] if has_input else job.first_result
+    return Cost(applies={"to_apply": stepped.dims[job.value("dimensions", tuple)[0]]})
+
+
 @opcode(
     "scan",
     "inputs..., carries...",
@@ -77,6 +86,7 @@ def _scan_tolerance(op: Operation) -> Ignore:
     infers_shape=True,
     mixes_precision=True,
     compare=_scan_tolerance,
+    cost=_scan_cost,
 )
 def scan(op: Operation) -> Shape:
     """Steps along one dimension with a running state, and gives the outputs of all the steps and the last state."""

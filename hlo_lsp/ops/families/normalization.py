@@ -7,6 +7,7 @@ from hlo_lsp.ir.elements import ElementKind
 from hlo_lsp.ir.shapes import Shape, tuple_of
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import FLOAT32, INT, required
+from hlo_lsp.ops.costs import unknown_arithmetic
 from hlo_lsp.ops.operation import Operand, Operation
 from hlo_lsp.ops.registry import opcode
 from hlo_lsp.ops.traits import Trait
@@ -43,6 +44,7 @@ def _per_feature(op: Operation, source: Operand, vectors: Iterable[Operand], any
     section="batchnormtraining",
     infers_shape=True,
     traits=Trait.CHANGES_LAYOUT,
+    cost=unknown_arithmetic,
 )
 def batch_norm_training(op: Operation) -> Shape:
     """Normalizes each feature by its own mean and variance in the batch, and gives the result with those two."""
@@ -58,6 +60,7 @@ def batch_norm_training(op: Operation) -> Shape:
     section="batchnorminference",
     infers_shape=True,
     traits=Trait.CHANGES_LAYOUT,
+    cost=unknown_arithmetic,
 )
 def batch_norm_inference(op: Operation) -> Shape:
     """Normalizes each feature by a given mean and variance, then scales and shifts it."""
@@ -73,6 +76,7 @@ def batch_norm_inference(op: Operation) -> Shape:
     section="batchnormgrad",
     infers_shape=True,
     traits=Trait.CHANGES_LAYOUT,
+    cost=unknown_arithmetic,
 )
 def batch_norm_grad(op: Operation) -> Shape:
     """The gradients of batch normalization with respect to its operand, scale and offset."""

@@ -6,6 +6,7 @@ from hlo_lsp.ir.sharding_forms import form_fault
 from hlo_lsp.ir.shardings import Domain, TupleSharding
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import DOMAIN, required
+from hlo_lsp.ops.costs import free
 from hlo_lsp.ops.operation import Operation, value_of
 from hlo_lsp.ops.registry import exactly, opcode
 from hlo_lsp.ops.traits import ITS_OPERAND, Trait
@@ -19,7 +20,13 @@ REMOVED_OPCODE = Code(
 
 
 @opcode(
-    "after-all", "tokens...", section="afterall", infers_shape=True, derives_shape=True, traits=Trait.CHANGES_LAYOUT
+    "after-all",
+    "tokens...",
+    section="afterall",
+    infers_shape=True,
+    derives_shape=True,
+    traits=Trait.CHANGES_LAYOUT,
+    cost=free,
 )
 def after_all(_: Operation) -> Shape:
     """Gives a token that is ready when all its operands are. With none, it makes a fresh token."""

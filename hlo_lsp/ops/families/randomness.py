@@ -5,6 +5,7 @@ from hlo_lsp.ir.elements import INTEGER, U64, ElementKind
 from hlo_lsp.ir.shapes import Shape, array, tuple_of
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT, one_of, required
+from hlo_lsp.ops.costs import transcendental
 from hlo_lsp.ops.operation import Operation
 from hlo_lsp.ops.registry import opcode
 from hlo_lsp.ops.traits import Trait
@@ -20,6 +21,7 @@ _ALGORITHM = one_of("rng_default", "rng_three_fry", "rng_philox", any_case=True)
     {"distribution": required(one_of(*_DISTRIBUTIONS, any_case=True), "How the values are spread.")},
     section="rnguniform",
     traits=Trait.SIDE_EFFECT | Trait.CHANGES_LAYOUT,
+    cost=transcendental,
 )
 def rng(op: Operation) -> Shape:
     """Draws random numbers: uniform from a up to but not including b, or normal with mean a and deviation b."""
@@ -38,6 +40,7 @@ def rng(op: Operation) -> Shape:
     mixes_precision=True,
     compare=lambda _: COMPATIBLE,
     traits=Trait.CHANGES_LAYOUT,
+    cost=transcendental,
 )
 def rng_bit_generator(op: Operation) -> Shape:
     """Makes random bits from a state, the same ones each time. Gives the new state and the bits, or the bits alone."""

@@ -1,11 +1,14 @@
 """Opcodes that combine many elements into one with a computation."""
 
+import math
 from collections.abc import Sequence
 
 from hlo_lsp.ir.comparison import COMPATIBLE, same, same_dims
 from hlo_lsp.ir.shapes import Shape, tuple_of
+from hlo_lsp.ir.windows import Window
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import COMPUTATION, INT_LIST, WINDOW, optional, required
+from hlo_lsp.ops.costs import Cost, Job
 from hlo_lsp.ops.families.common.callees import (
     ANY_PRECISION,
     check_element_parameter,
@@ -64,6 +67,10 @@ def _packed_like(totals: Shape, results: Sequence[Shape]) -> Shape:
     return tuple_of(results) if totals.is_tuple else results[0]
 
 
+def _reduce_cost(job: Job) -> Cost:
+    return Cost(applies={"to_apply": max(0, job.operands[0].element_count - job.first_result.element_count)})
+
+
 @opcode(
     "reduce",
     "inputs..., initial_values...",
@@ -71,6 +78,7 @@ def _packed_like(totals: Shape, results: Sequence[Shape]) -> Shape:
     section="reduce",
     infers_shape=True,
     traits=Trait.CHANGES_LAYOUT,
+    cost=_reduce_cost,
 )
 def reduce(op: Operation) -> Shape:
     """Combines all the elements along some dimensions into one. Several inputs are reduced together, to a tuple."""
@@ -88,6 +96,15 @@ def reduce(op: Operation) -> Shape:
     return shape
 
 
+def _steps_in_window(job: Job) -> int:
+    window = job.attributes.get("window", Window) or Window()
+    return max(0, math.prod(along.size for along in window.dimensions) - 1)
+
+
+def _reduce_window_cost(job: Job) -> Cost:
+    return Cost(applies={"to_apply": job.first_result.element_count * _steps_in_window(job)})
+
+
 @opcode(
     "reduce-window",
     "inputs..., initial_values...",
@@ -95,6 +112,7 @@ def reduce(op: Operation) -> Shape:
     section="reducewindow",
     infers_shape=True,
     mixes_precision=True,
+    cost=_reduce_window_cost,
 )
 def reduce_window(op: Operation) -> Shape:
     """Slides a window over its inputs, and combines the elements under it at each place, as pooling does."""
@@ -109,6 +127,11 @@ def reduce_window(op: Operation) -> Shape:
     return shape
 
 
+def _select_and_scatter_cost(job: Job) -> Cost:
+    windows = job.operands[1].element_count
+    return Cost(applies={"select": windows * _steps_in_window(job), "scatter": windows})
+
+
 @opcode(
     "select-and-scatter",
     "operand, source, initial_value",
@@ -119,6 +142,7 @@ def reduce_window(op: Operation) -> Shape:
     },
     section="selectandscatter",
     infers_shape=True,
+    cost=_select_and_scatter_cost,
 )
 def select_and_scatter(op: Operation) -> Shape:
     """Picks one element at each place of a window, and sends that place's source value there.

@@ -6,6 +6,7 @@ from hlo_lsp.ir.layouts import HOST_MEMORY_SPACE
 from hlo_lsp.ir.shapes import Shape, array
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT, INT_LIST, one_of, optional, required
+from hlo_lsp.ops.costs import Cost, Job, free
 from hlo_lsp.ops.families.common.sizes import check_one_for_each_dimension, size_text
 from hlo_lsp.ops.operation import Fault, Operation, Violation, value_of
 from hlo_lsp.ops.registry import opcode
@@ -98,6 +99,14 @@ def dynamic_reshape(op: Operation) -> Shape:
     return shape
 
 
+def _transpose_cost(job: Job) -> Cost:
+    """Nothing moves where the layouts undo it."""
+    source, result, taken = job.operands[0], job.result, job.value("dimensions", tuple)
+    before = [dimension for dimension in source.layout.order if source.dims[dimension] != 1]
+    after = [taken[dimension] for dimension in result.layout.order if result.dims[dimension] != 1]
+    return free(job) if before == after else Cost()
+
+
 @opcode(
     "transpose",
     "operand",
@@ -105,6 +114,7 @@ def dynamic_reshape(op: Operation) -> Shape:
     section="transpose",
     infers_shape=True,
     traits=Trait.CHANGES_LAYOUT,
+    cost=_transpose_cost,
 )
 def transpose(op: Operation) -> Shape:
     """Puts the dimensions in another order."""

@@ -8,6 +8,7 @@ from hlo_lsp.ir.shapes import UNBOUNDED, Shape, array
 from hlo_lsp.ir.windows import PadAmounts, Padding, SliceRange, Slices
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT_LIST, PADDING, SLICES, required
+from hlo_lsp.ops.costs import Cost, bytes_of, takes_a_part
 from hlo_lsp.ops.families.common.sizes import check_one_for_each_dimension, check_slice_sizes, exceeds
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
@@ -21,6 +22,7 @@ from hlo_lsp.text.wording import count
     "operand",
     {"slice": required(SLICES, "For each dimension, [start:limit] or [start:limit:stride]. The limit is left out.")},
     section="slice",
+    cost=takes_a_part,
 )
 def static_slice(op: Operation) -> Shape:
     """Cuts out a box, or every nth element of it, at a fixed place."""
@@ -75,6 +77,7 @@ def _check_start_indices(op: Operation, source: Operand, first_number: int) -> N
     "operand, start_indices...",
     {"dynamic_slice_sizes": required(INT_LIST, "The size of the slice in each dimension.")},
     section="dynamicslice",
+    cost=takes_a_part,
 )
 def dynamic_slice(op: Operation) -> Shape:
     """Cuts out a box of fixed size, at a place known at run time. The place is moved so that the box fits."""
@@ -96,6 +99,7 @@ def _in_place(op: Operation) -> Ignore:
     compare=_in_place,
     traits=Trait.WRITES_BUFFERS,
     overwrites=ITS_OPERAND,
+    cost=lambda job: Cost(reads={0: 0}, writes=bytes_of(job.operands[1])),
 )
 def dynamic_update_slice(op: Operation) -> Shape:
     """Overwrites a box of the operand with the update, at a place known at run time."""

@@ -4,11 +4,18 @@ from hlo_lsp.ir.elements import S32
 from hlo_lsp.ir.shapes import Shape, array, tuple_of
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import BOOL, COMPUTATION, INT, INT_LIST, optional, required
+from hlo_lsp.ops.costs import Cost, Job
 from hlo_lsp.ops.families.common.callees import check_element_parameter, check_parameter_count, check_predicate
 from hlo_lsp.ops.operation import Operation, value_of
 from hlo_lsp.ops.registry import opcode
 
 _IS_STABLE = optional(BOOL, "Whether equal elements keep their order.")
+
+
+def _sort_cost(job: Job) -> Cost:
+    """n log n comparisons, where XLA takes n to be all the keys, and not those of one row."""
+    keys = job.operands[0].element_count
+    return Cost(keys * (keys - 1).bit_length())
 
 
 @opcode(
@@ -24,6 +31,7 @@ _IS_STABLE = optional(BOOL, "Whether equal elements keep their order.")
     section="sort",
     infers_shape=True,
     mixes_precision=True,
+    cost=_sort_cost,
 )
 def sort(op: Operation) -> Shape:
     """Sorts along one dimension. Several operands are all reordered in the same way, and give a tuple."""

@@ -5,6 +5,7 @@ from hlo_lsp.ir.elements import U32
 from hlo_lsp.ir.shapes import TOKEN, Shape, array, tuple_of
 from hlo_lsp.ops import attributes, codes
 from hlo_lsp.ops.attributes import BOOL, INT, INT32, STRING, optional
+from hlo_lsp.ops.costs import Cost, content_bytes
 from hlo_lsp.ops.operation import Operation, value_of
 from hlo_lsp.ops.registry import exactly, opcode
 from hlo_lsp.ops.traits import Route, Trait, routes
@@ -124,6 +125,7 @@ def infeed(op: Operation) -> Shape:
     derives_shape=True,
     mixes_precision=True,
     traits=Trait.SIDE_EFFECT | Trait.CHANGES_LAYOUT,
+    cost=lambda job: Cost(reads={0: content_bytes(job.operands[0])}),
 )
 def outfeed(op: Operation) -> Shape:
     """Writes a value to the host's queue, and gives a token."""

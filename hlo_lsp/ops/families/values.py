@@ -5,6 +5,7 @@ from hlo_lsp.ir.literals import literal_fault
 from hlo_lsp.ir.shapes import Shape, array, tuple_of
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT, required
+from hlo_lsp.ops.costs import bytes_of, free
 from hlo_lsp.ops.operation import Operation, value_of
 from hlo_lsp.ops.registry import exactly, opcode
 from hlo_lsp.ops.traits import Form, Route, Trait
@@ -18,13 +19,13 @@ INVALID_LITERAL = Code(
 )
 
 
-@opcode("parameter", section="parameter", traits=Trait.CARRIES_BUFFERS)
+@opcode("parameter", section="parameter", traits=Trait.CARRIES_BUFFERS, cost=free)
 def parameter(op: Operation) -> Shape:
     """One of the computation's inputs, by its number."""
     return op.result
 
 
-@opcode("constant", section="constant", derives_shape=True)
+@opcode("constant", section="constant", derives_shape=True, cost=free)
 def constant(op: Operation) -> Shape:
     """A value that is written out in the module. Dumps leave large ones out, as {...}."""
     if fault := literal_fault(str(op.argument), op.result):
@@ -50,6 +51,7 @@ def _static(shape: Shape) -> Shape:
     compare=exactly,
     traits=Trait.CHANGES_LAYOUT | Trait.CARRIES_HANDLES | Trait.CARRIES_BUFFERS,
     forwards=lambda form: [Route((number,), number) for number in range(form.operand_count)],
+    cost=lambda job: free(job)._replace(writes=bytes_of(job.result)),
 )
 def make_tuple(op: Operation) -> Shape:
     """Packs its operands into one tuple."""

@@ -1,0 +1,1 @@
+"""Where the work goes: FLOPs, bytes accessed and collectives."""

@@ -1,0 +1,91 @@
+"""What one run of an instruction costs by its opcode's rule, apart from what it calls."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from hlo_lsp.analysis.cost.work import UNKNOWN_WORK, Work
+from hlo_lsp.ir.attributes import NO_ATTRIBUTES, Attributes
+from hlo_lsp.ir.shapes import Shape
+from hlo_lsp.module.graph import Instruction
+from hlo_lsp.module.inference import operation_of
+from hlo_lsp.ops.catalog import Opcode, declaration_of
+from hlo_lsp.ops.costs import Cost, CostRule, Job, arithmetic, bytes_of, content_bytes, free, moves_data
+from hlo_lsp.ops.options import Options
+from hlo_lsp.ops.traits import NOWHERE, Form, Trait
+from hlo_lsp.syntax.lookup import backend_config
+
+_ANY_FORM = Form(None, NO_ATTRIBUTES, 1)
+
+
+class Price(NamedTuple):
+    work: Work
+    cost: Cost = Cost()
+    doubt: str = ""
+    """Why a part of the work is unknown."""
+
+
+def price_of(instruction: Instruction) -> Price:
+    statement, declaration = instruction.statement, instruction.declaration
+    if not declaration.name:
+        return Price(UNKNOWN_WORK, doubt="its opcode is unknown")
+    # A fault in `metadata` or `sharding` changes no cost.
+    if statement.fault and statement.fault.attribute in ("", *declaration.attributes):
+        return Price(UNKNOWN_WORK, doubt="its text is broken")
+    shapes = tuple([operand.shape if operand else None for operand in instruction.operands()])
+    if None in shapes:  # An excerpt may have them written before the operands.
+        shapes = tuple(operation_of(instruction, Options()).operand_shapes)
+    result = output_of(instruction) if declaration.finished_by else instruction.shape
+    if "custom_call_target" in statement.attributes.values:
+        return _price(declaration, result, shapes, statement.attributes, backend_config(statement))
+    return _remembered_price(declaration, result, shapes, statement.attributes)
+
+
+def output_of(instruction: Instruction) -> Shape | None:
+    """Its result; or for a start, the part of its handle that the done gives."""
+    shape, done = instruction.shape, declaration_of(instruction.declaration.finished_by)
+    route = next(iter(done.forwards(_ANY_FORM)), None)
+    return shape.at(route.source) if shape and route else shape
+
+
+def _price(
+    declaration: Opcode,
+    result: Shape | None,
+    shapes: tuple[Shape | None, ...],
+    attributes: Attributes,
+    config: object = None,
+) -> Price:
+    rule = _rule_of(declaration)
+    if rule is free:
+        return Price(Work())
+    operands = tuple(shape for shape in shapes if shape and not shape.is_unbounded)
+    if result is None or result.is_unbounded or len(operands) < len(shapes):
+        return Price(UNKNOWN_WORK, doubt="the size of its result or of an operand is unknown")
+    job = Job(result, operands, attributes, config)
+    try:
+        cost = rule(job)
+    except (LookupError, ValueError, TypeError, ArithmeticError):
+        return Price(UNKNOWN_WORK, doubt="its operands and attributes do not fit together")
+    what = attributes.get("custom_call_target", str) or declaration.name
+    if cost is None:
+        return Price(UNKNOWN_WORK, doubt=f"the cost of {what} is unknown")
+    read = sum(cost.reads.get(number, bytes_of(shape)) for number, shape in enumerate(operands))
+    written = content_bytes(result) if cost.writes is None else cost.writes
+    work = Work(cost.flops or 0, cost.transcendentals, read + written, lacks_flops=cost.flops is None)
+    return Price(work, cost, f"the FLOPs of {what} are unknown" if work.lacks_flops else "")
+
+
+_remembered_price = lru_cache(maxsize=16384)(_price)
+
+
+@lru_cache(maxsize=1024)
+def _rule_of(declaration: Opcode) -> CostRule:
+    """A start pays for the whole operation, and so its later steps are free."""
+    if declaration.is_done or declaration.canonical_name == "async-update":
+        return free
+    operation = declaration.operation
+    if operation.cost:
+        return operation.cost
+    if operation.forwards is not NOWHERE:
+        is_moved = operation.finished_by or any(route.is_copy for route in operation.forwards(_ANY_FORM))
+        return moves_data if is_moved else free
+    return arithmetic if Trait.ELEMENTWISE in operation.traits else moves_data

@@ -1,0 +1,95 @@
+"""How an opcode says what one run of it costs. The conventions are those of XLA's `HloCostAnalysis`."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from types import MappingProxyType
+from typing import Any, NamedTuple, TypeVar
+
+from hlo_lsp.ir.attributes import Attributes
+from hlo_lsp.ir.shapes import Shape
+from hlo_lsp.ir.sizes import unpadded_bytes
+
+T = TypeVar("T")
+
+MULTIPLY_ADD = 2
+"""In FLOPs."""
+
+_POINTER_BYTES = 8
+
+
+class Job(NamedTuple):
+    """All that a cost may depend on. No shape in it is unbounded."""
+
+    result: Shape
+    """Of an asynchronous start, the output that its done will give."""
+    operands: tuple[Shape, ...]
+    attributes: Attributes
+    backend_config: Any = None
+
+    def value(self, name: str, kind: type[T]) -> T:
+        if (value := self.attributes.get(name, kind)) is None:
+            raise KeyError(name)
+        return value
+
+    @property
+    def first_result(self) -> Shape:
+        return self.result.elements[0] if self.result.is_tuple else self.result
+
+
+class Cost(NamedTuple):
+    """By default, it reads its operands and writes its result, and computes nothing."""
+
+    flops: int | None = 0
+    """None where unknown."""
+    transcendentals: int = 0
+    reads: Mapping[int, int] = MappingProxyType({})
+    """The bytes of each operand, by number, that it does not read whole."""
+    writes: int | None = None
+    """The bytes, if it does not write its whole result."""
+    applies: Mapping[str, int] = MappingProxyType({})
+    """How often it runs each callee on single elements, by attribute."""
+
+
+CostRule = Callable[[Job], Cost | None]
+"""Gives None where nothing is known. It need not guard against an invalid instruction."""
+
+
+@lru_cache(maxsize=4096)
+def bytes_of(shape: Shape) -> int:
+    """What reading it touches: of a tuple, only the table of pointers. Padding does not count."""
+    return _POINTER_BYTES * len(shape.elements) if shape.is_tuple else content_bytes(shape)
+
+
+@lru_cache(maxsize=4096)
+def content_bytes(shape: Shape) -> int:
+    return unpadded_bytes(shape) or 0
+
+
+def elements_in(shape: Shape) -> int:
+    return sum(leaf.element_count for _, leaf in shape.leaves() if leaf.is_array)
+
+
+def free(job: Job) -> Cost:
+    return Cost(reads=dict.fromkeys(range(len(job.operands)), 0), writes=0)
+
+
+def moves_data(_: Job) -> Cost:
+    return Cost()
+
+
+def arithmetic(job: Job) -> Cost:
+    return Cost(flops=elements_in(job.result))
+
+
+def transcendental(job: Job) -> Cost:
+    return Cost(transcendentals=elements_in(job.result))
+
+
+def unknown_arithmetic(_: Job) -> Cost:
+    """It depends on how the backend goes about it."""
+    return Cost(flops=None)
+
+
+def takes_a_part(job: Job) -> Cost:
+    """Of its first operand, it reads only as much as it gives."""
+    return Cost(reads={0: bytes_of(job.result)})
