@@ -22,10 +22,10 @@ from hlo_lsp.cli.options import (
     read_stdin,
     settings_of,
 )
-from hlo_lsp.cli.workers import each_result, size_of
+from hlo_lsp.cli.workers import each_result
 from hlo_lsp.codes import Severity
 from hlo_lsp.document.diagnostics import TOO_MANY, Diagnostic
-from hlo_lsp.document.files import UnreadableFile
+from hlo_lsp.document.files import UnreadableFile, size_of
 from hlo_lsp.document.loading import Loader
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.text.regions.hosts import host_of

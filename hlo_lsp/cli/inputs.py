@@ -19,13 +19,14 @@ class Input(NamedTuple):
 
     def read(self) -> str | None:
         """None for a file that lies in a folder and turns out to be no HLO."""
+        unpacked = self.path.removesuffix(".gz")
         try:
             text = read_text(Path(self.path)) if self.text is None else self.text
         except NotText:
-            if self.folder is None or looks_like_hlo(self.path, "") or dump_name(os.path.basename(self.path)):
+            if self.folder is None or looks_like_hlo(unpacked, "") or dump_name(os.path.basename(self.path)):
                 raise
             return None
-        return text if self.folder is None or looks_like_hlo(self.path, text) else None
+        return text if self.folder is None or looks_like_hlo(unpacked, text) else None
 
 
 def inputs_in(folder: str, on_error: Callable[[UnreadableFile], None]) -> Iterator[Input]:
@@ -33,8 +34,8 @@ def inputs_in(folder: str, on_error: Callable[[UnreadableFile], None]) -> Iterat
     walk = os.walk(folder, onerror=lambda error: on_error(UnreadableFile(error.filename, error.strerror)))
     for parent, children, names in walk:
         children[:] = sorted(child for child in children if not child.startswith("."))
-        for name in sorted(filter(is_worth_reading, names), key=_order):
-            if os.path.isfile(path := os.path.join(parent, name)):
+        for name in sorted(names, key=_order):
+            if is_worth_reading(name.removesuffix(".gz")) and os.path.isfile(path := os.path.join(parent, name)):
                 yield Input(path, folder)
 
 

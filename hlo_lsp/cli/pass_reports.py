@@ -10,6 +10,7 @@ from hlo_lsp.dumps.folder import Dump, has_passes
 from hlo_lsp.dumps.history import Event
 from hlo_lsp.dumps.scanning import Address
 from hlo_lsp.reports.places import instruction_as_json, place_as_json, source_as_text
+from hlo_lsp.text.dump_names import PIPELINE_START
 from hlo_lsp.text.safety import printable
 from hlo_lsp.text.wording import count
 
@@ -57,9 +58,8 @@ class Verdict(NamedTuple):
     def _blame(self, dump: Dump) -> str:
         place = self.dumps.index(dump)
         if not place:
-            is_input = dump.name.suffix == "before_optimizations"
             return "invalid from the start, " + (
-                "before any pass ran" if is_input else f"in its first dump, {_when(dump)}"
+                "before any pass ran" if dump.name.is_input else f"in its first dump, {_when(dump)}"
             )
         among = f" (dump {place + 1} of {len(self.dumps)})" if has_passes(self.dumps) else ""
         return f"first invalid {_when(dump)}{among}"
@@ -72,7 +72,9 @@ def _when(dump: Dump) -> str:
     name = dump.name
     if name.step is None:
         return f"in {name.label}"
-    if name.label != name.last_pass:
+    if name.outer_pass and name.last_pass != PIPELINE_START:
+        return f"during pass {name.outer_pass}, after {name.last_pass} of {name.pipeline}"
+    if name.last_pass == PIPELINE_START and not name.outer_pass:
         return f"at the {name.label}"
     return f"during pass {name.label}" if name.is_inside_pass else f"after pass {name.label} of {name.pipeline}"
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from hlo_lsp.cli import pass_reports
 from hlo_lsp.cli.options import CLEAN, COULD_NOT_RUN, FOUND_ERRORS, add_verifier_flags, complain, settings_of
-from hlo_lsp.cli.workers import each_result, size_of
-from hlo_lsp.document.files import UnreadableFile, read_text
+from hlo_lsp.cli.workers import each_result
+from hlo_lsp.document.files import UnreadableFile, read_text, size_of
 from hlo_lsp.document.loading import Loader
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.dumps.culprit import first_invalid, has_errors

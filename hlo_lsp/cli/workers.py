@@ -78,10 +78,3 @@ def _runs(files: Sequence[T], costs: Sequence[int], count: int) -> Iterator[Sequ
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def size_of(path: str | os.PathLike[str]) -> int:
-    try:
-        return os.stat(path).st_size
-    except OSError:
-        return 0

@@ -70,10 +70,10 @@ def _examine(dump: Dump, settings: Settings, read: Reader) -> Culprit:
 
 
 def _earliest_with_layouts(culprit: Culprit, earlier: list[Dump], read: Reader) -> Culprit:
-    """Layouts and a backend's rules are checked only in the last dump, though the fault may be older."""
-    if culprit.dump.name.step is not None or not culprit.document.regions:
+    """Layouts and a backend's rules are checked only in some dumps, though the fault may be older."""
+    region = next(iter(culprit.document.regions), None)
+    if not region or (culprit.dump.name.step is not None and not region.options.layout_sensitive):
         return culprit
-    region = culprit.document.regions[0]
     settings = replace(region.settings, target=region.target.name, layout_sensitive=region.options.layout_sensitive)
     faults = {(error.code, error.message) for error in culprit.errors}
     for dump in reversed(earlier):

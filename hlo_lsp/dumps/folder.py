@@ -1,13 +1,16 @@
 """A dump folder: its files, grouped by module and ordered by pass."""
 
+import os
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from hlo_lsp.document.files import UnreadableFile
+from hlo_lsp.dumps.sequence import Dump as Dump
+from hlo_lsp.dumps.sequence import as_written
 from hlo_lsp.errors import NoAnswer
-from hlo_lsp.text.dump_names import DumpName, dump_name
+from hlo_lsp.text.dump_names import dump_name
 
 Reader = Callable[[Path], str]
 """Gives a file's text. It is also where a caller shows progress, or raises to stop the work."""
@@ -15,26 +18,49 @@ Reader = Callable[[Path], str]
 HOW_TO_DUMP = 'compile with XLA_FLAGS="--xla_dump_to=DIR --xla_dump_hlo_as_text --xla_dump_hlo_pass_re=.*"'
 
 _NUMBERED = re.compile(r"(?:.*?\.)??module_\d+")
-
-
-class Dump(NamedTuple):
-    path: Path
-    name: DumpName
+_SUBFOLDER_LEVELS = 2
+"""`--xla_dump_hlo_to_subfolder` writes to MODULE/HOST_PID/."""
 
 
 def modules_in(folder: Path) -> dict[str, list[Dump]]:
+    """With those in subfolders. Where a name stands in several, as when many processes dump, it gets its path."""
+    found = [
+        (place, module, dumps) for place in _folders(folder) for module, dumps in _modules_directly_in(place).items()
+    ]
+    counts = Counter(module for _, module, _ in found)
+    modules = {
+        module if counts[module] == 1 else (place.relative_to(folder) / module).as_posix(): dumps
+        for place, module, dumps in found
+    }
+    return dict(sorted(modules.items()))
+
+
+def _folders(folder: Path, levels: int = _SUBFOLDER_LEVELS) -> Iterator[Path]:
+    yield folder
+    if levels:
+        for entry in _entries(folder):
+            if entry.is_dir(follow_symlinks=False) and not entry.name.startswith(".") and os.access(entry, os.R_OK):
+                yield from _folders(folder / entry.name, levels - 1)
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
     try:
-        dumps = [Dump(path, name) for path in folder.iterdir() if (name := dump_name(path.name)) and path.is_file()]
+        return list(os.scandir(folder))
     except OSError as error:
         raise UnreadableFile(folder, error.strerror or error) from error
+
+
+def _modules_directly_in(folder: Path) -> dict[str, list[Dump]]:
+    files = {entry.name for entry in _entries(folder) if os.path.isfile(entry)}
     modules: dict[str, list[Dump]] = {}
-    for dump in dumps:
-        modules.setdefault(dump.name.module, []).append(dump)
+    for file in files - {f"{unpacked}.gz" for unpacked in files}:
+        if name := dump_name(file):
+            modules.setdefault(name.module, []).append(Dump(folder / file, name))
     # XLA leaves the module's name out of a file name that would be too long.
     for nameless in list(filter(_NUMBERED.fullmatch, modules)):
         if len(named := [module for module in modules if module.startswith(f"{nameless}.")]) == 1:
             modules[named[0]] += modules.pop(nameless)
-    return {module: sorted(modules[module], key=lambda dump: dump.name.order) for module in sorted(modules)}
+    return {module: as_written(dumps) for module, dumps in modules.items()}
 
 
 def has_passes(dumps: list[Dump]) -> bool:
@@ -45,7 +71,7 @@ def series_of(path: Path) -> tuple[list[Dump], int]:
     """The dumps of the same module as this file, and its place among them."""
     if not dump_name(path.name):
         raise NoAnswer(f"{path.name} is not named like one of XLA's dumps; {HOW_TO_DUMP}")
-    for dumps in modules_in(path.parent).values():
+    for dumps in _modules_directly_in(path.parent).values():
         if path in (paths := [dump.path for dump in dumps]):
             return dumps, paths.index(path)
     raise NoAnswer(f"there is no file {path}")

@@ -14,3 +14,5 @@ class Options:
     allow_unbounded_dynamism: bool = False
     replica_count: int = 1
     num_partitions: int = 1
+    expects_normal_layouts: bool = True
+    """False for a dump from a stage at which the GPU compiler lets broadcasts and reshapes move data."""

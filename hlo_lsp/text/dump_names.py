@@ -1,45 +1,71 @@
-"""The names that XLA gives its dumps: `[prefix.]module_NNNN[.name][.cl_N].SUFFIX.txt`."""
+"""The names that XLA gives its dumps: `[prefix.]module_NNNN[.name][.cl_N].SUFFIX.txt`, perhaps compressed since."""
 
 import re
 from typing import NamedTuple
 
 _MODULE = r"(?:.*\.)?module_\d+"
-_BETWEEN_PASSES = r"(?P<step>\d{4,})\.(?P<pipeline>.+?)\.after_(?P<pass>.+)\.before_.+"
-_INSIDE_PASS = r"(?P<step>\d{4,})\.(?P<pass>[^.]+)(?:\..+)?"
-_STAGE = r"before_optimizations|(?:sm_\d+\.)?(?:\w+_)?after_optimizations\w*|after_codegen"
+_BETWEEN_PASSES = r"(?P<step>\d{4,})\.(?P<pipeline>.+?)\.after_(?P<pass>.+)\.before_(?P<next>.+)"
+# `cl_N` and `sm_N` follow a module's name, so a number before them is the end of that name and no step.
+_INSIDE_PASS = r"(?P<step>\d{4,})\.(?!(?:cl|sm)_\d+\.)(?P<pass>[^.]*[^.\d][^.]*)\..+"
+_STAGE = (
+    r"before_optimizations?|after_spmd_partitioner|before_config_assignment"
+    r"|(?:sm_\d+\.)?\w*after_optimization\w*|after_codegen"
+)
 # A module's name may hold numbers too, so the most telling form goes first, and a step is the last number.
 _FORMS = [
-    re.compile(rf"(?P<module>{_MODULE}{name})\.(?P<suffix>{suffix})\.txt")
+    re.compile(rf"(?P<module>{_MODULE}{name})\.(?P<suffix>{suffix})\.txt(?:\.gz)?")
     for name, suffix in ((r"(?:\..*)?", _BETWEEN_PASSES), (r"(?:\..*?)??", _STAGE), (r"(?:\..*)?", _INSIDE_PASS))
 ]
 _REPORT = re.compile(r"-(?:buffer-assignment|memory-usage-report|live-range)")
+
+
+PIPELINE_START = "pipeline-start"
+AFTER_PARTITIONING, BEFORE_AUTOTUNING = "after_spmd_partitioner", "before_config_assignment"
+"""The stages that XLA's GPU compiler dumps, without a number, in the midst of its passes."""
+
+_INPUT, _STEPS, _OPTIMIZED = 0, 2, 4
+_RANKS = {
+    "before_optimization": _INPUT,
+    "before_optimizations": _INPUT,
+    AFTER_PARTITIONING: 1,
+    BEFORE_AUTOTUNING: 3,
+    "after_codegen": 5,
+}
 
 
 class DumpName(NamedTuple):
     module: str
     suffix: str
     step: int | None = None
-    """None for the dumps from before and after all passes."""
+    """None for the dump of a stage, such as `before_optimizations`."""
     pipeline: str = ""
     last_pass: str = ""
+    next_pass: str = ""
+    outer_pass: str = ""
+    """The pass that runs this pipeline as a part of its own work. Only the dumps around this one can tell."""
+
+    @property
+    def is_input(self) -> bool:
+        return _RANKS.get(self.suffix) == _INPUT
 
     @property
     def is_inside_pass(self) -> bool:
         """The pass had not finished, so the module need not be valid."""
-        return self.step is not None and not self.pipeline
+        return bool(self.outer_pass) or (self.step is not None and not self.pipeline)
 
     @property
     def label(self) -> str:
         """The pass that gave this dump, or else the stage of the compilation."""
-        return f"start of {self.pipeline}" if self.last_pass == "pipeline-start" else self.last_pass or self.suffix
+        if self.outer_pass:
+            return self.outer_pass
+        return f"start of {self.pipeline}" if self.last_pass == PIPELINE_START else self.last_pass or self.suffix
 
     @property
     def order(self) -> tuple[int, int, str]:
-        """Sorts the dumps of one module as XLA wrote them."""
+        """Sorts the dumps of one module, as far as their names alone can."""
         if self.step is not None:
-            return 1, self.step, self.suffix
-        stage = {"before_optimizations": 0, "after_codegen": 3}.get(self.suffix, 2)
-        return stage, self.suffix.count("after_"), self.suffix
+            return _STEPS, self.step, self.suffix
+        return _RANKS.get(self.suffix, _OPTIMIZED), self.suffix.count("after_"), self.suffix
 
 
 def dump_name(file_name: str) -> DumpName | None:
@@ -49,4 +75,11 @@ def dump_name(file_name: str) -> DumpName | None:
         return None
     parts = found.groupdict()
     step = int(parts["step"]) if "step" in parts else None
-    return DumpName(parts["module"], parts["suffix"], step, parts.get("pipeline", ""), parts.get("pass", ""))
+    return DumpName(
+        parts["module"],
+        parts["suffix"],
+        step,
+        pipeline=parts.get("pipeline", ""),
+        last_pass=parts.get("pass", ""),
+        next_pass=parts.get("next", ""),
+    )

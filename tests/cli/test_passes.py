@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 from tests.dump_folders import START, write_dumps
@@ -100,3 +102,38 @@ def test_history_of_an_unknown_or_ambiguous_name(run, tmp_path):
     assert "did you mean fusion?" in run("passes", ".", "--instruction=fuson").err
     assert "other/x or main/x" in run("passes", ".", "--instruction=x").err
     assert "as f32[] parameter" in run("passes", ".", "--instruction=other/x").out
+
+
+def test_every_command_reads_compressed_files(run, tmp_path):
+    for path in write_dumps(tmp_path, faulty=range(4, 99)):
+        packed = path.with_name(f"{path.name}.gz")
+        packed.write_bytes(gzip.compress(path.read_bytes()))
+        path.unlink()
+    assert "first invalid after pass fusion of backend (dump 5 of 8)" in run("passes", ".").out
+    assert run("check", ".").err == "Checked 8 files: 4 errors in 4 files\n"
+    assert "and(%fusion, %x)" in run("extract", packed, "sum").out
+    assert "%fusion" in run("sizes", packed).out
+    packed.write_bytes(packed.read_bytes()[:-20])
+    assert run("check", packed) == (
+        2,
+        "",
+        f"hlo-lsp: cannot read {packed}: its compressed data is cut off or damaged\n",
+    )
+
+
+@pytest.mark.parametrize(
+    ("suffix", "codes"),
+    [
+        ("0040.post-layout_assignment.after_algsimp.before_cse", ["transposing-broadcast", "reshape-moves-data"]),
+        ("0050.fusion.after_priority-fusion.before_cse", []),
+        ("sm_8.0_gpu_after_optimizations", []),
+    ],
+)
+def test_broadcasts_and_reshapes_may_move_data_at_all_but_one_gpu_stage(run, tmp_path, suffix, codes):
+    path = tmp_path / f"module_0000.f.{suffix}.txt"
+    path.write_text(
+        "HloModule f\nENTRY e {\n  a = f32[2,3]{0,1} parameter(0)\n"
+        "  b = f32[3,2,4] broadcast(a), dimensions={1,0}\n  c = f32[6] reshape(a)\n}\n"
+    )
+    for flags in ((), ("--target=gpu", "--layout-sensitive")):
+        assert [found["code"] for found in run("check", path, "--format=json", *flags).json] == codes

@@ -15,6 +15,12 @@ from tests.dump_folders import write_dumps
         ("module_0001.Graph.1234", "0003.main.after_cse.before_pipeline-end", "cse"),
         ("module_0001.Graph.1234", "before_optimizations", "before_optimizations"),
         ("module_0001.Graph.1234", "0030.copy-insertion.after_adding_copies", "copy-insertion"),
+        ("module_0001.Graph.1234", "after_spmd_partitioner", "after_spmd_partitioner"),
+        ("module_0001.Graph.1234", "before_config_assignment", "before_config_assignment"),
+        ("module_0001.Graph.1234", "gfx942_gpu_after_optimizations", "gfx942_gpu_after_optimizations"),
+        ("module_0001.Graph.1234", "sm_8.0_gpu_after_optimizations", "sm_8.0_gpu_after_optimizations"),
+        ("module_0000.m", "before_optimization", "before_optimization"),
+        ("module_0000.m", "after_optimization", "after_optimization"),
         ("module_0002", "10000.after_layout.after_pipeline-start.before_dce", "start of after_layout"),
     ],
 )
@@ -23,7 +29,15 @@ def test_names(module, suffix, label):
     assert (name.module, name.suffix, name.label) == (module, suffix, label)
 
 
-@pytest.mark.parametrize("name", ["notes.txt", "module_0000.f.1234.cpu_after_optimizations-buffer-assignment.txt"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "notes.txt",
+        "module_0000.f.1234.thunk_sequence.txt",
+        "module_0000.f.1234.cl_7.transfer_stats.txt",
+        "module_0000.f.1234.cpu_after_optimizations-buffer-assignment.txt",
+    ],
+)
 def test_other_files_are_no_dumps(name):
     assert dump_name(name) is None
 
@@ -50,3 +64,52 @@ def test_steps_are_numbers_and_a_name_too_long_may_be_left_out(tmp_path):
 def test_a_file_that_is_no_dump_gets_the_flags(tmp_path):
     with pytest.raises(NoAnswer, match="xla_dump_hlo_pass_re"):
         series_of(tmp_path / "mine.hlo")
+
+
+def labels_of(folder, suffixes, changed=()):
+    """Holds that the dumps come in this order. The module grows at the places in `changed`."""
+    for place, suffix in enumerate(suffixes):
+        (folder / f"module_0000.f.{suffix}.txt").write_text("x" * sum(at <= place for at in changed))
+    [dumps] = modules_in(folder).values()
+    assert [dump.name.suffix for dump in dumps] == suffixes
+    return [dump.name.label for dump in dumps]
+
+
+def test_a_gpus_stages_stand_among_its_passes(tmp_path):
+    suffixes = [
+        "before_optimizations",
+        "0000.spmd-partitioner.after_spmd-partitioning.before_dce",
+        "after_spmd_partitioner",
+        "0001.optimization.after_algsimp.before_dce",
+        "before_config_assignment",
+        "0002.autotuner.after_fusion-wrapper.before_autotuner",
+        "sm_9.0a_gpu_after_optimizations",
+    ]
+    assert labels_of(tmp_path, suffixes)[1:3] == ["spmd-partitioning", "after_spmd_partitioner"]
+
+
+@pytest.mark.parametrize(
+    ("announced", "finished", "changed", "label"),
+    [
+        ("split", "split", [], "split"),
+        ("idle", "split", [1], "split"),
+        ("idle", "split", [], "start of tidy"),
+        ("tidy", "tidy", [1], "start of tidy"),
+    ],
+)
+def test_a_nested_pipeline_belongs_to_the_pass_that_runs_it(tmp_path, announced, finished, changed, label):
+    suffixes = [
+        f"0000.main.after_pipeline-start.before_{announced}",
+        "0001.tidy.after_pipeline-start.before_dce",
+        f"0002.main.after_{finished}.before_pipeline-end",
+        "0003.next.after_pipeline-start.before_cse",
+    ]
+    assert labels_of(tmp_path, suffixes, changed) == ["start of main", label, finished, "start of next"]
+
+
+def test_subfolders_are_read_and_each_process_is_kept_apart(tmp_path):
+    for place, module in (("f/host_1", "module_0000.f"), ("f/host_2", "module_0000.f"), ("g/host_1", "module_0001.g")):
+        (tmp_path / place).mkdir(parents=True)
+        write_dumps(tmp_path / place, module=module)
+    counts = {module: len(dumps) for module, dumps in modules_in(tmp_path).items()}
+    assert counts == {"f/host_1/module_0000.f": 8, "f/host_2/module_0000.f": 8, "module_0001.g": 8}

@@ -16,7 +16,12 @@ MIXED, SENSITIVE = Options(allow_mixed_precision=True), Options(layout_sensitive
         ("module_0001.jit_f.before_optimizations.txt", PLAIN, "generic", Options()),
         ("module_0001.jit_f.cpu_after_optimizations.txt", PLAIN, "cpu", SENSITIVE),
         ("module_0001.jit_f.cpu_after_optimizations.txt", TILED, "cpu", SENSITIVE),
-        ("module_0001.jit_f.sm_9.0_gpu_after_optimizations.txt", PLAIN, "gpu", SENSITIVE),
+        (
+            "module_0001.jit_f.sm_9.0_gpu_after_optimizations.txt",
+            PLAIN,
+            "gpu",
+            Options(layout_sensitive=True, expects_normal_layouts=False),
+        ),
         ("module_0001.jit_f.cl_12.after_codegen.txt", PLAIN, "tpu", MIXED),
         ("module_0001.jit_f.after_optimizations.txt", TILED, "tpu", MIXED),
         ("a.hlo", TILED, "tpu", MIXED),

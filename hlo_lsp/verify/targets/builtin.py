@@ -4,12 +4,20 @@ import re
 from functools import partial
 
 from hlo_lsp.ops.options import Options
-from hlo_lsp.text.dump_names import dump_name
+from hlo_lsp.text.dump_names import AFTER_PARTITIONING, BEFORE_AUTOTUNING, dump_name
 from hlo_lsp.verify.targets.cpu import CPU_RULES
 from hlo_lsp.verify.targets.gpu import GPU_RULES
 from hlo_lsp.verify.targets.target import Clues, Target
 
 _NAMED_BACKEND = re.compile(r"(?<![a-zA-Z])(cpu|gpu|tpu)_after_optimizations")
+_NORMALIZED_PIPELINE = "post-layout_assignment"
+"""The only one in which XLA's GPU compiler verifies that broadcasts and reshapes move no data."""
+_ONLY_BACKEND = {
+    "after_codegen": "tpu",
+    AFTER_PARTITIONING: "gpu",
+    BEFORE_AUTOTUNING: "gpu",
+    _NORMALIZED_PIPELINE: "gpu",
+}
 _MARKS = {
     "tpu": (":T(", '"tpu_custom_call"'),
     "gpu": ('"__cublas$', '"__cudnn$', "__gpu$xla.gpu.", "operation_queue_id", "fusion_backend_config"),
@@ -21,8 +29,8 @@ def _is_for(backend: str, clues: Clues) -> bool:
     """The file's name decides if it can, and else the text."""
     if named := _NAMED_BACKEND.search(clues.file_name):
         return named[1] == backend
-    if (dump := dump_name(clues.file_name)) and dump.suffix == "after_codegen":
-        return backend == "tpu"
+    if (dump := dump_name(clues.file_name)) and (only := _ONLY_BACKEND.get(dump.pipeline or dump.suffix)):
+        return backend == only
     return clues.mentions(*_MARKS[backend])
 
 
@@ -30,10 +38,17 @@ def _layouts_once_assigned(clues: Clues) -> Options:
     return Options(layout_sensitive="after_optimizations" in clues.file_name)
 
 
+def _at_gpu_stage(clues: Clues) -> Options:
+    dump, is_final = dump_name(clues.file_name), "after_optimizations" in clues.file_name
+    if dump and dump.pipeline == _NORMALIZED_PIPELINE:
+        return Options(layout_sensitive=True)
+    return Options(layout_sensitive=is_final, expects_normal_layouts=not (dump or is_final))
+
+
 GENERIC_TARGET = Target("generic")
 BUILT_IN_TARGETS = (
     GENERIC_TARGET,
     Target("tpu", recognises=partial(_is_for, "tpu"), defaults=lambda _: Options(allow_mixed_precision=True)),
-    Target("gpu", GPU_RULES, partial(_is_for, "gpu"), _layouts_once_assigned),
+    Target("gpu", GPU_RULES, partial(_is_for, "gpu"), _at_gpu_stage),
     Target("cpu", CPU_RULES, partial(_is_for, "cpu"), _layouts_once_assigned),
 )

@@ -81,9 +81,13 @@ def _check_memory_space(op: Operation, operand: Operand) -> None:
         op.fail(MEMORY_SPACE_CHANGE, f"{message}, but {_layouts(op, operand)}", operand)
 
 
+def _is_normalized(op: Operation) -> bool:
+    return op.options.layout_sensitive and op.options.expects_normal_layouts
+
+
 @GPU_RULES.operation
 def broadcasts_keep_order(op: Operation) -> None:
-    if op.opcode == "broadcast" and op.options.layout_sensitive:
+    if op.opcode == "broadcast" and _is_normalized(op):
         dimensions = op.integers("dimensions")
         if list(dimensions) != sorted(dimensions):
             message = f"on a GPU broadcast needs its dimensions in rising order, but has {braced(dimensions)}"
@@ -92,7 +96,7 @@ def broadcasts_keep_order(op: Operation) -> None:
 
 @GPU_RULES.operation
 def reshapes_are_bitcasts(op: Operation) -> None:
-    if op.opcode != "reshape" or op.in_fusion or not op.options.layout_sensitive:
+    if op.opcode != "reshape" or op.in_fusion or not _is_normalized(op):
         return
     operand, result = op.operand(0), op.result
     shapes = (operand.shape, result)
