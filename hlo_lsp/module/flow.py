@@ -55,6 +55,16 @@ def overwritten(instruction: Instruction) -> tuple[Route, ...]:
     return _routes(instruction, instruction.declaration.overwrites).all
 
 
+def overwritable(instruction: Instruction) -> tuple[Route, ...]:
+    """The parts that it may write into an operand which nothing needs afterwards."""
+    return _routes(instruction, instruction.declaration.may_overwrite).all
+
+
+def route_into(slot: Slot) -> Route | None:
+    """The one that hands on this part, alone or within a tuple."""
+    return _routes(slot.instruction, slot.instruction.declaration.forwards).into(slot.element)
+
+
 def sources(slot: Slot, callers: Iterable[Instruction] | None = None) -> Iterator[Hop]:
     """One step back; none where the instruction computes the value. A parameter leads to `callers`, or to all."""
     instruction, element = slot
@@ -65,7 +75,7 @@ def sources(slot: Slot, callers: Iterable[Instruction] | None = None) -> Iterato
                 yield Hop(_slot(call.operand(number), element), leaves=call)
             if call.declaration.runs is Runs.LOOP:
                 yield Hop(_slot(_root(call.callee("body")), element), enters=call, leaves=call)
-    elif route := _routes(instruction, declaration.forwards).into(element):
+    elif route := route_into(slot):
         source = instruction.operand(route.operand)
         yield Hop(_slot(source, route.source + element[len(route.result) :]), is_copy=route.is_copy)
     elif element[: len(output := output_index(instruction))] == output:

@@ -49,6 +49,8 @@ class Opcode:
     """The parts of the result that are an operand's value, handed on."""
     overwrites: Router = NOWHERE
     """The parts of the result that are written into an operand's memory."""
+    may_overwrite: Router = NOWHERE
+    """Those that may be, if nothing needs the operand afterwards. An elementwise opcode need not list any."""
     runs: Runs = Runs.PER_ELEMENT
     cost: CostRule | None = None
     """Without one, forwarding is free, an elementwise opcode costs a FLOP for each element, and others move data."""
@@ -99,6 +101,7 @@ class Details(TypedDict, total=False):
     traits: Trait
     forwards: Router
     overwrites: Router
+    may_overwrite: Router
     runs: Runs
     cost: CostRule | None
     finished_by: str

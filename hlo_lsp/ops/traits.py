@@ -12,6 +12,8 @@ class Trait(Flag):
     NONE = 0
     ELEMENTWISE = auto()
     """Each element of the result depends only on the operands' elements at its index."""
+    ELEMENTWISE_IN_FIRST = auto()
+    """The same holds of its first operand only."""
     COLLECTIVE = auto()
     """It exchanges data between devices. Of a start and its done, only the start has this."""
     SIDE_EFFECT = auto()
@@ -28,6 +30,8 @@ class Trait(Flag):
     CARRIES_BUFFERS = auto()
     """It may take and give buffers, as in `b(f32[2])`."""
     WRITES_BUFFERS = auto()
+    REPACKS = auto()
+    """It hands on arrays, but in tuples of its own."""
 
 
 class Runs(Enum):

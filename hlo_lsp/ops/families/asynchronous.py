@@ -6,6 +6,7 @@ step to bind, so the rules here check only what one step shows; `async_chains` c
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from hlo_lsp.codes import Code
 from hlo_lsp.ir.attributes import Aliases, Attributes
@@ -15,7 +16,7 @@ from hlo_lsp.ops.attributes import COMPUTATION, STRING, optional, required
 from hlo_lsp.ops.families.common.aliasing import ALIASING, ALIASING_ATTRIBUTES, INVALID_OPERAND_ALIAS, check_aliasing
 from hlo_lsp.ops.operation import Fault, Operand, Operation, value_of
 from hlo_lsp.ops.registry import OPCODES, SHORT_FORMS, Opcode, canonical_name, opcode
-from hlo_lsp.ops.traits import ITS_OPERAND, OUTPUT_OF_ITS_START, Route, Runs, Trait, as_aliased
+from hlo_lsp.ops.traits import ITS_OPERAND, OUTPUT_OF_ITS_START, Form, Route, Runs, Trait, as_aliased
 from hlo_lsp.syntax.outline import ARGUMENTS, SHAPE
 from hlo_lsp.text.wording import count
 
@@ -79,7 +80,7 @@ def on_step(step: Operation, fault: Fault) -> Fault:
     {"calls": required(COMPUTATION, "The computation to run.")} | _ON_THREAD | ALIASING_ATTRIBUTES,
     section="async",
     mixes_precision=True,
-    traits=Trait.CHANGES_LAYOUT | Trait.CARRIES_BUFFERS,
+    traits=Trait.CHANGES_LAYOUT | Trait.CARRIES_BUFFERS | Trait.REPACKS,
     forwards=lambda form: [Route((0, number), number) for number in range(form.operand_count)],
     overwrites=as_aliased,
     runs=Runs.ASYNC,
@@ -106,7 +107,7 @@ def async_start(op: Operation) -> Shape:
     _LATER_STEP | ALIASING_ATTRIBUTES,
     section="async",
     mixes_precision=True,
-    traits=Trait.CHANGES_LAYOUT | Trait.CARRIES_BUFFERS,
+    traits=Trait.CHANGES_LAYOUT | Trait.CARRIES_BUFFERS | Trait.REPACKS,
     forwards=ITS_OPERAND,
     runs=Runs.NEVER,
     finished_by="async-done",
@@ -132,7 +133,7 @@ def async_update(op: Operation) -> Shape:
     _LATER_STEP,
     section="async",
     mixes_precision=True,
-    traits=Trait.CHANGES_LAYOUT | Trait.CARRIES_BUFFERS,
+    traits=Trait.CHANGES_LAYOUT | Trait.CARRIES_BUFFERS | Trait.REPACKS,
     forwards=OUTPUT_OF_ITS_START,
     runs=Runs.NEVER,
 )
@@ -170,8 +171,16 @@ def short_form(name: str) -> Opcode | None:
     attributes = {key: attribute for key, attribute in long_form.attributes.items() if key != "calls"}
     if step == "start":
         attributes |= OPCODES[inner].attributes
+        long_form = replace(long_form, overwrites=partial(_overwritten_by, OPCODES[inner]))
     doc = _STEPS[step].format(inner)
     return replace(long_form, name=name, doc=doc, attributes=attributes, short_for=long_form.name)
+
+
+def _overwritten_by(wrapped: Opcode, start: Form) -> list[Route]:
+    """`output_to_operand_aliasing` is the wrapped operation's if that takes one, and else the start's."""
+    inner = wrapped.overwrites(start._replace(shape=start.shape and start.shape.at([1])))
+    own = [] if ALIASING in wrapped.attributes else as_aliased(start)
+    return [*own, *(route._replace(result=(1, *route.result)) for route in inner)]
 
 
 SHORT_FORMS.append(short_form)

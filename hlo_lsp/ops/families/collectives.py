@@ -12,7 +12,7 @@ from hlo_lsp.ops.families.common.replica_groups import GLOBAL_IDS, GROUPS, check
 from hlo_lsp.ops.families.transfers import started
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
-from hlo_lsp.ops.traits import ITS_OPERAND, OUTPUT_OF_ITS_START, Trait, packed
+from hlo_lsp.ops.traits import ITS_OPERAND, OUTPUT_OF_ITS_START, Route, Trait, packed, routes
 from hlo_lsp.syntax.outline import ARGUMENTS, SHAPE
 from hlo_lsp.text.wording import count
 
@@ -57,7 +57,7 @@ def all_gather(op: Operation) -> Shape:
     _GATHER,
     section="allgather",
     mixes_precision=True,
-    traits=Trait.COLLECTIVE | Trait.SIDE_EFFECT,
+    traits=Trait.COLLECTIVE | Trait.SIDE_EFFECT | Trait.REPACKS,
     forwards=lambda form: packed(form.operand_count, at=(0,)),
     finished_by="all-gather-done",
 )
@@ -72,7 +72,7 @@ def all_gather_start(op: Operation) -> Shape:
     "start",
     section="allgather",
     mixes_precision=True,
-    traits=Trait.SIDE_EFFECT,
+    traits=Trait.SIDE_EFFECT | Trait.REPACKS,
     forwards=OUTPUT_OF_ITS_START,
 )
 def all_gather_done(op: Operation) -> Shape:
@@ -173,6 +173,7 @@ def all_reduce(op: Operation) -> Shape:
     section="allreduce",
     mixes_precision=True,
     traits=Trait.COLLECTIVE | Trait.SIDE_EFFECT,
+    overwrites=lambda form: packed(form.operand_count),
     finished_by="all-reduce-done",
 )
 def all_reduce_start(op: Operation) -> Shape:
@@ -277,6 +278,7 @@ def _exchanged_operands(op: Operation, devices: int) -> Shape:
     GROUPS | {"dimensions": optional(INT_LIST, "One dimension, which XLA reads and then ignores.")},
     section="raggedalltoall",
     traits=Trait.COLLECTIVE,
+    overwrites=routes(Route((), 1)),
 )
 def ragged_all_to_all(op: Operation) -> Shape:
     """An all-to-all whose pieces differ in size: each goes from an offset in the input to one in a peer's output."""

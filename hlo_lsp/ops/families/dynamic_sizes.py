@@ -6,7 +6,7 @@ from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT_LIST, required
 from hlo_lsp.ops.operation import Operation, value_of
 from hlo_lsp.ops.registry import opcode
-from hlo_lsp.ops.traits import Trait
+from hlo_lsp.ops.traits import ITS_OPERAND, Trait
 
 _DIMENSION = {"dimensions": required(INT_LIST, "The one dimension whose size is meant.")}
 
@@ -34,7 +34,14 @@ def get_dimension_size(op: Operation) -> Shape:
     return array(S32)
 
 
-@opcode("set-dimension-size", "operand, size", _DIMENSION, section="setdimensionsize", infers_shape=True)
+@opcode(
+    "set-dimension-size",
+    "operand, size",
+    _DIMENSION,
+    section="setdimensionsize",
+    infers_shape=True,
+    overwrites=ITS_OPERAND,
+)
 def set_dimension_size(op: Operation) -> Shape:
     """Makes a dimension dynamic and sets its size. Its old size becomes its bound."""
     dimension, shape, size = _sized_dimension(op), op.operand(0).shape, op.scalar_operand(1, "the size")

@@ -9,6 +9,7 @@ from hlo_lsp.ops.costs import Cost, Job, bytes_of
 from hlo_lsp.ops.families.common.products import dot_flops
 from hlo_lsp.ops.operation import Operand, Operation
 from hlo_lsp.ops.registry import opcode
+from hlo_lsp.ops.traits import Route, routes
 
 _LOWER = optional(BOOL, "Whether the lower triangle is used, rather than the upper.")
 
@@ -53,6 +54,7 @@ def _solve_cost(job: Job) -> Cost:
     section="triangularsolve",
     infers_shape=True,
     cost=_solve_cost,
+    may_overwrite=routes(Route((), 1)),
 )
 def triangular_solve(op: Operation) -> Shape:
     """Solves a * x = b or x * a = b for x, where each matrix of a is triangular."""

@@ -11,6 +11,7 @@ from hlo_lsp.ops.costs import Cost, Job
 from hlo_lsp.ops.families.common.callees import check_element_parameter, check_parameter_count, results_of
 from hlo_lsp.ops.operation import Callee, Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
+from hlo_lsp.ops.traits import Route
 from hlo_lsp.syntax.outline import OPCODE, SHAPE
 from hlo_lsp.text.wording import braced, count
 
@@ -31,6 +32,7 @@ SEQUENTIAL_SCAN = Code(
     },
     section="map",
     infers_shape=True,
+    may_overwrite=lambda form: [Route((), number) for number in range(form.operand_count)],
     cost=lambda job: Cost(applies={"to_apply": job.result.element_count}),
 )
 def map_elements(op: Operation) -> Shape:

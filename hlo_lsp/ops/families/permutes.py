@@ -11,7 +11,7 @@ from hlo_lsp.ops.families.common.replica_groups import CHANNEL
 from hlo_lsp.ops.families.transfers import started
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
-from hlo_lsp.ops.traits import OUTPUT_OF_ITS_START, Route, Trait, routes
+from hlo_lsp.ops.traits import OUTPUT_OF_ITS_START, Form, Route, Trait, packed
 from hlo_lsp.syntax.outline import ARGUMENTS
 from hlo_lsp.text.wording import braced, count
 
@@ -27,6 +27,10 @@ _ATTRIBUTES = CHANNEL | {
 }
 
 
+def _is_in_place(form: Form) -> bool:
+    return "slice_sizes" in form.attributes
+
+
 @opcode(
     "collective-permute",
     "operands...",
@@ -34,6 +38,7 @@ _ATTRIBUTES = CHANNEL | {
     section="collectivepermute",
     mixes_precision=True,
     traits=Trait.COLLECTIVE | Trait.SIDE_EFFECT_ACROSS_MODULES,
+    overwrites=lambda form: [Route((), 1)] if _is_in_place(form) else [],
 )
 def collective_permute(op: Operation) -> Shape:
     """Sends each source device's arrays to its target. A device that is no target gets zeros."""
@@ -49,8 +54,9 @@ def collective_permute(op: Operation) -> Shape:
     _ATTRIBUTES,
     section="collectivepermute",
     mixes_precision=True,
-    traits=Trait.COLLECTIVE | Trait.SIDE_EFFECT | Trait.CHANGES_LAYOUT,
-    forwards=routes(Route((0,), 0)),
+    traits=Trait.COLLECTIVE | Trait.SIDE_EFFECT | Trait.CHANGES_LAYOUT | Trait.REPACKS,
+    forwards=lambda form: packed(1 if _is_in_place(form) else form.operand_count, at=(0,)),
+    overwrites=lambda form: [Route((1,), 1)] if _is_in_place(form) else [],
     finished_by="collective-permute-done",
 )
 def collective_permute_start(op: Operation) -> Shape:
@@ -68,7 +74,7 @@ def collective_permute_start(op: Operation) -> Shape:
     "start",
     section="collectivepermute",
     mixes_precision=True,
-    traits=Trait.SIDE_EFFECT | Trait.CHANGES_LAYOUT,
+    traits=Trait.SIDE_EFFECT | Trait.CHANGES_LAYOUT | Trait.REPACKS,
     forwards=OUTPUT_OF_ITS_START,
 )
 def collective_permute_done(op: Operation) -> Shape:

@@ -97,7 +97,7 @@ def _in_place(op: Operation) -> Ignore:
     "operand, update, start_indices...",
     section="dynamicupdateslice",
     compare=_in_place,
-    traits=Trait.WRITES_BUFFERS,
+    traits=Trait.WRITES_BUFFERS | Trait.ELEMENTWISE_IN_FIRST,
     overwrites=ITS_OPERAND,
     cost=lambda job: Cost(reads={0: 0}, writes=bytes_of(job.operands[1])),
 )

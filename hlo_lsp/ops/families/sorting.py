@@ -8,6 +8,7 @@ from hlo_lsp.ops.costs import Cost, Job
 from hlo_lsp.ops.families.common.callees import check_element_parameter, check_parameter_count, check_predicate
 from hlo_lsp.ops.operation import Operation, value_of
 from hlo_lsp.ops.registry import opcode
+from hlo_lsp.ops.traits import packed
 
 _IS_STABLE = optional(BOOL, "Whether equal elements keep their order.")
 
@@ -31,6 +32,7 @@ def _sort_cost(job: Job) -> Cost:
     section="sort",
     infers_shape=True,
     mixes_precision=True,
+    may_overwrite=lambda form: packed(form.operand_count),
     cost=_sort_cost,
 )
 def sort(op: Operation) -> Shape:
