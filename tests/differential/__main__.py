@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from tests.differential.cases import corpus_cases, own_cases
-from tests.differential.jaxlib_oracle import Jaxlib, decide
+from tests.differential.jaxlib_oracle import Jaxlib, Judges
 from tests.differential.mutants import mutants
 from tests.differential.oracle import FLAGS, Oracle, OracleUnavailable
 from tests.differential.scoring import Score
@@ -17,7 +17,7 @@ def main():
     parser = _parser()
     arguments = parser.parse_args()
     try:
-        oracle, jaxlib = Oracle(), Jaxlib(arguments.jax) if arguments.jax else None
+        oracle = Judges(Oracle(), Jaxlib(arguments.jax)) if arguments.jax else Oracle()
         groups = {path: corpus_cases(path, arguments.mode or MODES) for path in arguments.corpora}
         if not arguments.corpora_only:
             groups = {"own cases": own_cases(arguments.tests or OWN_TESTS), **groups}
@@ -28,17 +28,16 @@ def main():
     for title, cases in groups.items():
         scores.append(score := Score(title))
         for case in cases:
-            judged, answer = decide(case, oracle, jaxlib)
-            score.add(judged, answer)
-            if answer.verdict == "ok":
-                valid.append(judged)
+            score.add(case, answer := oracle.ask(case.text, case.flags))
+            valid += [case] * (answer.verdict == "ok")
     scores.append(score := Score(f"mutants (seed {arguments.seed})"))
     for case in mutants(valid, arguments.seed, arguments.per_opcode, arguments.opcode):
-        score.add(*decide(case, oracle, jaxlib))
+        score.add(case, oracle.ask(case.text, case.flags))
 
     for number, failure in enumerate(failure for score in scores for failure in score.failures):
         _report(*failure, in_full=number < arguments.show)
     print(*scores, sep="\n")
+    print(oracle if arguments.jax else "TensorFlow judged alone; without --jax, newer rules count as disagreements")
     return int(not all(score.meets_the_bars for score in scores))
 
 

@@ -7,48 +7,48 @@ from pathlib import Path
 from tests.differential.oracle import Answer, OracleUnavailable
 
 WORKER = Path(__file__).with_name("jaxlib_worker.py")
-FLAGS = ("cpu", "allow-mixed-precision")
-"""The only mode in which jaxlib's verifier can be reached."""
+_TOUCHSTONES = {
+    "allow-mixed-precision": "a = f32[] parameter(0) b = bf16[] negate(a)",
+    "allow-unbounded-dynamism": "a = f32[?] parameter(0)",
+    "layout-sensitive": "a = f32[2] parameter(0) b = f32[3] bitcast(a)",
+    "cpu": "a = f32[2]{0:E(32)} parameter(0)",
+}
+"""For each flag, instructions whose verdict it turns."""
 
 
 class Jaxlib:
-    def __init__(self, python):
-        self._python = python
-        self._start()
+    """Is asked like `Oracle`."""
 
-    def _start(self):
-        pipe, command = subprocess.PIPE, [self._python, "-P", WORKER]
+    def __init__(self, python):
+        pipe, command = subprocess.PIPE, [python, "-P", WORKER]
         try:
             self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True)
         except OSError as error:
-            raise OracleUnavailable(f"cannot run {self._python}: {error.strerror}") from error
+            raise OracleUnavailable(f"cannot run {python}: {error.strerror}") from error
         self.version = self._process.stdout.readline().strip()
         if not self.version:
-            raise OracleUnavailable(f"{self._python} needs jax 0.12.1 or newer")
+            raise OracleUnavailable(
+                f"the second judge needs jaxlib and nm; to see what fails, run {python} -P {WORKER}"
+            )
+        for flag, body in _TOUCHSTONES.items():
+            if {self.ask(f"ENTRY e {{ {body} }}", flags).verdict for flags in ([], [flag])} != {"ok", "verify-error"}:
+                raise OracleUnavailable(f"the offsets in {WORKER.name} do not fit jaxlib {self.version}: see {flag}")
 
-    def ask(self, step, text):
-        """The step is parse or verify. XLA aborts on some modules, and is then started again."""
-        print(json.dumps([step, text]), file=self._process.stdin, flush=True)
-        if reply := self._process.stdout.readline():
-            return Answer(*json.loads(reply))
-        self._process.communicate()
-        self._start()
-        return Answer("crash", "")
+    def ask(self, text, flags=()):
+        print(json.dumps([text.encode(errors="replace").decode(), flags]), file=self._process.stdin, flush=True)
+        return Answer(*json.loads(self._process.stdout.readline()))
 
 
-def decide(case, oracle, jaxlib):
-    """The case to score, and XLA's answer on it.
+class Judges:
+    """Asks both, and counts the modules on which they differ."""
 
-    TensorFlow's answer stands unless jaxlib's differs on the same text in the same mode. Then that text is scored.
-    """
-    answer = oracle.ask(case.text, case.flags)
-    if jaxlib is None:
-        return case, answer
-    parsed = jaxlib.ask("parse", case.text)
-    if parsed.verdict != "ok":
-        return case, parsed
-    wrapped = case._replace(text=parsed.message, flags=FLAGS)
-    newer, older = jaxlib.ask("verify", wrapped.text), oracle.ask(wrapped.text, FLAGS)
-    is_judged = newer.verdict in ("ok", "verify-error")
-    differs = answer.verdict == "parse-error" or (newer.verdict == "ok") != (older.verdict == "ok")
-    return (wrapped, newer) if is_judged and differs else (case, answer)
+    def __init__(self, older, newer):
+        self.older, self.newer, self.differences = older, newer, 0
+
+    def ask(self, text, flags=()):
+        answer = self.newer.ask(text, flags)
+        self.differences += (answer.verdict == "ok") != (self.older.ask(text, flags).verdict == "ok")
+        return answer
+
+    def __str__(self):
+        return f"jaxlib {self.newer.version} overruled TensorFlow on {self.differences} modules"

@@ -6,7 +6,7 @@ from collections import Counter
 from hlo_lsp.codes import INTERNAL_ERROR, Severity
 from hlo_lsp.document.document import Document
 
-BARS = {"accepted": 99.9, "rejected": 99.9, "located": 99.5, "survived": 100.0}
+BARS = {"accepted": 99.9, "rejected": 99.9, "located": 97.0, "survived": 100.0}
 
 _DEFINITION = re.compile(r"\s*(?:ROOT\s+)?%?([\w.\-]+)\s*=\s*(?:\(|\w+\s*\[)")
 

@@ -63,15 +63,13 @@ def test_scales_fit_their_factor():
 
 
 def test_scatter_combines_in_its_operands_precision():
-    # Not through `check`, whose modules go to the judges: neither can see this rule.
-    source = program(SUM, """
+    check(program(SUM, """
         a = bf16[4] parameter(0)
         i = s32[4] parameter(1)
         b = bf16[4] scatter(a, i, a), update_window_dims={}, inserted_window_dims={0}, index_vector_dim=1,
           scatter_dims_to_operand_dims={0}, to_apply=sum
-    """)  # fmt: skip
-    assert [fault.code for fault in document(source).diagnostics()] == ["callee-mismatch"]
-    assert not document(source, allow_mixed_precision=True).diagnostics()
+          //                                         ^^^ callee-mismatch: allow-mixed-precision
+    """))  # fmt: skip
 
 
 KNOWN = '"known_init_step":{"step":"1"},"known_induction_variable":{},'

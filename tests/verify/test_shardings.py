@@ -90,7 +90,7 @@ def test_partitions(sharding, expected):
         ("(f32[2], f32[4])", "{devices=[2]0,1}", ""),
         ("()", "{}", ""),
         ("()", "{{replicated}}", ""),
-        ("token[]", "{devices=[2]0,0}", ""),
+        ("token[]", "{devices=[2]0,1}", ""),
         ("(f32[2], f32[])", "{devices=[2]0,1}", "sharding-mismatch: (element {1})"),
         ("(f32[2], f32[])", "{{replicated}}", "sharding-mismatch: needs 2 shardings"),
         ("()", "{{replicated}, {replicated}}", "sharding-mismatch: but has 2"),

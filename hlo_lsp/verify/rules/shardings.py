@@ -45,6 +45,10 @@ def sharding_fits(op: Operation) -> None:
     for leaf in written:
         if reason := form_fault(leaf):
             op.fail(INVALID_SHARDING, reason, at=_AT)
+        # XLA checks a list of devices as it reads it, so even on a token.
+        listed = leaf.devices if isinstance(leaf, TiledSharding) and isinstance(leaf.devices, tuple) else ()
+        if listed[1:] and (fault := _devices_fault(listed, partitions=1)):
+            op.fail(*fault, at=_AT)
     if op.declared and not op.declared.is_token:
         _check_against_shape(op, sharding, op.declared)
     for leaf in written:
