@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from hlo_lsp.ir.attributes import Record
 from hlo_lsp.ir.metadata import Metadata
-from hlo_lsp.module.graph import Instruction, Module, Node
+from hlo_lsp.module.flow import runs_of, walk
+from hlo_lsp.module.graph import Instruction, Module, Node, kept
+from hlo_lsp.ops.traits import Runs
 from hlo_lsp.syntax.lookup import metadata
 from hlo_lsp.syntax.statements import TableRow
 
 T = TypeVar("T")
 
 _DEEPEST_STACK = 200
-_IN_LIBRARY = re.compile(r"(?:^|[/\\])(?:site|dist)-packages[/\\]").search
 
 
 class Frame(NamedTuple):
@@ -24,46 +26,144 @@ class Frame(NamedTuple):
     function: str = ""
 
     def __str__(self) -> str:
-        return self.file + f":{self.line}" * bool(self.line) + (self.function and f" in {self.function}")
+        return (f"{self.file}:{self.line}" if self.line else self.file) + (self.function and f" in {self.function}")
 
 
 class Source(NamedTuple):
     op_name: str
     stack: tuple[Frame, ...]
     """The innermost frame first."""
+    lender: Instruction | None = None
+    """The instruction in its body, or the caller, from which it has the frames that its own metadata lacks."""
+    is_one_of_several: bool = False
+    """The frames are those of the first of several callers."""
 
     @property
     def frame(self) -> Frame | None:
         """The innermost that is the user's own, or else the innermost."""
-        own = (frame for frame in self.stack if not _IN_LIBRARY(frame.file))
-        return next(own, self.stack[0]) if self.stack else None
+        return self.users_frame or next(iter(self.stack), None)
+
+    @property
+    def users_frame(self) -> Frame | None:
+        for frame in self.stack:
+            if not _is_in_library(frame.file):
+                return frame
+        return None
+
+
+_NO_SOURCE = Source("", ())
 
 
 def source_of(instruction: Instruction) -> Source | None:
-    """None where it has no metadata that says. The texts come from the document: make them printable to show them."""
+    """None where nothing says. The texts come from the document: make them printable to show them."""
+    source = _inner_source(instruction)
+    if not source.users_frame and (call := _lending_caller(instruction, source)):
+        outer = _outer_source(call)
+        if outer.users_frame or (outer.stack and not source.stack):
+            return outer._replace(op_name=source.op_name or outer.op_name, stack=source.stack + outer.stack)
+    return source if source.op_name or source.stack else None
+
+
+def written_source(instruction: Instruction) -> Source | None:
+    """What its own metadata says."""
     record = metadata(instruction.statement)
     return source_in(record, instruction.computation.module) if record else None
 
 
 def source_in(record: Metadata, module: Module) -> Source | None:
     """What a `metadata` value says."""
-    frames = tuple(stack(module, record.stack_frame_id))
+    frames = stack(module, record.stack_frame_id)
     if not frames and record.source_file:
         frames = (Frame(record.source_file, max(0, record.source_line)),)
     return Source(record.op_name, frames) if record.op_name or frames else None
 
 
-def stack(module: Module, frame_id: int) -> Iterator[Frame]:
+def _inner_source(instruction: Instruction) -> Source:
+    """Its own; but what a pass wrapped around other instructions has theirs, from the root backwards."""
+    best = written_source(instruction) or _NO_SOURCE
+    if best.stack or not _wrapped_by(instruction):
+        return best
+    for inner in walk(instruction, _wrapped_by):
+        if source := written_source(inner):
+            borrowed = Source(best.op_name or source.op_name, source.stack, inner)
+            if source.users_frame:
+                return borrowed
+            if best is _NO_SOURCE or (source.stack and not best.stack):
+                best = borrowed
+    return best
+
+
+def _wrapped_by(instruction: Instruction) -> list[Instruction]:
+    if instruction.declaration.is_done:
+        return list(filter(None, instruction.operands()[:1]))
+    if instruction.statement.callees and runs_of(instruction) in (Runs.FUSED, Runs.ASYNC):
+        body = next(iter(instruction.callees()))
+        if body and (root := body.root()):
+            return [root, *(inner for inner in reversed(body.instructions()) if inner.opcode != "parameter")]
+    return []
+
+
+def _lending_caller(instruction: Instruction, source: Source) -> Instruction | None:
+    """A nested `jit` is a call whose instructions lack the frames outside it. Its loops and branches do too."""
+    callers = instruction.computation.callers()
+    if not (callers and instruction.computation.ends_before(callers[0])):
+        return None
+    runs = runs_of(callers[0])
+    is_traced = source is not _NO_SOURCE  # What a pass put into a loop comes from no line.
+    return callers[0] if runs in (Runs.ONCE, Runs.ASYNC) or (is_traced and runs in (Runs.LOOP, Runs.BRANCH)) else None
+
+
+def _outer_source(call: Instruction) -> Source:
+    """Of the nearest caller with a frame of the user's, or else with any frame."""
+    known = _outer_sources(call.computation.module)
+    chain: list[tuple[Instruction, Source]] = []
+    link: Instruction | None = call
+    while link and link not in known:
+        source = written_source(link) or _NO_SOURCE
+        chain.append((link, source))
+        link = None if source.users_frame else _lending_caller(link, source)
+    outer = known[link] if link else _NO_SOURCE
+    for link, source in reversed(chain):
+        if source.stack and not outer.users_frame:
+            outer = source._replace(lender=link)
+        is_shared = any(callee and len(callee.callers()) > 1 for callee in link.callees())
+        known[link] = outer = outer._replace(is_one_of_several=outer.is_one_of_several or is_shared)
+    return outer
+
+
+def stack(module: Module, frame_id: int) -> tuple[Frame, ...]:
     """From the innermost frame outwards, as far as the tables are sound."""
-    seen: set[int] = set()
-    while frame_id not in seen and len(seen) < _DEEPEST_STACK:
-        seen.add(frame_id)
+    known = _stacks(module)
+    chain: dict[int, Frame] = {}
+    while frame_id not in known and frame_id not in chain and len(chain) < _DEEPEST_STACK:
         row = _row(module, "StackFrames", frame_id, Record)
         location = row and _row(module, "FileLocations", row.get("file_location_id", int), Record)
         if not (row and location and (frame := _frame(module, location))):
-            return
-        yield frame
+            known[frame_id] = ()
+            break
+        chain[frame_id] = frame
         frame_id = (row.get("parent_frame_id", int) or 0) - 1  # XLA prints it plus one.
+    if frame_id not in known:  # A cycle, or too deep: the stacks of its outer frames reach further.
+        return tuple(chain.values())
+    frames = known[frame_id]
+    for frame_id, frame in reversed(chain.items()):
+        known[frame_id] = frames = (frame, *frames[: _DEEPEST_STACK - 1])
+    return frames
+
+
+@kept
+def _stacks(_: Module) -> dict[int, tuple[Frame, ...]]:
+    return {}
+
+
+@kept
+def _outer_sources(_: Module) -> dict[Instruction, Source]:
+    return {}
+
+
+@lru_cache(maxsize=4096)
+def _is_in_library(file: str) -> bool:
+    return bool(re.search(r"(?:^|[/\\])(?:site|dist)-packages[/\\]", file))
 
 
 def row_stack(node: Node) -> Iterator[Frame]:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from itertools import count
 
 from hlo_lsp.analysis.selection import Selection, is_nested
-from hlo_lsp.analysis.sources import source_of
+from hlo_lsp.analysis.sources import written_source
 from hlo_lsp.codes import CODES
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.document.settings import OFF
@@ -129,7 +129,7 @@ def _source_in_place(instruction: Instruction) -> list[_Change]:
     frame_id = metadata and next((f for f in _FRAME_ID.finditer(text, *metadata.value) if f[1]), None)
     if not (metadata and frame_id):
         return []
-    source, start = source_of(instruction), frame_id.start()
+    source, start = written_source(instruction), frame_id.start()
     if not (source and source.stack) or "source_file=" in metadata.value.of(text):
         return [(Span(start - (text[start - 1] == " "), frame_id.end()), "")]
     file, line, _ = source.stack[0]

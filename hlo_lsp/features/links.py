@@ -57,7 +57,7 @@ def links(region: LiveRegion, nodes: Iterable[Node], files: SourceFiles) -> Iter
 
     @lru_cache(maxsize=4096)
     def innermost(frame_id: int) -> Frame | None:
-        return next(stack(region.module, frame_id), None)
+        return next(iter(stack(region.module, frame_id)), None)
 
     for node in nodes:
         places: list[tuple[Span, Frame | None]] = []

@@ -46,6 +46,8 @@ class Cost(NamedTuple):
     """The bytes of each operand, by number, that it does not read whole."""
     writes: int | None = None
     """The bytes, if it does not write its whole result."""
+    bytes: int | None = None
+    """All that it accesses, where that does not follow from its operands and result."""
     applies: Mapping[str, int] = MappingProxyType({})
     """How often it runs each callee on single elements, by attribute."""
 
@@ -69,8 +71,8 @@ def elements_in(shape: Shape) -> int:
     return sum(leaf.element_count for _, leaf in shape.leaves() if leaf.is_array)
 
 
-def free(job: Job) -> Cost:
-    return Cost(reads=dict.fromkeys(range(len(job.operands)), 0), writes=0)
+def free(_: Job) -> Cost:
+    return Cost(bytes=0)
 
 
 def moves_data(_: Job) -> Cost:

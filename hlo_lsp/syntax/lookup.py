@@ -8,9 +8,9 @@ from hlo_lsp.ir.metadata import Metadata
 from hlo_lsp.syntax.memo import Memo
 from hlo_lsp.syntax.outline import outline
 from hlo_lsp.syntax.parser import read_piece
+from hlo_lsp.syntax.regular.patterns import STRING, compiled
 from hlo_lsp.syntax.regular.tails import plain_backend_config, plain_metadata
 from hlo_lsp.syntax.statements import InstructionStatement, Statement
-from hlo_lsp.syntax.token_stream import scan
 from hlo_lsp.syntax.tokens import Lexeme, string_in
 from hlo_lsp.text.positions import Span
 
@@ -46,6 +46,7 @@ def value_span(statement: Statement, name: str) -> Span | None:
     return spans.value if spans else None
 
 
+_PLAIN_FIELDS = compiled(rf"(\w++)=({STRING}|-?\d++)").findall
 _PLAIN = {"metadata": plain_metadata, "backend_config": plain_backend_config}
 
 
@@ -63,8 +64,7 @@ def _value(name: str, text: str) -> Any:
 def _metadata(text: str) -> Metadata | None:
     fields: dict[str, Any]
     if plain_metadata(f", metadata={text}"):  # Most are unlike any other, and Lark would take ten times as long.
-        tokens = scan(text)[1:-1]
-        fields = {key.text[:-1]: _scalar(value.text) for key, value in zip(tokens[::2], tokens[1::2], strict=True)}
+        fields = {key: _scalar(value) for key, value in _PLAIN_FIELDS(text) if key in Metadata._fields}
     elif isinstance(record := _value("metadata", text), Record):
         fields = dict(record.fields)
     else:

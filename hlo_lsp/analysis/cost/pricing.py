@@ -70,7 +70,8 @@ def _price(
         return Price(UNKNOWN_WORK, doubt=f"the cost of {what} is unknown")
     read = sum(cost.reads.get(number, bytes_of(shape)) for number, shape in enumerate(operands))
     written = content_bytes(result) if cost.writes is None else cost.writes
-    work = Work(cost.flops or 0, cost.transcendentals, read + written, lacks_flops=cost.flops is None)
+    accessed = read + written if cost.bytes is None else cost.bytes
+    work = Work(cost.flops or 0, cost.transcendentals, accessed, lacks_flops=cost.flops is None)
     return Price(work, cost, f"the FLOPs of {what} are unknown" if work.lacks_flops else "")
 
 

@@ -15,6 +15,9 @@ _LONGEST_OP_NAME = 200
 def explain_provenance(instruction: Instruction, files: SourceFiles) -> Iterator[Line]:
     if source := source_of(instruction):
         yield from explain_source(source, files)
+        if source.lender and source.stack:
+            several = ", the first of several callers" if source.is_one_of_several else ""
+            yield Line("This line of Python is taken from ", Quote(source.lender), f"{several}.")
     elif instruction.statement.opcode != "parameter" and not instruction.statement.fault:
         lack = "Its metadata names no source" if "metadata" in instruction.attributes else "No metadata"
         guess = f"{lack}, so a compiler pass probably made it."
@@ -27,7 +30,13 @@ def explain_provenance(instruction: Instruction, files: SourceFiles) -> Iterator
 
 def explain_source(source: Source, files: SourceFiles) -> Iterator[Line]:
     yield Line("From ", Quote(_tail(source.op_name, _LONGEST_OP_NAME))) if source.op_name else Line("From:")
-    yield from explain_stack(source.stack, files)
+    frames = source.stack
+    if (own := source.users_frame) and own != frames[0]:
+        place = frames.index(own)
+        yield from explain_stack(frames[place:], files)
+        yield Line("By way of:")
+        frames = frames[:place]
+    yield from explain_stack(frames, files)
 
 
 def explain_stack(stack: Sequence[Frame], files: SourceFiles) -> Iterator[Line]:

@@ -5,7 +5,7 @@ from hlo_lsp.ir.literals import literal_fault
 from hlo_lsp.ir.shapes import Shape, array, tuple_of
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT, required
-from hlo_lsp.ops.costs import bytes_of, free
+from hlo_lsp.ops.costs import Cost, bytes_of, free
 from hlo_lsp.ops.operation import Operation, value_of
 from hlo_lsp.ops.registry import exactly, opcode
 from hlo_lsp.ops.traits import Form, Route, Trait
@@ -51,7 +51,7 @@ def _static(shape: Shape) -> Shape:
     compare=exactly,
     traits=Trait.CHANGES_LAYOUT | Trait.CARRIES_HANDLES | Trait.CARRIES_BUFFERS,
     forwards=lambda form: [Route((number,), number) for number in range(form.operand_count)],
-    cost=lambda job: free(job)._replace(writes=bytes_of(job.result)),
+    cost=lambda job: Cost(bytes=bytes_of(job.result)),
 )
 def make_tuple(op: Operation) -> Shape:
     """Packs its operands into one tuple."""

@@ -77,13 +77,11 @@ def _without_workspace(result: Shape) -> int:
 def _own_estimate(job: Job) -> Cost | None:
     """Pallas passes on a kernel's `cost_estimate`: as JSON for a TPU, and inside MLIR's attributes for a GPU."""
     config = job.backend_config
-    estimate = str(_field(config, "cost_estimate") or config).partition("cost_estimate_json")
-    found = {name: int(number) for name, number in _ESTIMATED.findall(estimate[2] or estimate[0])}
+    estimate = _field(config, "cost_estimate") or str(config).partition("cost_estimate_json")[2]
+    found = {name: int(number) for name, number in _ESTIMATED.findall(str(estimate))}
     if "flops" not in found or "bytes_accessed" not in found:
         return None
-    return free(job)._replace(
-        flops=found["flops"], transcendentals=found.get("transcendentals", 0), writes=found["bytes_accessed"]
-    )
+    return Cost(found["flops"], found.get("transcendentals", 0), bytes=found["bytes_accessed"])
 
 
 def _numbers(config: Any, role: str) -> tuple[int, ...]:
