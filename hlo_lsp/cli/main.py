@@ -21,6 +21,7 @@ COMMANDS = {
     "passes": "find the pass after which a module is first invalid",
     "extract": "print one instruction as a small module, for a bug report",
     "sizes": "list the largest values, with their padding and Python source",
+    "cost": "count FLOPs, bytes accessed and collectives, by instruction and line of Python",
 }
 
 _COULD_NOT_RUN, _INTERRUPTED = 2, 130

@@ -1,0 +1,33 @@
+"""`hlo-lsp cost`."""
+
+import argparse
+import json
+
+from hlo_lsp.cli import formats
+from hlo_lsp.cli.options import CLEAN, add_verifier_flags, at_least, load, settings_of
+from hlo_lsp.document import collector
+from hlo_lsp.reports.cost import CostReport
+from hlo_lsp.reports.cost_text import USUAL_TOP, cost_as_text
+
+
+def declare(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a file, or - for standard input")
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+    parser.add_argument(
+        "--top", type=at_least(1), metavar="N", help=f"rows in each list (default: {USUAL_TOP}, and in JSON all)"
+    )
+    parser.add_argument("--loops-once", action="store_true", help="count a loop's body once, as XLA does")
+    add_verifier_flags(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    document = load(options.file, settings_of(options))
+    region = next((region for region in document.regions if not region.module.is_excerpt), document.regions[0])
+    with collector.bulk():
+        report = CostReport(document, region, loops_once=options.loops_once)
+        if options.format == "json":
+            print(json.dumps(report.as_json(options.top), indent=2))
+        else:
+            print(cost_as_text(report, options.top, colour=formats.wants_colour()))
+    return CLEAN
