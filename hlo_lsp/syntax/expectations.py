@@ -9,7 +9,9 @@ from hlo_lsp.text.positions import Span
 from hlo_lsp.text.wording import listing, shorten
 
 MAX_NESTED_OPENERS = 16  # as in the grammar's COMMENT
-CROWDED_COMMENT = f"this comment is not closed in time: the limit is {MAX_NESTED_OPENERS} further '/*' inside one"
+CROWDED_COMMENT = (
+    f"this comment is never closed, or too late: the limit is {MAX_NESTED_OPENERS} further '/*' inside one"
+)
 _FOUND = re.compile(rf"%?(?:{NAME_CHARACTER}|\w)+=?|[^ \t\n]")
 _WORDS = {
     "AXES_KEY": "replicated, unreduced or manual",
