@@ -47,11 +47,11 @@ class CostReport:
             notes.append(f"A loop's body counts {'once, as in XLA' if self.loops_once else 'for each of its trips'}.")
         if Runs.BRANCH in kinds:
             notes.append("Of a conditional's branches, the costliest counts.")
-        if not module.attributes().get("is_scheduled", bool):
-            notes.append("The module is not scheduled: fusion may yet save many of the bytes accessed.")
+        if not module.attributes().get("is_scheduled", bool) and not cost.fused_runs:
+            notes.append("Nothing is fused yet: the compiled module will access fewer bytes.")
         if not module.entry():
             roots = count(len(cost.roots), "computation")
-            notes.append(f"The text has no entry, so these are sums over the {roots} that nothing in it calls.")
+            notes.append(f"The text has no entry, so this is for one run of the {roots} that nothing calls.")
         elif not module.marked_entries() and (others := len(module.computations()) - len(cost.bodies)):
             left_out = f"{count(others, 'computation')} that it does not call"
             notes.append(f"No computation is marked ENTRY, so the last counts, without {left_out}.")
@@ -71,7 +71,7 @@ class CostReport:
             "transcendentals": work.transcendentals,
             "bytesAccessed": work.bytes_accessed,
             "collectiveBytes": sum(collective.total_bytes for collective in self.exchanges()),
-            "isComplete": not self.cost.unknown,
+            "isComplete": not (self.cost.unknown or work.lacks_flops or work.lacks_bytes),
             "isPerDevice": not devices.are_together,
             "loopsOnce": self.loops_once,
             "notes": self.notes(),

@@ -47,6 +47,8 @@ class Doubt(NamedTuple):
 class ModuleCost:
     roots: Sequence[Computation]
     """The entry; or in a text without one, each computation that nothing calls."""
+    root_runs: Times = ONCE
+    """Unknown in a module that is cut off before its entry."""
     loops_once: bool = False
     prices: dict[Instruction, Price] = field(default_factory=dict)
     """Of one run of each instruction that is reached, with all that it calls."""
@@ -61,7 +63,7 @@ class ModuleCost:
 
     @property
     def work(self) -> Work:
-        return total(self.bodies[root] for root in self.roots)
+        return total(self.bodies[root] for root in self.roots).times(self.root_runs)
 
     def charges(self) -> Iterator[Charge]:
         for computation, runs in self.runs.items():
@@ -79,7 +81,8 @@ class ModuleCost:
 def cost_of(module: Module, loops_once: bool = False) -> ModuleCost:
     entry = module.entry()
     uncalled = [scope for scope in module.scopes() if scope.instructions() and not scope.calls()]
-    cost = _Counter([entry] if entry else uncalled, loops_once).count()
+    runs = ONCE if entry or module.is_excerpt else UNKNOWN_TIMES
+    cost = _Counter(ModuleCost([entry] if entry else uncalled, runs, loops_once)).count()
     if not cost.prices:
         raise NoAnswer("no instruction can be read, so there is nothing to count")
     return cost
@@ -87,12 +90,12 @@ def cost_of(module: Module, loops_once: bool = False) -> ModuleCost:
 
 def cost_within(computation: Computation) -> ModuleCost:
     """As if it were the entry."""
-    return _Counter([computation], loops_once=False).count()
+    return _Counter(ModuleCost([computation])).count()
 
 
 class _Counter:
-    def __init__(self, roots: Sequence[Computation], loops_once: bool) -> None:
-        self._cost = ModuleCost(roots, loops_once)
+    def __init__(self, cost: ModuleCost) -> None:
+        self._cost = cost
         self._fusions: dict[Instruction, Computation] = {}
 
     def count(self) -> ModuleCost:
@@ -187,7 +190,7 @@ class _Counter:
 
     def _count_runs(self) -> None:
         cost = self._cost
-        cost.runs.update(dict.fromkeys(cost.roots, ONCE))
+        cost.runs.update(dict.fromkeys(cost.roots, cost.root_runs))
         for caller in sorted([*cost.calls, *self._fusions], key=by_order, reverse=True):
             body = self._fusions.get(caller)
             for counted in (cost.runs, cost.fused_runs):
