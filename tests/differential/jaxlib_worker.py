@@ -34,7 +34,8 @@ ALWAYS = ctypes.CFUNCTYPE(ctypes.c_bool, POINTER)(lambda _: True)
 
 
 def find_symbols():
-    base = min(int(row.split("-")[0], 16) for row in Path("/proc/self/maps").open() if LIBRARY.name in row)
+    mappings = Path("/proc/self/maps").read_text().splitlines()
+    base = min(int(row.split("-")[0], 16) for row in mappings if LIBRARY.name in row)
     table = subprocess.run(["nm", "--defined-only", "--no-sort", LIBRARY], capture_output=True, text=True).stdout
     rows = [row.split() for row in table.splitlines() if any(name in row for name in SYMBOLS.values())]
     return {
