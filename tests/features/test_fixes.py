@@ -187,3 +187,47 @@ def test_new_lines_stay_inside_the_region(path, title):
     before, after = HOSTS[path].splitlines(), fixed(HOSTS[path], title, path).splitlines()
     assert (len(after), after[0], after[-1]) == (len(before) + 1, before[0], before[-1])
     assert all(line.startswith(PREFIX) for line in after) == (path == "run.log")
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "result", "given", "added"),
+    [
+        ("2,3", "3,4", "2,4", "", "lhs_contracting_dims={1}, rhs_contracting_dims={0}"),
+        ("3,3", "3,3", "3,3", "", "lhs_contracting_dims={1}, rhs_contracting_dims={0}"),
+        ("3,2", "4,3", "2,4", "", "lhs_contracting_dims={0}, rhs_contracting_dims={1}"),
+        ("5", "5", "", "", "lhs_contracting_dims={0}, rhs_contracting_dims={0}"),
+        ("2,3", "3,4", "2,4", ", lhs_contracting_dims={1}", "rhs_contracting_dims={0}"),
+        ("2,3", "3,4", "2,4", ", lhs_contracting_dims={}", "lhs_contracting_dims={1}, rhs_contracting_dims={0}"),
+        ("8,2,3", "8,3,4", "8,2,4", "", "lhs_batch_dims={0}, lhs_contracting_dims={2}, rhs_batch_dims={0}, rhs_contracting_dims={1}"),
+    ],
+)  # fmt: skip
+def test_a_dot_is_offered_the_dimensions_that_give_its_shape(left, right, result, given, added):
+    text = module(f"a = f32[{left}] parameter(0)\nb = f32[{right}] parameter(1)\nc = f32[{result}] dot(a, b){given}")
+    titles = list(offered(Document(text)))
+    assert titles[0] == f"Add {added}" and not any(title.startswith("Change the shape") for title in titles)
+    fixed(text, titles[0])
+
+
+def test_an_outer_product_that_is_meant_keeps_its_fix():
+    source = "a = f32[2] parameter(0)\nb = f32[3] parameter(1)\nc = «f32[2,4]»f32[2,3]» dot(a, b)"
+    check_fix(source, "Change the shape to f32[2,3]")
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "f32[2,3] add(a, s)",
+        "f32[2,3] multiply(s, a)",
+        "pred[2,3] compare(a, s), direction=LT",
+        "f32[2,3] select(p, a, s)",
+    ],
+)
+def test_a_scalar_operand_is_offered_a_broadcast(use):
+    text = module(f"a = f32[2,3] parameter(0)\ns = f32[] parameter(1)\np = pred[2,3] parameter(2)\nb = {use}")
+    assert "s.broadcast = f32[2,3] broadcast(s), dimensions={}" in fixed(text, "Broadcast %s to f32[2,3]")
+
+
+def test_a_nested_scalar_is_broadcast_in_place():
+    source = "a = f32[2] parameter(0)\nb = f32[2] add(a, f32[] constant(1))"
+    [title] = [title for title in offered(Document(module(source))) if title.startswith("Broadcast")]
+    assert "add(a, f32[2] broadcast(f32[] constant(1)))" in fixed(module(source), title)

@@ -74,7 +74,7 @@ def test_without_metadata_the_nearest_operand_that_has_some_is_offered():
         near = f32[] parameter(1), metadata={op_name="nearby"}
         $0sum = f32[] add(bare, near)
     """)
-    assert text.endswith("a compiler pass probably made it. The nearest operand that has some is %near:\n\nFrom nearby")
+    assert text.endswith("No metadata. The nearest operand that has some is %near:\n\nFrom nearby")
 
 
 CALLS = """

@@ -5,14 +5,15 @@ from dataclasses import replace
 from itertools import islice
 
 from hlo_lsp.document.document import Document
-from hlo_lsp.features.common.house_style import Edit, brief, fresh_name, line_before, sigil
+from hlo_lsp.features.common.house_style import Edit
 from hlo_lsp.features.fixes.attribute_guesses import likely_values
+from hlo_lsp.features.fixes.dots import add_dot_dimensions, lacks_contraction
+from hlo_lsp.features.fixes.operands import broadcast_scalar, convert_operand
 from hlo_lsp.features.fixes.shape_edits import with_layouts_of
 from hlo_lsp.features.fixes.silencing import silence
 from hlo_lsp.features.fixes.sites import Fix, Site, sites
 from hlo_lsp.ir.attributes import Signature
-from hlo_lsp.ir.comparison import same, same_dims
-from hlo_lsp.ir.elements import ElementType
+from hlo_lsp.ir.comparison import same
 from hlo_lsp.ir.shapes import tuple_of
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.ops import codes
@@ -53,6 +54,8 @@ def _set_shape(site: Site) -> Iterator[Fix | None]:
     if not isinstance(node, Instruction):
         title = f"Change the signature's {'result' if at == SHAPE else f'parameter {at.key}'} to"
     elif at == SHAPE:
+        if lacks_contraction(site):
+            return
         title, declaration = "Change the shape to", find_opcode(node.statement.opcode)
         if node.statement.shape and declaration and declaration.compare is not exactly:
             shape = with_layouts_of(node.statement.shape, shape)
@@ -87,49 +90,6 @@ def _update_entry_layout(site: Site) -> Iterator[Fix | None]:
     # Layouts given here are meant, so they stay unless they are the only difference.
     wrong = [(span, new) for span, old, new in parts if not same(old, new)] or [(span, new) for span, _, new in parts]
     yield site.fix(f"Update {_ENTRY_LAYOUT}", *((span, site.shape_text(new, span)) for span, new in wrong))
-
-
-def _convert_operand(site: Site) -> Iterator[Fix | None]:
-    """Of two operands that disagree, either may be converted: best the one that differs from the result."""
-    node, wanted, (kind, number) = site.node, site.finding.expected, site.finding.at
-    if not (isinstance(node, Instruction) and wanted and kind == "operand" and isinstance(number, int)):
-        return
-    operands = node.operands()
-    found = operand.shape if (operand := node.operand(number)) else None
-    if not (found and found.is_array and wanted.is_array and same_dims(found, wanted)):
-        return
-    choices = [(number, wanted.element_type)]
-    if site.finding.code in (codes.OPERAND_TYPE_MISMATCH, codes.MIXED_PRECISION):
-        related = [place.node for place in site.finding.related if place.node is not operand]
-        others = (n for n, other in enumerate(operands) if other in related and _has_type(other, wanted.element_type))
-        choices += [(other, found.element_type) for other in islice(others, 1)]
-    choices.sort(key=lambda choice: not _has_type(node, choice[1]))
-    for rank, (number, element_type) in enumerate(choices):
-        yield _conversion(site, node, number, element_type, is_preferred=not rank)
-
-
-def _has_type(instruction: Instruction | None, element_type: ElementType) -> bool:
-    return bool(instruction and instruction.shape and instruction.shape.element_type is element_type)
-
-
-def _conversion(site: Site, user: Instruction, number: int, to: ElementType, *, is_preferred: bool) -> Fix | None:
-    operand = user.operand(number)
-    if not (operand and operand.shape and number < len(site.spans.operands)) or _has_type(operand, to):
-        return None
-    spans, shape = site.spans.operands[number], operand.shape.with_type(to)
-    title = f"Convert {operand} to {brief(shape)}"
-    head = f"{site.shape_text(shape)} convert("
-    if isinstance(user.name, Anonymous) or isinstance(operand.name, Anonymous):
-        opening, closing = Span(spans.whole.start, spans.whole.start), Span(spans.whole.end, spans.whole.end)
-        return site.fix(title, (opening, head), (closing, ")"), is_preferred=is_preferred)
-    name = sigil(user) + fresh_name(user.computation, f"{operand.name}.{to}")
-    use = f"{site.shape_text(shape, spans.shape)} {name}" if spans.shape else name
-    fix = site.fix(title, (spans.whole, use), is_preferred=is_preferred)
-    at = site.region.range_of(user, site.spans.whole).start
-    argument = " ".join(span.of(site.text) for span in (spans.shape, spans.name) if span)
-    definition = f"{name} = {head}{argument})"
-    insertion = line_before(site.document, site.region, at, definition) or Edit(Range(at, at), f"{definition} ")
-    return fix and fix._replace(edits=(insertion, *fix.edits))
 
 
 # Spellings
@@ -234,10 +194,12 @@ def _what_stays(removed: str, *, is_last: bool) -> str:
 
 
 _MENDERS = (
+    add_dot_dimensions,
     _set_shape,
     _update_signature,
     _update_entry_layout,
-    _convert_operand,
+    convert_operand,
+    broadcast_scalar,
     _correct_spelling,
     _replace_odd_spaces,
     _replace_retired_opcode,

@@ -19,13 +19,12 @@ def explain_provenance(instruction: Instruction, files: SourceFiles) -> Iterator
             several = ", the first of several callers" if source.is_one_of_several else ""
             yield Line("This line of Python is taken from ", Quote(source.lender), f"{several}.")
     elif instruction.statement.opcode != "parameter" and not instruction.statement.fault:
-        lack = "Its metadata names no source" if "metadata" in instruction.attributes else "No metadata"
-        guess = f"{lack}, so a compiler pass probably made it."
+        lack = "Its metadata names no source." if "metadata" in instruction.attributes else "No metadata."
         if nearest := _nearest_with_source(instruction):
-            yield Line(f"{guess} The nearest operand that has some is ", Quote(nearest[0]), ":")
+            yield Line(f"{lack} The nearest operand that has some is ", Quote(nearest[0]), ":")
             yield from explain_source(nearest[1], files)
         else:
-            yield Line(guess)
+            yield Line(lack)
 
 
 def explain_source(source: Source, files: SourceFiles) -> Iterator[Line]:
