@@ -78,7 +78,7 @@ async def _listen(server: HloServer) -> None:
 
     def read() -> None:
         try:
-            for body in frames(sys.stdin.buffer):
+            for body in frames(sys.stdin.buffer) if sys.stdin else ():
                 loop.call_soon_threadsafe(inbox.put_nowait, body)
                 del body
         finally:
@@ -117,6 +117,6 @@ def serve() -> NoReturn:
         asyncio.new_event_loop().run_until_complete(_listen(server))
     except SystemExit as request:
         status = request.code if isinstance(request.code, int) else 1
-    except (BrokenPipeError, KeyboardInterrupt):
-        status = 1
+    except KeyboardInterrupt:
+        status = 130
     os._exit(status)  # Without waiting for work that nobody will see.

@@ -4,12 +4,14 @@ import json
 import logging
 import typing
 from collections.abc import Sequence
+from enum import Enum, EnumType
 from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
+T = typing.TypeVar("T")
 log = logging.getLogger(__name__)
 
 
@@ -30,6 +32,14 @@ class DocumentStore(typing.Protocol):
 
 class Protocol(LanguageServerProtocol):
     documents: DocumentStore
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        # A newer editor may send values that an enum does not have yet. They stay plain, and so match nothing.
+        for kind in vars(types).values():
+            if isinstance(kind, EnumType):
+                self._converter.register_structure_hook(kind, _member_or_plain)
+                self._converter.register_unstructure_hook(kind, lambda member: getattr(member, "value", member))
 
     # pygls's store splits the whole text on every keystroke, so these three replace its handlers.
 
@@ -78,6 +88,8 @@ class Protocol(LanguageServerProtocol):
             return types.ErrorCodes.InvalidRequest, "the server has shut down"
         if self._workspace is None and method != types.INITIALIZE:
             return types.ErrorCodes.ServerNotInitialized, "initialize comes first"
+        if method in types.METHOD_TO_TYPES and types.METHOD_TO_TYPES[method][1] is None:
+            return types.ErrorCodes.MethodNotFound, f"{method} is a notification, and is sent without an id"
         return None
 
     def _lose_edit(self, params: Any) -> None:
@@ -109,5 +121,15 @@ class Protocol(LanguageServerProtocol):
         if self.writer:
             self.writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
 
+    def typed(self, value: object, kind: type[T]) -> T:
+        return self._converter.structure(value, kind)
+
     def plain(self, value: object) -> Any:
         return self._converter.unstructure(value)
+
+
+def _member_or_plain(value: object, kind: type[Enum]) -> object:
+    try:
+        return kind(value)
+    except ValueError:
+        return value

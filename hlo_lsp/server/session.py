@@ -7,6 +7,7 @@ import logging
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 
 from lsprotocol import types
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 
 _LARGE = 500_000
 _SLOW_TO_OPEN = 5_000_000
+_NO_THREAD = "the system has no thread left for this document, so it is not checked; close others, then edit it"
 
 
 class _Closed(Exception):
@@ -59,7 +61,8 @@ class Session:
             self._is_closed = True
             self.edits_received += 1
             self._send(None, [])
-        self._worker.submit(self._release)
+        with suppress(RuntimeError):  # It never had a thread, and so holds nothing.
+            self._worker.submit(self._release)
         self._worker.shutdown(wait=False)
 
     def ask(self, question: Callable[[Document, Converter], T]) -> Future[T | None]:
@@ -72,7 +75,10 @@ class Session:
     def _update(self, version: object, step: Callable[[], None]) -> None:
         self.version = version if isinstance(version, int) else self.version
         self.edits_received += 1
-        self._worker.submit(self._run_update, self.version, self.edits_received, step)
+        try:
+            self._worker.submit(self._run_update, self.version, self.edits_received, step)
+        except RuntimeError:  # The step stays in the queue, for the thread that a later one may get.
+            self._send(self.version, [self._notice(INTERNAL_ERROR, _NO_THREAD)])
 
     def _run_update(self, version: int, number: int, step: Callable[[], None]) -> None:
         try:
@@ -128,18 +134,16 @@ class Session:
 
     def _publish(self, version: int) -> None:
         if document := self._current():
-            diagnostics, converter = document.diagnostics(), self._converter(document.lines)
+            converted: list[object] = list(map(self._converter(document.lines).diagnostic, document.diagnostics()))
         else:
-            code, message = self._trouble or (OUT_OF_SYNC, "")
-            start = Position(0, 0)
-            diagnostics, converter = (
-                [Diagnostic(Range(start, start), code.severity, code.name, message)],
-                self._converter([""]),
-            )
-        converted = [converter.diagnostic(diagnostic) for diagnostic in diagnostics]
+            converted = [self._notice(*self._trouble or (OUT_OF_SYNC, ""))]
         with self._publishing:
             if not self._is_closed:
                 self._send(version, converted)
+
+    def _notice(self, code: Code, message: str) -> object:
+        start = Position(0, 0)
+        return self._converter([""]).diagnostic(Diagnostic(Range(start, start), code.severity, code.name, message))
 
     def _send(self, version: int | None, diagnostics: Sequence[object]) -> None:
         params = {"uri": self.uri, "diagnostics": diagnostics} | ({} if version is None else {"version": version})

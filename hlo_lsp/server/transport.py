@@ -1,9 +1,12 @@
 """LSP's framing over standard input and output."""
 
+import logging
 import os
 import threading
 from collections.abc import Iterator
 from typing import BinaryIO
+
+log = logging.getLogger(__name__)
 
 
 class Output:
@@ -16,8 +19,13 @@ class Output:
 
     def write(self, data: bytes) -> None:
         with self._lock:
-            self._stream.write(data)
-            self._stream.flush()
+            try:
+                self._stream.write(data)
+                self._stream.flush()
+            except OSError as error:  # Nobody can hear the server any more.
+                if not isinstance(error, BrokenPipeError):
+                    log.error("cannot write the output: %s", error.strerror)
+                os._exit(1)
 
     def close(self) -> None:
         with self._lock:

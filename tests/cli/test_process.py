@@ -68,3 +68,10 @@ def test_a_closed_output_is_named():
 def test_messages_for_a_closed_standard_error_stay_out_of_the_output():
     ended = redirected("2>&-", "check", "--format=json", "missing.hlo")
     assert (ended.returncode, ended.stdout) == (2, "[]\n")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_server_that_cannot_write_ends(tmp_path):
+    (tmp_path / "input").write_bytes(b"Content-Length: 2\r\n\r\n[]")
+    ended = redirected(f'<"{tmp_path}/input" >/dev/full', "serve")
+    assert ended.returncode == 1 and ended.stderr.endswith(":cannot write the output: No space left on device\n")

@@ -1,11 +1,15 @@
 """Every well-framed request gets an answer, whatever is wrong with it."""
 
 import os
+import queue
 import subprocess
 import sys
+import threading
 
 import pytest
+from lsprotocol import types
 
+from hlo_lsp.server.server import HloServer
 from tests import generated
 from tests.e2e.editing import SUBTRACT, URI
 from tests.wire import Wire, at
@@ -115,3 +119,67 @@ def test_the_server_exits_when_its_editor_does():
         wire.initialize(process=editor.pid)
         editor.communicate(b"\n")
         assert wire.process.wait(30) == 1
+
+
+def test_enum_values_from_a_newer_editor_are_ignored():
+    text_document = {
+        "hover": {"contentFormat": ["asciidoc", "markdown"]},
+        "documentSymbol": {"symbolKind": {"valueSet": [1, 99]}},
+        "completion": {"completionItemKind": {"valueSet": [99]}, "insertTextMode": 9},
+        "publishDiagnostics": {"tagSupport": {"valueSet": [7]}},
+        "semanticTokens": {"requests": {}, "tokenTypes": [], "tokenModifiers": [], "formats": ["absolute"]},
+        "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["new"]}}},
+    }
+    workspace = {"workspaceEdit": {"resourceOperations": ["copy"], "failureHandling": "retry"}}
+    with Wire() as wire:
+        general = {"positionEncodings": ["utf-7", "utf-8"]}
+        capabilities = {"textDocument": text_document, "workspace": workspace, "general": general}
+        started = wire.request("initialize", {"processId": None, "capabilities": capabilities, "trace": "compact"})
+        assert started["result"]["capabilities"]["positionEncoding"] == "utf-8"
+        wire.open(URI, SUBTRACT)
+        assert wire.request(HOVER, at(URI, 5, 34))["result"]["contents"]["kind"] == "markdown"
+        [diagnostic] = wire.diagnostics(URI, 1)
+        fix = next(a for a in actions_for(wire, diagnostic | {"tags": [7]}) if a["kind"] == "quickfix")
+        assert fix["diagnostics"][0]["tags"] == [7]
+
+
+def actions_for(wire, diagnostic):
+    params = {"textDocument": {"uri": URI}, "range": diagnostic["range"], "context": {"diagnostics": [diagnostic]}}
+    return wire.request("textDocument/codeAction", params)["result"]
+
+
+def test_an_editor_without_code_action_literals_gets_commands():
+    with Wire() as wire:
+        wire.initialize({"workspace": {"applyEdit": True}})
+        wire.open(URI, SUBTRACT)
+        actions = actions_for(wire, *wire.diagnostics(URI, 1))
+        assert {action["command"] for action in actions} >= {"hlo.applyEdit", "hlo.extract"}
+        fix = next(action for action in actions if action["command"] == "hlo.applyEdit")
+        wire.ask("workspace/executeCommand", fix)
+        edit = wire.wait(lambda message: message.get("method") == "workspace/applyEdit")["params"]["edit"]
+        assert "convert(%Arg)" in edit["changes"][URI][0]["newText"]
+        wire.change(URI, 2, "\n", (0, 0))
+        assert "has changed" in wire.request("workspace/executeCommand", fix)["error"]["message"]
+
+
+def test_a_request_that_names_a_notification_is_refused(wire):
+    for method in ("textDocument/didClose", "initialized", "$/cancelRequest", "exit"):
+        assert code_of(wire.request(method, {"textDocument": {"uri": URI}})) == -32601
+    assert wire.request(HOVER, at(URI, 5, 34))["result"]
+
+
+def test_a_document_without_a_thread_says_so_and_recovers(monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    sent, server = queue.Queue(), HloServer()
+    monkeypatch.setattr(HloServer, "encoding", "utf-16")
+    monkeypatch.setattr(HloServer, "client_capabilities", types.ClientCapabilities())
+    monkeypatch.setattr(server.protocol, "send", lambda message: sent.put(message["params"]["diagnostics"]))
+    with monkeypatch.context() as crowded:
+        crowded.setattr(threading.Thread, "start", refuse)
+        server.open(types.TextDocumentItem(URI, "hlo", 1, SUBTRACT))
+    assert "no thread left" in sent.get_nowait()[0]["message"]
+    server.change(URI, 2, [])
+    assert sent.get(timeout=60)[0]["code"] == "operand-type-mismatch"
+    server.close(URI)

@@ -1,13 +1,29 @@
 from collections.abc import Iterator
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
 
+from hlo_lsp.errors import NoAnswer
 from hlo_lsp.server.actions import PROVIDERS
+from hlo_lsp.server.commands import Call, command
 from hlo_lsp.server.requests import Request, handles
+
+APPLY_EDIT = "hlo.applyEdit"
 
 
 @handles(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions())
-def code_actions(request: Request[types.CodeActionParams]) -> Iterator[types.CodeAction]:
+def code_actions(request: Request[types.CodeActionParams]) -> Iterator[types.CodeAction | types.Command]:
+    takes_literals = request.client("text_document.code_action.code_action_literal_support")
+    for action in _wanted_actions(request):
+        if takes_literals:
+            yield action
+        elif action.command:
+            yield action.command
+        elif request.client("workspace.apply_edit"):
+            yield _as_command(request, action)
+
+
+def _wanted_actions(request: Request[types.CodeActionParams]) -> Iterator[types.CodeAction]:
     # Kinds form a tree: `refactor` asks for `refactor.extract` too, and the empty kind for all.
     wanted = tuple(f"{getattr(kind, 'value', kind)}.".lstrip(".") for kind in request.params.context.only or [""])
     for kind, provider in PROVIDERS:
@@ -15,3 +31,24 @@ def code_actions(request: Request[types.CodeActionParams]) -> Iterator[types.Cod
             for action in provider(request):
                 action.kind = kind
                 yield action
+
+
+def _as_command(request: Request[types.CodeActionParams], action: types.CodeAction) -> types.Command:
+    uri, server = request.params.text_document.uri, request.server
+    version = server.sessions[uri].version
+    request.check()  # So the version is that of the text which the edit was made for.
+    argument = {"uri": uri, "version": version, "edit": server.protocol.plain(action.edit)}
+    return types.Command(title=action.title, command=APPLY_EDIT, arguments=[argument])
+
+
+@command(APPLY_EDIT)
+def apply_edit(call: Call) -> None:
+    """For an editor whose code actions can only be commands."""
+    if not isinstance(edit := call.argument.get("edit"), dict):
+        raise JsonRpcInvalidParams("edit takes a WorkspaceEdit")
+    session = call.server.sessions.get(call.uri)
+    if not session or session.version != call.argument.get("version"):
+        raise NoAnswer("the document has changed since this fix was offered")
+    call.server.workspace_apply_edit(
+        types.ApplyWorkspaceEditParams(call.server.protocol.typed(edit, types.WorkspaceEdit))
+    )

@@ -11,6 +11,7 @@ def show_hover(request: Request[types.HoverParams]) -> types.Hover | None:
     place = request.place(request.params.position)
     if not (found := place and hover(place, source_files(request))):
         return None
-    kind = next(iter(request.client("text_document.hover.content_format") or ()), types.MarkupKind.PlainText)
+    wanted = request.client("text_document.hover.content_format") or ()
+    kind = next((kind for kind in wanted if isinstance(kind, types.MarkupKind)), types.MarkupKind.PlainText)
     text = render(found.lines, as_markdown=kind == types.MarkupKind.Markdown)
     return types.Hover(types.MarkupContent(kind, text), request.convert.range(found.range))
