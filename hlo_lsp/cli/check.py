@@ -25,7 +25,7 @@ from hlo_lsp.cli.options import (
 from hlo_lsp.cli.workers import each_result
 from hlo_lsp.codes import Severity
 from hlo_lsp.document.diagnostics import TOO_MANY, Diagnostic
-from hlo_lsp.document.files import UnreadableFile, size_of
+from hlo_lsp.document.files import UnreadableFile
 from hlo_lsp.document.loading import Loader
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.text.regions.hosts import host_of
@@ -114,7 +114,7 @@ def run(options: argparse.Namespace) -> int:
     folders = [path for path in dict.fromkeys(options.paths) if path != "-" and os.path.isdir(path)]
     files, records, fruitful = list(_inputs(options.paths, folders, tally)), [], set()
 
-    reports = each_result(checker, files, [size_of(file.path) for file in files])
+    reports = each_result(checker, files, [file.path for file in files])
     for file, report in zip(files, reports, strict=True):
         if report is not None:
             fruitful.add(file.folder)

@@ -9,7 +9,7 @@ from pathlib import Path
 from hlo_lsp.cli import pass_reports
 from hlo_lsp.cli.options import CLEAN, COULD_NOT_RUN, FOUND_ERRORS, add_verifier_flags, complain, settings_of
 from hlo_lsp.cli.workers import each_result
-from hlo_lsp.document.files import UnreadableFile, read_text, size_of
+from hlo_lsp.document.files import UnreadableFile, read_text
 from hlo_lsp.document.loading import Loader
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.dumps.culprit import first_invalid, has_errors
@@ -56,7 +56,7 @@ def _follow(modules: Modules, options: argparse.Namespace) -> int:
 def _find_culprits(modules: Modules, options: argparse.Namespace) -> int:
     settings, status, records = settings_of(options), CLEAN, []
     paths = [dump.path for dumps in modules.values() for dump in dumps]
-    results = each_result(partial(_have_errors, settings), paths, [size_of(path) for path in paths])
+    results = each_result(partial(_have_errors, settings), paths, paths)
     verdicts = dict(zip(paths, results, strict=True))
     for verdict in verdicts.values():
         if isinstance(verdict, UnreadableFile):

@@ -1,12 +1,19 @@
 """Spreads the work on many files over all cores, and shows how far it has come."""
 
+import hashlib
 import os
 import signal
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
 from typing import TypeVar
 
+from hlo_lsp.cli.progress import ProgressLine
 from hlo_lsp.document import collector
+from hlo_lsp.document.files import size_of
 from hlo_lsp.errors import NoAnswer
 
 T = TypeVar("T")
@@ -18,27 +25,47 @@ Work = Callable[[Sequence[T]], Iterator[R]]
 _WORTH_A_PROCESS = 1_000_000
 _BYTES_FOR_OPENING = 1000
 _RUNS_FOR_EACH_CORE = 4
+_LONGEST_RUN = 200  # Progress moves only when a run ends.
 _MOST_WORKERS = 60  # Windows takes no more.
 
 
-def each_result(work: Work[T, R], files: Sequence[T], sizes: Sequence[int]) -> Iterator[R]:
-    """In the order of the files. While the caller has a result, the terminal is free of the progress line."""
-    is_shown = len(files) > 1 and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-    results = _results(work, files, [size + _BYTES_FOR_OPENING for size in sizes])
-    for done in range(len(files)):
-        if is_shown:
-            print(f"\rChecking file {done + 1} of {len(files)}", end="", file=sys.stderr, flush=True)
-        try:
-            result = next(results)
-        finally:
-            if is_shown:
-                print("\r\x1b[K", end="", file=sys.stderr, flush=True)
-        yield result
+def each_result(work: Work[T, R], files: Sequence[T], paths: Sequence[str | Path]) -> Iterator[R]:
+    """In the order of the files. While the caller has a result, the terminal is free of the progress line.
+
+    Equal files are worked on one after another, so that a `Loader` checks their text once.
+    """
+    sizes = [size_of(path) for path in paths]
+    is_long = sum(sizes) + _BYTES_FOR_OPENING * len(files) > _WORTH_A_PROCESS
+    groups = _equal_files(paths, sizes, ProgressLine("Comparing", len(files), is_long=is_long))
+    costs = [sizes[group[0]] + _BYTES_FOR_OPENING * len(group) for group in groups]
+    results = _results(work, [[files[place] for place in group] for group in groups], costs)
+    progress, due = ProgressLine("Checking", len(files), is_long=is_long), 0
+    early: dict[int, R] = {}
+    for done, place in enumerate(chain.from_iterable(groups)):
+        with progress.at(done):
+            early[place] = next(results)
+        while due in early:
+            yield early.pop(due)
+            due += 1
     next(results, None)  # Lets the workers end.
 
 
-def _results(work: Work[T, R], files: Sequence[T], costs: Sequence[int]) -> Iterator[R]:
-    workers = min(_cores(), len(files), sum(costs) // _WORTH_A_PROCESS, _MOST_WORKERS)
+def _equal_files(paths: Sequence[str | Path], sizes: Sequence[int], progress: ProgressLine) -> list[list[int]]:
+    """The places of the files, grouped by their bytes. Only a file that shares its size is read."""
+    counts = Counter(sizes)
+    groups: dict[bytes | int, list[int]] = {}
+    for place, (path, size) in enumerate(zip(paths, sizes, strict=True)):
+        key: bytes | int = place
+        if size and counts[size] > 1 and os.path.isfile(path):  # A pipe can be read only once.
+            with progress.at(place), suppress(OSError), open(path, "rb") as file:
+                key = hashlib.file_digest(file, "sha1").digest()
+        groups.setdefault(key, []).append(place)
+    return list(groups.values())
+
+
+def _results(work: Work[T, R], groups: Sequence[Sequence[T]], costs: Sequence[int]) -> Iterator[R]:
+    files = list(chain.from_iterable(groups))
+    workers = min(_cores(), len(groups), sum(costs) // _WORTH_A_PROCESS, _MOST_WORKERS)
     if workers < 2:
         yield from work(files)
         return
@@ -55,7 +82,7 @@ def _results(work: Work[T, R], files: Sequence[T], costs: Sequence[int]) -> Iter
         yield from work(files)
         return
     try:
-        for future in [pool.submit(_finish, work, run) for run in _runs(files, costs, workers * _RUNS_FOR_EACH_CORE)]:
+        for future in [pool.submit(_finish, work, run) for run in _runs(groups, costs, workers * _RUNS_FOR_EACH_CORE)]:
             yield from future.result()
     except BrokenProcessPool:
         raise NoAnswer("a worker process was killed, perhaps for lack of memory; try fewer files at once") from None
@@ -67,13 +94,17 @@ def _finish(work: Work[T, R], run: Sequence[T]) -> list[R]:
     return list(work(run))
 
 
-def _runs(files: Sequence[T], costs: Sequence[int], count: int) -> Iterator[Sequence[T]]:
-    """About `count` runs of neighbours, since a dump is quickest to load after the one before."""
-    start, cost, share = 0, 0, sum(costs) / count
-    for stop, more in enumerate(costs, 1):
-        if (cost := cost + more) >= share or stop == len(files):
-            yield files[start:stop]
-            start, cost = stop, 0
+def _runs(groups: Sequence[Sequence[T]], costs: Sequence[int], count: int) -> Iterator[Sequence[T]]:
+    """At least about `count` runs of neighbours, since a dump is quickest to load after the one before."""
+    run: list[T] = []
+    cost, share = 0, sum(costs) / count
+    for group, more in zip(groups, costs, strict=True):
+        run += group
+        cost += more
+        if cost >= share or len(run) >= _LONGEST_RUN:
+            yield run
+            run, cost = [], 0
+    yield run
 
 
 def _cores() -> int:

@@ -20,15 +20,20 @@ class Loader:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._document: Document | None = None
+        self._text = ""
+        self._module: str | None = None
+        """That of the series being followed, which a copy under another name does not break."""
         self._unreclaimed = 0
 
     def load(self, text: str, path: str) -> Document:
         """The document is good until the next call."""
-        if self._document and (module := _module_of(path)) and module == _module_of(self._document.path):
+        module, previous, self._text = _module_of(path), self._text, text
+        is_copy = self._document and text == previous and _kind_of(path) == _kind_of(self._document.path)
+        if self._document and (is_copy or (module and module == self._module and _module_of(self._document.path))):
             with collector.bulk():
                 if _become(self._document, text, path):
                     return self._document
-        self._document = None
+        self._document, self._module = None, module
         if self._unreclaimed > _RECLAIM_AFTER:
             self._unreclaimed = 0
             collector.reclaim()
@@ -41,6 +46,11 @@ class Loader:
 def _module_of(path: str) -> str | None:
     name = dump_name(PurePath(path).name)
     return name.module if name else None
+
+
+def _kind_of(path: str) -> tuple[str, bool]:
+    """What a name says about where the HLO lies in a text. The target is chosen anew for each name."""
+    return PurePath(path.removesuffix(".gz")).suffix, _module_of(path) is not None
 
 
 def _become(document: Document, text: str, path: str) -> bool:

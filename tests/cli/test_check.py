@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from hlo_lsp.document import loading
+from hlo_lsp.document.document import Document
 from tests.dump_folders import START, write_dumps
 
 SUBTRACT = (Path(__file__).parents[2] / "examples" / "subtract.hlo").read_text()
@@ -144,3 +146,35 @@ def test_control_characters_never_come_out_raw(run, form):
     assert "operand-type-mismatch" in out and "missing" in err
     assert not {"\x1b", "\x07"} & set(out + err) and "\n::error::forged" not in out + err
     assert "\x1b" not in run("check", name, "--\x1b[2J").err
+
+
+def test_equal_texts_are_loaded_once_and_reported_each_in_its_place(run, monkeypatch):
+    loaded = []
+    monkeypatch.setattr(loading, "Document", lambda text, *more: loaded.append(text) or Document(text, *more))
+    for name in "abcd":
+        Path(f"{name}.hlo").write_text(SUBTRACT if name in "ac" else SUBTRACT.replace("%Arg", "%Arh"))
+    assert [found["path"] for found in run("check", ".", "--format=json").json] == [
+        os.path.join(".", f"{name}.hlo") for name in "abcd"
+    ]
+    assert len(loaded) == 2
+
+
+def test_equal_texts_keep_the_options_that_their_names_imply(run):
+    for stage in ("before_optimizations", "cpu_after_optimizations"):
+        for number in range(2):
+            text = START.replace("ROOT %sum", "%t = (f32[2,3]{0,1}) tuple(%x)\n  ROOT %sum")
+            Path(f"module_000{number}.f.{stage}.txt").write_text(text)
+    assert ["cpu_after" in found["path"] for found in run("check", ".", "--format=json").json] == [True, True]
+
+
+@pytest.mark.parametrize("form", ["text", "json", "github"])
+def test_long_work_shows_progress_in_a_log_and_a_bar_on_a_terminal(run, monkeypatch, tmp_path, form):
+    write_dumps(tmp_path)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr("hlo_lsp.cli.progress._SECONDS_BETWEEN_LOG_LINES", -1)
+    _, out, err = run("check", ".", "--format", form)
+    assert "\nChecking file 2 of" in err and "Checking" not in out
+    monkeypatch.setattr(type(sys.stderr), "isatty", lambda _: True)
+    monkeypatch.setattr("hlo_lsp.cli.workers._WORTH_A_PROCESS", 1)
+    monkeypatch.setattr("hlo_lsp.cli.workers._cores", lambda: 1)
+    assert "━" in run("check", ".", "--format", form).err

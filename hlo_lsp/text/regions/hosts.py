@@ -44,7 +44,7 @@ class _String(NamedTuple):
 
 def host_of(path: str, language: str = "") -> Host | None:
     """By the path's suffix, or else by an editor's name for the language."""
-    return _BY_NAME.get(PurePath(path).suffix[1:].lower()) or _BY_NAME.get(language.lower())
+    return _BY_NAME.get(PurePath(path.removesuffix(".gz")).suffix[1:].lower()) or _BY_NAME.get(language.lower())
 
 
 def regions_in_host(host: Host, lines: list[str]) -> list[Region]:
