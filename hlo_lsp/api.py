@@ -14,10 +14,11 @@ from hlo_lsp.document.settings import Settings
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.module.graph import Computation, Instruction, Module, Node
 from hlo_lsp.reports.cost import CostReport
-from hlo_lsp.reports.results import CostResult
+from hlo_lsp.reports.memory import MemoryReport
+from hlo_lsp.reports.results import CostResult, MemoryResult
 from hlo_lsp.text.positions import Range
 
-__all__ = ["Diagnostic", "NoAnswer", "ParsedModule", "UnreadableFile", "cost", "parse", "read"]
+__all__ = ["Diagnostic", "NoAnswer", "ParsedModule", "UnreadableFile", "cost", "memory", "parse", "read"]
 
 
 class Keywords(TypedDict, total=False):
@@ -135,6 +136,11 @@ def parse(text: str, *, path: str = "<string>", **settings: Unpack[Keywords]) ->
 def read(path: str | os.PathLike[str], **settings: Unpack[Keywords]) -> ParsedModule:
     """Raises `UnreadableFile` for a file that is missing or is not text."""
     return parse(read_text(Path(path)), path=os.fspath(path), **settings)
+
+
+def memory(module: ParsedModule) -> MemoryResult:
+    """The peak, and what is live there. Raises `NoAnswer` where there is nothing to count."""
+    return MemoryResult(MemoryReport(module.document, module.region))
 
 
 def cost(module: ParsedModule, *, loops_once: bool = False) -> CostResult:

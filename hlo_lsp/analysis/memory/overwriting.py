@@ -1,0 +1,101 @@
+"""Which results are written into an operand's memory: always, or when nothing needs the operand afterwards."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from hlo_lsp.analysis.patience import pause
+from hlo_lsp.ir.attributes import Word
+from hlo_lsp.ir.shapes import ShapeIndex
+from hlo_lsp.module.flow import Slot, forwarded, output_index, overwritable, overwritten, route_into, walk
+from hlo_lsp.module.graph import Computation, Instruction, Module, kept, parameter_number
+from hlo_lsp.ops.traits import NOWHERE, Route, Trait
+
+_FusedRoutes = Mapping[Computation, Sequence[Route]]
+_ELEMENTWISE_KINDS = (Word("kLoop"), Word("kInput"))
+
+
+def overwrites_of(instruction: Instruction) -> Sequence[Route]:
+    """By its opcode, by `output_to_operand_aliasing`, or as a fusion that ends in such an instruction."""
+    if instruction.declaration.overwrites is NOWHERE:
+        return ()
+    return _overwrites(instruction, _fused_overwrites(instruction.computation.module))
+
+
+def _overwrites(instruction: Instruction, known: _FusedRoutes) -> Sequence[Route]:
+    own, body = overwritten(instruction), _body(instruction)
+    if body is None or body not in known:
+        return own
+    output = output_index(instruction)
+    return [*own, *(route._replace(result=output + route.result) for route in known[body])]
+
+
+def _body(instruction: Instruction) -> Computation | None:
+    return instruction.callee("calls") if instruction.is_fusion else None
+
+
+@kept
+def _fused_overwrites(module: Module) -> _FusedRoutes:
+    """For the bodies that have any. A nested fusion's body stands above, so it is known when it is needed."""
+    known: dict[Computation, Sequence[Route]] = {}
+    for body in module.computations():
+        pause()
+        if body.is_fused and (routes := list(_overwrites_in(body, known))):
+            known[body] = routes
+    return known
+
+
+def _overwrites_in(body: Computation, known: _FusedRoutes) -> Iterator[Route]:
+    root = body.root()
+    for index, _ in root.shape.leaves() if root and root.shape else ():
+        assert root
+        slot, is_overwritten = Slot(root, index), False
+        while True:
+            route = route_into(slot)
+            # Updates follow one another in place only as nested fusions.
+            if route is None and (not is_overwritten or slot.instruction.is_fusion):
+                route = next((r for r in _overwrites(slot.instruction, known) if r.result == slot.element), None)
+                is_overwritten = is_overwritten or route is not None
+            if route is None or route.is_copy or not (source := slot.instruction.operand(route.operand)):
+                break
+            slot = Slot(source, route.source + slot.element[len(route.result) :])
+        if is_overwritten and slot.instruction.statement.opcode == "parameter":
+            yield Route(index, parameter_number(slot.instruction), slot.element)
+
+
+def may_take_over(instruction: Instruction, index: ShapeIndex, operand: int) -> bool:
+    """Whether a part of its result may be written over an operand of the same shape, which it reads for the last time."""
+    if body := _body(instruction):
+        parameter = next((p for p in body.parameters() if parameter_number(p) == operand), None)
+        return parameter is not None and _is_read_in_step(instruction, parameter)
+    if Trait.ELEMENTWISE in instruction.declaration.traits:
+        return not forwarded(instruction)  # A copy is there to get other memory.
+    operands = instruction.statement.operands
+    return Route(index, operand) in overwritable(instruction) and operands.count(operands[operand]) == 1
+
+
+def _is_read_in_step(fusion: Instruction, parameter: Instruction) -> bool:
+    """Whether each element of the parameter is needed only for the element of the result at its own index."""
+    kind, root = fusion.attributes.get("kind", Word), parameter.computation.root()
+    if kind == Word("kOutput") and root and root.opcode == "add":
+        is_product = any(term and term.opcode in ("dot", "convolution") for term in root.operands())
+        return is_product and list(parameter.mentions()) == [root]
+    for holder in walk(parameter, _readers):
+        for user in holder.users():
+            is_gathered = kind in _ELEMENTWISE_KINDS and user.opcode == "tuple"
+            if not (is_gathered or user.is_fusion or _is_elementwise_in(user, holder)):
+                return False
+    return True
+
+
+def _readers(holder: Instruction) -> Iterator[Instruction]:
+    """Its users, and the parameters that it becomes in nested fusions."""
+    for user in holder.users():
+        yield user
+        if body := _body(user):
+            yield from (inner for inner in body.parameters() if user.operand(parameter_number(inner)) is holder)
+
+
+def _is_elementwise_in(user: Instruction, operand: Instruction) -> bool:
+    traits = user.declaration.traits
+    if Trait.ELEMENTWISE in traits:
+        return not (user.shape and operand.shape) or user.shape.rank >= operand.shape.rank
+    return Trait.ELEMENTWISE_IN_FIRST in traits and operand.name not in user.statement.operands[1:]

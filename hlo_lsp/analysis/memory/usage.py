@@ -1,0 +1,187 @@
+"""The memory that a module takes over its time: the peak, and what is live at any moment."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from hlo_lsp.analysis.memory.buffers import Buffer, Pair, buffers_of
+from hlo_lsp.analysis.memory.gaps import gaps_in
+from hlo_lsp.analysis.memory.interface import Interface, entry_of, interface_of
+from hlo_lsp.analysis.memory.tracing import Trace, trace
+from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, NEVER, Value, own_bytes
+from hlo_lsp.analysis.sources import Frame, source_of
+from hlo_lsp.errors import NoAnswer
+from hlo_lsp.ir.shapes import Shape, ShapeIndex
+from hlo_lsp.ir.sizes import unpadded_bytes
+from hlo_lsp.module.graph import Instruction, Module, kept
+
+
+class Kind(StrEnum):
+    ARGUMENT = "argument"
+    OUTPUT = "output"
+    TEMPORARY = "temporary"
+
+
+class Peak(NamedTuple):
+    bytes: int
+    moment: int
+    """The first at which it is reached."""
+    instruction: Instruction
+
+
+class LiveBuffer(NamedTuple):
+    """A buffer at one moment, under the name of the value that it holds then."""
+
+    instruction: Instruction
+    element: ShapeIndex
+    shape: Shape | None
+    bytes: int
+    kind: Kind
+    last_use: Instruction | None
+    """None if nothing uses it. An output, and an argument that is not donated, stay beyond it."""
+
+    @property
+    def padding(self) -> int:
+        shape = self.shape
+        return self.bytes - (unpadded_bytes(shape) or 0) if shape and shape.layout.tiles else 0
+
+
+class Lifetime(NamedTuple):
+    """Of the values in an instruction's result, which may be another's, handed on."""
+
+    last_use: Instruction | None
+    moments: range
+    lasts_to_the_end: bool
+    is_live_at_peak: bool
+
+
+class Memory:
+    """Time is counted in moments, one for each instruction that runs; `schedule[moment]` is that instruction."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.entry = entry_of(module)
+        self.interface = interface_of(module, self.entry)
+        self.is_scheduled = bool(module.attributes().get("is_scheduled", bool))
+        self._trace = trace(self.entry) if self.entry else Trace()
+        self.schedule = [step.instruction for step in self._trace.steps]
+        self.gaps = gaps_in(module, self._trace)
+        """What a fault keeps from being counted. With any, the peak is a lower bound."""
+        donations = _donations(self._trace, self.interface)
+        self._arguments = {part for argument in self._trace.arguments.values() for part in argument.parts()}
+        self._read_only = self._arguments - {argument for argument, _ in donations}
+        for argument in self._read_only:
+            argument.end = len(self.schedule)
+        self._outputs = set(self._trace.output.parts()) if self._trace.output else set()
+        self._buffers: dict[int, list[Buffer]] = {DEVICE_MEMORY: []}
+        for buffer in buffers_of(self._trace, donations, is_scheduled=self.is_scheduled):
+            self._buffers.setdefault(buffer.space, []).append(buffer)
+        self.peaks = {space: self._peak_in(space) for space in sorted(self._buffers) if self.schedule}
+        """By memory space."""
+
+    @property
+    def peak(self) -> Peak | None:
+        """In the default memory space. None where the text lacks the entry computation."""
+        return self.peaks.get(DEVICE_MEMORY)
+
+    @property
+    def constant_bytes(self) -> int | None:
+        constants = {(value.instruction, value.index): value.shape for value in self._trace.values if value.is_constant}
+        return sum(own_bytes(shape) or 0 for shape in constants.values()) if self.schedule else None
+
+    def live_bytes(self, space: int = DEVICE_MEMORY) -> list[int]:
+        """For each moment."""
+        changes = [0] * (len(self.schedule) + 2)
+        for buffer in self._buffers.get(space, ()):
+            changes[buffer.start] += buffer.bytes
+            changes[buffer.end + 1] -= buffer.bytes
+        return list(accumulate(changes[:-2]))
+
+    def live_at(self, moment: int, space: int = DEVICE_MEMORY) -> list[LiveBuffer]:
+        """The largest first."""
+        live = (buffer for buffer in self._buffers.get(space, ()) if buffer.start <= moment <= buffer.end)
+        ranked = sorted(live, key=lambda buffer: (-buffer.bytes, buffer.start))
+        return [self._described(buffer, moment) for buffer in ranked]
+
+    def moments_of(self, instruction: Instruction) -> Sequence[int]:
+        """None in a fusion or a reducer, and several in a computation with several callers."""
+        return self._moments.get(instruction, ())
+
+    def lifetime(self, instruction: Instruction) -> Lifetime | None:
+        """None for one that takes no memory. Of several runs, it is the one that is live at the peak, or the first."""
+        runs = list(filter(None, map(self._lifetime_from, self.moments_of(instruction))))
+        return next((run for run in runs if run.is_live_at_peak), runs[0]) if runs else None
+
+    def _lifetime_from(self, moment: int) -> Lifetime | None:
+        values = [part for part in self._trace.steps[moment].result.parts() if part in self._homes]
+        if not (values and self.peak):
+            return None
+        start, end = min(value.start for value in values), max(value.end for value in values)
+        peak, last = self.peak.moment, len(self.schedule) - 1
+        # A value that has gone into a loop's state lives on there, until the body overwrites it.
+        homes = ((value, self._homes[value]) for value in values)
+        is_live = any(
+            home.space == DEVICE_MEMORY
+            and home.start <= peak <= home.end
+            and (value.start <= peak <= value.end or home.value_at(peak) is value)
+            for value, home in homes
+        )
+        last_use = self._instruction_at(max(value.used for value in values))
+        return Lifetime(last_use, range(start, min(end, last) + 1), end > last, is_live)
+
+    @cached_property
+    def _moments(self) -> dict[Instruction, list[int]]:
+        moments: dict[Instruction, list[int]] = {}
+        for moment, instruction in enumerate(self.schedule):
+            moments.setdefault(instruction, []).append(moment)
+        return moments
+
+    @cached_property
+    def _homes(self) -> dict[Value, Buffer]:
+        return {value: buffer for buffers in self._buffers.values() for buffer in buffers for value in buffer.values}
+
+    def _peak_in(self, space: int) -> Peak:
+        live = self.live_bytes(space)
+        moment = live.index(max(live))
+        return Peak(live[moment], moment, self.schedule[moment])
+
+    def _described(self, buffer: Buffer, moment: int) -> LiveBuffer:
+        value = buffer.value_at(moment)
+        if value in self._arguments or not self._read_only.isdisjoint(buffer.values):
+            kind = Kind.ARGUMENT
+        else:
+            kind = Kind.TEMPORARY if self._outputs.isdisjoint(buffer.values) else Kind.OUTPUT
+        last_use = self._instruction_at(buffer.used)
+        return LiveBuffer(value.instruction, value.index, value.shape, buffer.bytes, kind, last_use)
+
+    def _instruction_at(self, moment: int) -> Instruction | None:
+        return None if moment == NEVER else self.schedule[moment]
+
+
+@kept
+def memory_of(module: Module) -> Memory:
+    memory = Memory(module)
+    if not (memory.schedule or memory.interface.signature):
+        raise NoAnswer("no entry computation can be read, so there is nothing to count")
+    return memory
+
+
+def by_line(buffers: Iterable[LiveBuffer]) -> list[tuple[Frame | None, int]]:
+    """Bytes by line of Python, the largest first. Those without a source come last, under None."""
+    totals: Counter[Frame | None] = Counter()
+    for buffer in buffers:
+        source = source_of(buffer.instruction)
+        totals[source.frame if source else None] += buffer.bytes
+    return sorted(totals.items(), key=lambda row: (row[0] is None, -row[1]))
+
+
+def _donations(run: Trace, interface: Interface) -> list[Pair]:
+    def pairs() -> Iterator[tuple[Value | None, Value | None]]:
+        for alias in interface.aliases:
+            if argument := run.arguments.get(alias.source):
+                yield argument.at(alias.source_index), run.output and run.output.at(alias.output)
+
+    return [(argument, output) for argument, output in pairs() if argument and output]
