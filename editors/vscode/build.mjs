@@ -1,8 +1,15 @@
 // Bundles the client and the server into hlo-lsp.vsix. Set PYTHON to choose the interpreter that runs pip.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
-import { execFileSync } from "node:child_process";
-import { copyFileSync, readdirSync, rmSync } from "node:fs";
+
+const MOST_BYTES = 2_000_000;
+const LIBS = "dist/server/libs";
+// The command line's tables, which the server never prints, and programs that name the building machine's Python.
+const NOT_NEEDED = /^(rich|pygments|bin)\b/i;
 
 rmSync("dist", { recursive: true, force: true });
 await build({
@@ -18,14 +25,19 @@ await build({
 const python = process.env.PYTHON ?? (process.platform === "win32" ? "python" : "python3");
 // setuptools would otherwise pack whatever an earlier build left there.
 rmSync("../../build", { recursive: true, force: true });
-execFileSync(python, ["-m", "pip", "install", "--quiet", "--no-compile", "--target", "dist/server/libs", "../.."], {
+execFileSync(python, ["-m", "pip", "install", "--quiet", "--no-compile", "--target", LIBS, "../.."], {
   stdio: "inherit",
 });
-// Both of these record paths of the machine that built them.
-rmSync("dist/server/libs/bin", { recursive: true, force: true });
-for (const name of readdirSync("dist/server/libs").filter((name) => name.endsWith(".dist-info"))) {
-  rmSync(`dist/server/libs/${name}/direct_url.json`, { force: true });
+for (const name of readdirSync(LIBS)) {
+  if (NOT_NEEDED.test(name)) rmSync(`${LIBS}/${name}`, { recursive: true });
 }
 copyFileSync("server/main.py", "dist/server/main.py");
 
+const { version } = JSON.parse(readFileSync("package.json", "utf8"));
+const installed = `${LIBS}/hlo_lsp-${version}.dist-info`;
+assert(existsSync(installed), `package.json has version ${version}, but hlo_lsp/__init__.py has another`);
+rmSync(`${installed}/direct_url.json`); // It holds the path of this checkout.
+
 await createVSIX({ packagePath: "hlo-lsp.vsix", dependencies: false, allowMissingRepository: true, skipLicense: true });
+const { size } = statSync("hlo-lsp.vsix");
+assert(size < MOST_BYTES, `hlo-lsp.vsix has ${size} bytes; keep it under ${MOST_BYTES}`);

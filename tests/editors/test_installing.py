@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -25,3 +26,13 @@ def test_an_installed_copy_finds_the_fault(tmp_path, source):
     done = run(tmp_path / "env/bin/hlo-lsp", "check", "-", input=SUBTRACT)
     assert done.returncode == 1
     assert ":6:39: error[operand-type-mismatch]" in done.stdout
+
+
+def test_the_extension_brings_all_that_the_server_imports(tmp_path):
+    with zipfile.ZipFile(ROOT / "editors/vscode/hlo-lsp.vsix") as vsix:
+        vsix.extractall(tmp_path)
+    (tmp_path / "notes.md").write_text(f"```\n{SUBTRACT}```\n")
+    bare = [sys.executable, "-I", "-S", tmp_path / "extension/dist/server/main.py"]
+    assert subprocess.run([*bare, "serve"], input="").returncode == 0
+    done = subprocess.run([*bare, "check", "--format=json", tmp_path / "notes.md"], capture_output=True, text=True)
+    assert "operand-type-mismatch" in done.stdout, done.stderr

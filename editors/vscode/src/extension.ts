@@ -10,7 +10,8 @@ const adopted = new Set<string>();
 let server: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const started = (server = new Server(context, showExtracts));
+  const started = new Server(context, showExtracts);
+  server = started;
   const startIfNeeded = (document: vscode.TextDocument) => {
     adoptPlainText(document);
     if (!started.isWanted && holdsHlo(document)) void started.client();

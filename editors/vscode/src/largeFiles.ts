@@ -78,7 +78,8 @@ async function runCheck(context: vscode.ExtensionContext, uri: vscode.Uri): Prom
       new Promise((resolve) => {
         const options = { cwd: launcher.cwd, maxBuffer: 2 ** 28 };
         const child = execFile(launcher.command, args, options, (error, stdout, stderr) => {
-          if (error && !token.isCancellationRequested) void vscode.window.showErrorMessage(plain(stderr || error.message));
+          if (error && !token.isCancellationRequested)
+            void vscode.window.showErrorMessage(plain(stderr || error.message));
           resolve(error ? undefined : JSON.parse(stdout));
         });
         token.onCancellationRequested(() => child.kill());
@@ -99,7 +100,8 @@ function flags(): string[] {
 
 function diagnosticsOf(uri: vscode.Uri, reports: Report[]): vscode.Diagnostic[] {
   const grades = vscode.workspace.getConfiguration("hlo").get<Record<string, string>>("rules") ?? {};
-  const rangeOf = (place: Place) => new vscode.Range(place.line - 1, place.column - 1, place.endLine - 1, place.endColumn - 1);
+  const rangeOf = (place: Place) =>
+    new vscode.Range(place.line - 1, place.column - 1, place.endLine - 1, place.endColumn - 1);
   return reports.flatMap((report) => {
     const severity = SEVERITIES.indexOf(grades[report.code] ?? report.severity);
     if (severity < 0) return [];

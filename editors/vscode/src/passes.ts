@@ -1,7 +1,7 @@
 // Commands for dump folders, and extraction. The server does the work; this shows the results.
 import * as vscode from "vscode";
-import { ExecuteCommandRequest, Middleware, Range } from "vscode-languageclient/node";
-import { Server } from "./server";
+import { ExecuteCommandRequest, type Middleware, type Range } from "vscode-languageclient/node";
+import type { Server } from "./server";
 import { plain } from "./text";
 
 interface Stop {

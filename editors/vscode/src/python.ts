@@ -21,9 +21,7 @@ export async function findLauncher(context: vscode.ExtensionContext): Promise<La
     try {
       await promisify(execFile)(command, ["-c", PROBE], { cwd, timeout: 20_000 });
       return { command, args: [context.asAbsolutePath("dist/server/main.py")], cwd };
-    } catch {
-      continue;
-    }
+    } catch {}
   }
   const cause = chosen ? "the setting hlo.python names no such program" : "none was found on PATH";
   const message = `HLO needs Python 3.11 or newer, but ${cause}. Install one, or give its path in hlo.python.`;

@@ -1,6 +1,6 @@
 // Starts and stops the language server. The client library restarts one that died.
 import * as vscode from "vscode";
-import { LanguageClient, Middleware } from "vscode-languageclient/node";
+import { LanguageClient, type Middleware } from "vscode-languageclient/node";
 import { findLauncher } from "./python";
 
 export const HOST_LANGUAGES = ["cpp", "cuda-cpp", "python", "markdown", "log"];
@@ -20,7 +20,8 @@ export class Server {
 
   /** Starts the server the first time that it is needed. */
   client(): Promise<LanguageClient | undefined> {
-    return (this.running ??= this.start());
+    this.running ??= this.start();
+    return this.running;
   }
 
   async restart(): Promise<void> {

@@ -1,6 +1,6 @@
 // The status bar's entry: the target and options in force, and a menu to change them.
 import * as vscode from "vscode";
-import { Server } from "./server";
+import type { Server } from "./server";
 import { plain } from "./text";
 
 const OPTIONS = {
