@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from hlo_lsp import __version__
+from hlo_lsp.document import collector
 from hlo_lsp.document.files import UnreadableFile
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.text.safety import printable
@@ -70,7 +71,8 @@ def _parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary)
         if name == chosen:
-            command = import_module(f"hlo_lsp.cli.{name}")
+            with collector.bulk():
+                command = import_module(f"hlo_lsp.cli.{name}")
             command.declare(subparser)
             subparser.set_defaults(run=command.run)
     return parser

@@ -18,6 +18,7 @@ from hlo_lsp.syntax.statements import Blank, InstructionStatement, Statement, Sy
 from hlo_lsp.syntax.token_stream import trimmed
 from hlo_lsp.text.lines import next_line_with
 from hlo_lsp.text.names import BARE_NAME, NAME_CHARACTER
+from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.positions import Span
 
 MAX_INLINE_LINES = 1000
@@ -26,7 +27,7 @@ _LONG_STATEMENT = f"this statement does not end in time: the limit is {MAX_INLIN
 _DEFINITION = (
     rf"(?:ROOT|ENTRY|HloModule)(?!{NAME_CHARACTER})|(?:%{BARE_NAME}[ \t]*|{BARE_NAME}[ \t]+)=(?![ \t]*[\"\d\[{{])"
 )
-_START = re.compile(
+_START = lazy_pattern(
     rf"""[ \t\ufeff]*+(?:/\*.*?\*/[ \t]*+)?(?:
         {_DEFINITION}
       | (?:FileNames|FunctionNames|FileLocations|StackFrames)\b
@@ -36,11 +37,11 @@ _START = re.compile(
     )""",
     re.ASCII | re.VERBOSE | re.MULTILINE,
 )
-_RESTART = re.compile(rf"(?<=[ \t])(?:{_DEFINITION})", re.ASCII)
-_OPENS_COMPUTATION = re.compile(r"(?!.* = ).*\{[ \t]*(?://.*)?").fullmatch
-_KEY = re.compile(rf"{BARE_NAME}=(?!\w+\[|\().")
-_WORD = re.compile(r"[^ \n]{1,30}")
-_BLANK = re.compile(r"[ \t]*(?://.*)?").fullmatch
+_RESTART = lazy_pattern(rf"(?<=[ \t])(?:{_DEFINITION})", re.ASCII)
+_OPENS_COMPUTATION = lazy_pattern(r"(?!.* = ).*\{[ \t]*(?://.*)?")
+_KEY = lazy_pattern(rf"{BARE_NAME}=(?!\w+\[|\().")
+_WORD = lazy_pattern(r"[^ \n]{1,30}")
+_BLANK = lazy_pattern(r"[ \t]*(?://.*)?")
 
 
 class Chunk(NamedTuple):
@@ -67,7 +68,7 @@ def split(lines: list[str], start: int) -> Iterator[tuple[tuple[Statement, ...],
             if line := lines[stop]:
                 if (following := read_regular(line)) or starts_statement(line):
                     break
-                if not _BLANK(line):
+                if not _BLANK.fullmatch(line):
                     regular = None
             stop += 1
         if regular:
@@ -124,9 +125,9 @@ def _chunk(lines: list[str], start: int, stop: int, reach: int) -> Chunk:
 
 def _takes_the_last_brace(lines: list[str], start: int, stop: int) -> bool:
     """Whether an instruction reads to its end only with the `}` of its computation, which then has none."""
-    last = next(line for line in reversed(lines[start:stop]) if not _BLANK(line))
+    last = next(line for line in reversed(lines[start:stop]) if not _BLANK.fullmatch(line))
     is_outdented = last.strip() == "}" and _indent(last) < _indent(lines[start])
-    return is_outdented and (stop == len(lines) or _OPENS_COMPUTATION(lines[stop]) is not None)
+    return is_outdented and (stop == len(lines) or _OPENS_COMPUTATION.fullmatch(lines[stop]) is not None)
 
 
 def _indent(line: str) -> int:

@@ -8,8 +8,8 @@ from hlo_lsp.ir.metadata import Metadata
 from hlo_lsp.syntax.memo import Memo
 from hlo_lsp.syntax.outline import outline
 from hlo_lsp.syntax.parser import read_piece
-from hlo_lsp.syntax.regular.patterns import STRING, compiled
-from hlo_lsp.syntax.regular.tails import plain_backend_config, plain_metadata
+from hlo_lsp.syntax.regular.patterns import STRING, ascii_pattern
+from hlo_lsp.syntax.regular.tails import PLAIN_BACKEND_CONFIG, PLAIN_METADATA
 from hlo_lsp.syntax.statements import InstructionStatement, Statement
 from hlo_lsp.syntax.tokens import Lexeme, string_in
 from hlo_lsp.text.positions import Span
@@ -40,14 +40,14 @@ def value_span(statement: Statement, name: str) -> Span | None:
     if (key := text.find(f"{name}=", start, end)) < 0:
         return None
     # Analyses ask this of every instruction of a dump, where the only mention of a key is the attribute itself.
-    if (plain := _PLAIN.get(name)) and _is_only(statement, name, key) and (found := plain(text, key - 2, end)):
+    if (plain := _PLAIN.get(name)) and _is_only(statement, name, key) and (found := plain.match(text, key - 2, end)):
         return Span(key + len(name) + 1, found.end())
     spans = outline(statement).attribute(name)
     return spans.value if spans else None
 
 
-_PLAIN_FIELDS = compiled(rf"(\w++)=({STRING}|-?\d++)").findall
-_PLAIN = {"metadata": plain_metadata, "backend_config": plain_backend_config}
+_PLAIN_FIELDS = ascii_pattern(rf"(\w++)=({STRING}|-?\d++)")
+_PLAIN = {"metadata": PLAIN_METADATA, "backend_config": PLAIN_BACKEND_CONFIG}
 
 
 def _is_only(statement: Statement, name: str, key: int) -> bool:
@@ -63,8 +63,8 @@ def _value(name: str, text: str) -> Any:
 @Memo
 def _metadata(text: str) -> Metadata | None:
     fields: dict[str, Any]
-    if plain_metadata(f", metadata={text}"):  # Most are unlike any other, and Lark would take ten times as long.
-        fields = {key: _scalar(value) for key, value in _PLAIN_FIELDS(text) if key in Metadata._fields}
+    if PLAIN_METADATA.match(f", metadata={text}"):  # Most are unlike any other, and Lark would take ten times as long.
+        fields = {key: _scalar(value) for key, value in _PLAIN_FIELDS.findall(text) if key in Metadata._fields}
     elif isinstance(record := _value("metadata", text), Record):
         fields = dict(record.fields)
     else:

@@ -1,6 +1,5 @@
 """Where the parts of a statement are: its tokens, grouped by their brackets. It is tolerant of broken text."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,12 +7,13 @@ from typing import Literal, NamedTuple
 
 from hlo_lsp.syntax.statements import Anonymous, ComputationHeader, InstructionStatement, Statement
 from hlo_lsp.syntax.token_stream import Token, TokenKind, scan, tokens_of, without_comments
+from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.positions import Span
 
 _KEYWORDS = ("ROOT", "ENTRY", "HloModule")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _GLANCE = 400
-_PLAIN_NAME = re.compile(r"(?:ROOT |ENTRY )?+(%\S++) ").match
+_PLAIN_NAME = lazy_pattern(r"(?:ROOT |ENTRY )?+(%\S++) ")
 
 
 class Part(NamedTuple):
@@ -101,7 +101,7 @@ def name_span(statement: Statement) -> Span:
     if isinstance(name := getattr(statement, "name", ""), Anonymous):
         return Span(start, end)
     # Reports ask this of every instruction of a dump.
-    if (plain := _PLAIN_NAME(text, start, end)) and plain[1] == f"%{name}":
+    if (plain := _PLAIN_NAME.match(text, start, end)) and plain[1] == f"%{name}":
         return Span(*plain.span(1))
     for stop in (min(end, start + len(name) + _GLANCE), end):
         if (span := _Groups(scan(text, start, stop), start).head(0)[0]) and (span.end < stop or stop == end):

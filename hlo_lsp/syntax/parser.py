@@ -22,6 +22,7 @@ from hlo_lsp.syntax.builder import Builder, Draft, finish
 from hlo_lsp.syntax.expectations import explain
 from hlo_lsp.syntax.statements import Statement, SyntaxFault
 from hlo_lsp.syntax.tokens import Lexeme, Malformed
+from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.positions import Span
 
 MAX_NESTING = 64
@@ -61,8 +62,8 @@ def pattern(terminal: str) -> str:
     return f"(?:{_LARK.get_terminal(terminal).pattern.to_regexp()})"
 
 
-_SPACE = re.compile(f"{pattern('SPACE')}?")
-GAP = re.compile(f"(?:{pattern('SPACE')}|{pattern('COMMENT')})*+", re.ASCII)
+_SPACE = lazy_pattern(f"{pattern('SPACE')}?")
+GAP = lazy_pattern(f"(?:{pattern('SPACE')}|{pattern('COMMENT')})*+", re.ASCII)
 
 
 class Failure(NamedTuple):

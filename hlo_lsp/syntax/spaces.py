@@ -1,11 +1,11 @@
 """Spaces that XLA does not take for spaces, such as the no-break ones in text copied from a web page."""
 
-import re
 from itertools import pairwise
 
 from hlo_lsp.syntax.token_stream import TokenKind, scan
+from hlo_lsp.text.patterns import lazy_pattern
 
-ODD_SPACE = re.compile("[\xa0\u1680\u2000-\u200b\u202f\u205f\u2060\u3000]")
+ODD_SPACE = lazy_pattern("[\xa0\u1680\u2000-\u200b\u202f\u205f\u2060\u3000]")
 
 
 def odd_spaces(text: str) -> list[int]:

@@ -11,7 +11,7 @@ from hlo_lsp.ir.attributes import Record, Signature
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.syntax.builder import tuple_elements
 from hlo_lsp.syntax.memo import Memo
-from hlo_lsp.syntax.regular.patterns import INDEX, NAME, ROUND, SHAPE, compiled, cutter
+from hlo_lsp.syntax.regular.patterns import INDEX, NAME, ROUND, SHAPE, ascii_pattern, list_of
 from hlo_lsp.syntax.regular.shapes import shape_of, shapes_of, signature_of
 from hlo_lsp.syntax.regular.tails import tail_of
 from hlo_lsp.syntax.statements import (
@@ -28,20 +28,20 @@ from hlo_lsp.text.positions import Span
 _OPERAND = rf"{NAME}(?:#\d{{1,9}}+)*+"
 _PLAIN = rf"(?:%|(?={NAME}[ ,)]))({BARE_NAME})"
 # One or two plain operands are cut here; `_head` and `_arguments` take a closer look at the rest.
-_INSTRUCTION = compiled(
+_INSTRUCTION = ascii_pattern(
     rf"([ \t]*+)(ROOT |){_PLAIN} = ((?:{ROUND}|[^ ]*) [^(]*)(?:\({_PLAIN}(?:, {_PLAIN}|)\)|({ROUND}))(.*)"
-).match
-_HEAD = compiled(rf"({SHAPE}) ({NAME})").fullmatch
-_OPERANDS = compiled(rf"{_OPERAND}(?:, {INDEX}{_OPERAND})*+").fullmatch
-_HEADER = compiled(rf"[ \t]*+(ENTRY )?+({NAME}) (?:({ROUND}) -> ({SHAPE}) )?\{{[ \t]*").fullmatch
-_MODULE = compiled(rf"HloModule ({NAME})").match
-_ROW = compiled(r'\d{1,9} (?:"([^"\\]*)"|\{((?:[a-z_]++=\d{1,9}+ ?+)*+)\})').fullmatch
-_FIELDS = compiled(r"([a-z_]+)=(\d+)").findall
-_LITERAL = compiled(r"[-+.\w{(](?:[-+.\w, {}()]++|/\*\w++=\d++\*/)*+").fullmatch
-_ONE_OPERAND = compiled(rf"{INDEX}({_OPERAND})")
-_COMMENTS = compiled(r"/\*index=\d+\*/")
-_cut_typed_operands = cutter(rf"{INDEX}({SHAPE}) ({NAME})")
-_cut_parameters = cutter(rf"{INDEX}{BARE_NAME}: ({SHAPE})")
+)
+_HEAD = ascii_pattern(rf"({SHAPE}) ({NAME})")
+_OPERANDS = ascii_pattern(rf"{_OPERAND}(?:, {INDEX}{_OPERAND})*+")
+_HEADER = ascii_pattern(rf"[ \t]*+(ENTRY )?+({NAME}) (?:({ROUND}) -> ({SHAPE}) )?\{{[ \t]*")
+_MODULE = ascii_pattern(rf"HloModule ({NAME})")
+_ROW = ascii_pattern(r'\d{1,9} (?:"([^"\\]*)"|\{((?:[a-z_]++=\d{1,9}+ ?+)*+)\})')
+_FIELDS = ascii_pattern(r"([a-z_]+)=(\d+)")
+_LITERAL = ascii_pattern(r"[-+.\w{(](?:[-+.\w, {}()]++|/\*\w++=\d++\*/)*+")
+_ONE_OPERAND = ascii_pattern(rf"{INDEX}({_OPERAND})")
+_COMMENTS = ascii_pattern(r"/\*index=\d+\*/")
+_TYPED_OPERANDS = list_of(rf"{INDEX}({SHAPE}) ({NAME})")
+_PARAMETERS = list_of(rf"{INDEX}{BARE_NAME}: ({SHAPE})")
 
 
 _spellings: dict[str, str] = {}
@@ -56,7 +56,7 @@ class _Arguments(NamedTuple):
 
 
 def read_regular(line: str) -> tuple[Statement, ...] | None:
-    found = _INSTRUCTION(line)
+    found = _INSTRUCTION.match(line)
     if not found:
         return (statement,) if (statement := _other_statement(line)) else None
     indent, root, name, head_text, first, second, _, rest = found.groups()
@@ -85,7 +85,7 @@ def read_regular(line: str) -> tuple[Statement, ...] | None:
 
 @Memo
 def _head(text: str) -> tuple[Shape, str] | None:
-    found = _HEAD(text)
+    found = _HEAD.fullmatch(text)
     return (shape, intern(found[2])) if found and (shape := shape_of[found[1]]) else None
 
 
@@ -94,11 +94,11 @@ def _arguments(opcode: str, line: str, start: int, end: int) -> _Arguments | Non
     if opcode == "parameter":
         return _parameter[text]
     if opcode == "constant":
-        return _Arguments(argument=text) if _LITERAL(text) and text.count("{") == text.count("}") else None
+        return _Arguments(argument=text) if _LITERAL.fullmatch(text) and text.count("{") == text.count("}") else None
     if not text:
         return _Arguments()
-    if not _OPERANDS(text):
-        shapes, names = zip(*_cut_typed_operands(text), strict=True)
+    if not _OPERANDS.fullmatch(text):
+        shapes, names = zip(*_TYPED_OPERANDS.findall(text), strict=True)
         return _Arguments(_names(", ".join(names)), typed) if (typed := shapes_of(shapes)) else None
     if "#" in text:
         nested, operands = _with_tuple_elements(line, Span(start, end))
@@ -137,16 +137,16 @@ def _other_statement(line: str) -> Statement | None:
     if line == "}":
         _spellings.clear()
         return ComputationEnd(line, 0, 1, None)
-    if found := _HEADER(line):
+    if found := _HEADER.fullmatch(line):
         entry, name, parameters, result = found.groups()
-        signature = _signature[result, *_cut_parameters(parameters[1:-1])] if parameters else None
+        signature = _signature[result, *_PARAMETERS.findall(parameters[1:-1])] if parameters else None
         if parameters and not signature:
             return None
         start = found.start(1 if entry else 2)
         return ComputationHeader(line, start, len(line), None, name.removeprefix("%"), bool(entry), signature)
-    if found := _ROW(line):
-        record = Record(tuple((name, int(number)) for name, number in _FIELDS(found[2] or "")))
+    if found := _ROW.fullmatch(line):
+        record = Record(tuple((name, int(number)) for name, number in _FIELDS.findall(found[2] or "")))
         return TableRow(line, 0, len(line), None, record if found[1] is None else found[1])
-    if (found := _MODULE(line)) and (tail := tail_of[line[found.end() :]]):
+    if (found := _MODULE.match(line)) and (tail := tail_of[line[found.end() :]]):
         return ModuleHeader(line, 0, len(line), None, found[1].removeprefix("%"), tail.attributes)
     return None

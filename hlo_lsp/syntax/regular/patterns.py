@@ -1,10 +1,9 @@
 """Regular expressions for the pieces of a line, as XLA prints them."""
 
 import re
-from collections.abc import Callable
-from typing import Any
 
 from hlo_lsp.syntax.parser import pattern
+from hlo_lsp.text.patterns import lazy_pattern
 
 
 def _nested(opening: str, content: str, closing: str, depth: int) -> str:
@@ -23,13 +22,13 @@ CURLY = _nested(r"\{", rf'[^{{}}"]++|{RAW_STRING}', r"\}", 12)
 STRING = r'"(?:[^"\\]++|\\[nrt"\'\\]|\\[0-3][0-7][0-7])*+"'
 
 
-def compiled(expression: str) -> re.Pattern[str]:
-    return re.compile(expression, re.ASCII)
+def ascii_pattern(expression: str) -> re.Pattern[str]:
+    return lazy_pattern(expression, re.ASCII)
 
 
-def cutter(item: str) -> Callable[[str], list[Any]]:
-    """Cuts a list with commas into its items' groups. Anything else ends it with an item of empty groups."""
-    return compiled(rf"{item}(?:, (?=.)|$)|.+").findall
+def list_of(item: str) -> re.Pattern[str]:
+    """Its `findall` cuts a list into its items' groups. Anything else ends it with an item of empty groups."""
+    return ascii_pattern(rf"{item}(?:, (?=.)|$)|.+")
 
 
 def numbers(text: str) -> tuple[int, ...]:

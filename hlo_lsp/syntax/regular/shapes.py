@@ -7,19 +7,19 @@ from hlo_lsp.ir.elements import element_type
 from hlo_lsp.ir.shapes import Shape, array, tuple_of
 from hlo_lsp.syntax.memo import Memo
 from hlo_lsp.syntax.parser import read_piece
-from hlo_lsp.syntax.regular.patterns import INDEX, NUMBERS, SHAPE, compiled, cutter, numbers
+from hlo_lsp.syntax.regular.patterns import INDEX, NUMBERS, SHAPE, ascii_pattern, list_of, numbers
 
-cut_elements = cutter(f"{INDEX}({SHAPE})")
-_STATIC_ARRAY = compiled(rf"([a-z]\w*+)\[({NUMBERS})\](\{{.*\}})?").fullmatch
+ELEMENTS = list_of(f"{INDEX}({SHAPE})")
+_STATIC_ARRAY = ascii_pattern(rf"([a-z]\w*+)\[({NUMBERS})\](\{{.*\}})?")
 
 
 @Memo
 def shape_of(text: str) -> Shape | None:
     if text.startswith("("):
-        elements = shapes_of(cut_elements(text[1:-1]))
+        elements = shapes_of(ELEMENTS.findall(text[1:-1]))
         return None if elements is None else tuple_of(elements)
     # A dump has hundreds of sizes but few layouts, so Lark reads each layout once, on a scalar.
-    if (found := _STATIC_ARRAY(text)) and found[2] and (scalar := shape_of[f"f32[]{found[3] or ''}"]):
+    if (found := _STATIC_ARRAY.fullmatch(text)) and found[2] and (scalar := shape_of[f"f32[]{found[3] or ''}"]):
         return array(element_type(found[1]), numbers(found[2]), layout=scalar.layout if found[3] else None)
     shape: Shape | None = read_piece(text, "shape")
     return shape

@@ -22,11 +22,11 @@ from hlo_lsp.syntax.regular.patterns import (
     ROUND,
     SHAPE,
     STRING,
-    compiled,
-    cutter,
+    ascii_pattern,
+    list_of,
     numbers,
 )
-from hlo_lsp.syntax.regular.shapes import cut_elements, signature_of
+from hlo_lsp.syntax.regular.shapes import ELEMENTS, signature_of
 from hlo_lsp.syntax.statements import CalleeName
 from hlo_lsp.text.names import BARE_NAME
 
@@ -39,24 +39,22 @@ _FIELDS = [
     *(f"{name}={STRING}" for name in METADATA_STRINGS[3:]),
     r"stack_frame_id=\d{1,9}+",
 ]
-plain_metadata = compiled(", metadata=\\{" + "".join(rf"(?:{field}(?: |(?=\}})))?+" for field in _FIELDS) + "\\}").match
+PLAIN_METADATA = ascii_pattern(", metadata=\\{" + "".join(rf"(?:{field}(?: |(?=\}})))?+" for field in _FIELDS) + "\\}")
 _VALUE = rf'(?:[^,"{{\[( /]++|{CURLY}|{RAW_STRING}|\[[^\]]*+\]|\([^()]*+\)| (?=\{{)|, (?=device_ids=))++'
-_ATTRIBUTES = compiled(rf", ({BARE_NAME}={_VALUE})|.+").findall
-_CALLEE = compiled(rf"{pattern('CALLEE_KEY')}{NAME}").fullmatch
-_NAME_LIST = compiled(
-    rf"(?:{pattern('CALLEES_KEY')}|{pattern('PREDECESSORS_KEY')})\{{{NAME}(?:, {NAME})*+\}}"
-).fullmatch
-_BACKEND_CONFIG = compiled(rf"backend_config=(?:{STRING}|{CURLY})").fullmatch
-plain_backend_config = compiled(rf", backend_config=(?:{STRING}|{CURLY})").match
-_CALLEE_NAME = compiled(rf", (?:to_apply|calls)=({NAME})(?=, |$)").search
-_CHANNEL = compiled(r", channel_id=([1-9]\d{0,8}+)(?=, |$)").match
+_ATTRIBUTES = ascii_pattern(rf", ({BARE_NAME}={_VALUE})|.+")
+_CALLEE = ascii_pattern(rf"{pattern('CALLEE_KEY')}{NAME}")
+_NAME_LIST = ascii_pattern(rf"(?:{pattern('CALLEES_KEY')}|{pattern('PREDECESSORS_KEY')})\{{{NAME}(?:, {NAME})*+\}}")
+_BACKEND_CONFIG = ascii_pattern(rf"backend_config=(?:{STRING}|{CURLY})")
+PLAIN_BACKEND_CONFIG = ascii_pattern(rf", backend_config=(?:{STRING}|{CURLY})")
+_CALLEE_NAME = ascii_pattern(rf", (?:to_apply|calls)=({NAME})(?=, |$)")
+_CHANNEL = ascii_pattern(r", channel_id=([1-9]\d{0,8}+)(?=, |$)")
 
-_INTEGERS = compiled(rf"{NUMBER}|\{{{NUMBERS}\}}").fullmatch
-_FLAGS = compiled(r"\{(?:true|false)(?:,true|,false)*+\}").fullmatch
-_ENTRY_LAYOUT = compiled(rf"\{{({ROUND})->({SHAPE})\}}").fullmatch
-_cut_shardings = cutter(rf"{INDEX}(\{{[^{{}}]++\}})")
-_cut_ranges = cutter(rf"\[({NUMBER}:{NUMBER}(?::{NUMBER})?)\]")
-_cut_aliases = cutter(rf"\{{({NUMBERS})\}}: \(({NUMBER}), \{{({NUMBERS})\}}, (may-alias|must-alias)\)")
+_INTEGERS = ascii_pattern(rf"{NUMBER}|\{{{NUMBERS}\}}")
+_FLAGS = ascii_pattern(r"\{(?:true|false)(?:,true|,false)*+\}")
+_ENTRY_LAYOUT = ascii_pattern(rf"\{{({ROUND})->({SHAPE})\}}")
+_SHARDINGS = list_of(rf"{INDEX}(\{{[^{{}}]++\}})")
+_RANGES = list_of(rf"\[({NUMBER}:{NUMBER}(?::{NUMBER})?)\]")
+_ALIASES = list_of(rf"\{{({NUMBERS})\}}: \(({NUMBER}), \{{({NUMBERS})\}}, (may-alias|must-alias)\)")
 
 
 class Tail(NamedTuple):
@@ -67,7 +65,7 @@ class Tail(NamedTuple):
 
 @Memo
 def tail_of(text: str) -> Tail | None:
-    if (channel := _CHANNEL(text)) and channel[1] != "1":
+    if (channel := _CHANNEL.match(text)) and channel[1] != "1":
         tail = _with_callee(f", channel_id=1{text[channel.end() :]}")
         if tail and not tail.attributes.repeated:
             return Tail(tail.attributes.on_channel(int(channel[1])), tail.callees, tail.predecessors)
@@ -75,7 +73,7 @@ def tail_of(text: str) -> Tail | None:
 
 
 def _with_callee(text: str) -> Tail | None:
-    if (callee := _CALLEE_NAME(text)) and "=_" not in text and "=%_" not in text:
+    if (callee := _CALLEE_NAME.search(text)) and "=_" not in text and "=%_" not in text:
         tail = _shared_tail[f"{text[: callee.start(1)]}_{text[callee.end(1) :]}"]
         # What was taken out may have been part of a string.
         if tail and len(tail.callees) == 1 and tail.callees[0].name == "_":
@@ -86,7 +84,7 @@ def _with_callee(text: str) -> Tail | None:
 
 def _without_metadata(text: str) -> Tail | None:
     start = text.find(", metadata={")
-    metadata = start >= 0 and plain_metadata(text, start)
+    metadata = start >= 0 and PLAIN_METADATA.match(text, start)
     if metadata and not text.count('"', 0, start) % 2 and text.count("{", 0, start) == text.count("}", 0, start):
         text = f"{text[:start]}, metadata={{}}{text[metadata.end() :]}"
     return _exact_tail[text]
@@ -100,9 +98,9 @@ def _exact_tail(text: str) -> Tail | None:
     pieces: list[str | _Pair] = []
     callees: list[CalleeName] = []
     predecessors: list[str] = []
-    for piece in _ATTRIBUTES(text.rstrip(" \t")):
+    for piece in _ATTRIBUTES.findall(text.rstrip(" \t")):
         name, _, value = piece.partition("=")
-        if _CALLEE(piece) or _NAME_LIST(piece):
+        if _CALLEE.fullmatch(piece) or _NAME_LIST.fullmatch(piece):
             names = value.strip("{}").replace("%", "").split(", ")
             if name == "control-predecessors":
                 predecessors += names
@@ -110,7 +108,7 @@ def _exact_tail(text: str) -> Tail | None:
                 callees += (CalleeName(name, callee) for callee in names)
             pieces.append((name, Names(len(names))))
         else:
-            pieces.append((name, BULK) if _BACKEND_CONFIG(piece) else piece)
+            pieces.append((name, BULK) if _BACKEND_CONFIG.fullmatch(piece) else piece)
     attributes = _attributes[tuple(pieces)]
     return None if attributes is None else Tail(attributes, tuple(callees), tuple(predecessors))
 
@@ -137,20 +135,20 @@ def _attribute(text: str) -> _Pair | None:
 
 def _plain_value(name: str, value: str) -> object | None:
     """Numbers, which seldom repeat, and the lists that are as long as a module has parameters."""
-    if _INTEGERS(value) and value != "0" and _attribute[f"{name}=0"]:
+    if _INTEGERS.fullmatch(value) and value != "0" and _attribute[f"{name}=0"]:
         return int(value) if value.isdigit() else numbers(value[1:-1])
-    if _FLAGS(value) and _attribute[f"{name}=0"]:
+    if _FLAGS.fullmatch(value) and _attribute[f"{name}=0"]:
         return tuple(flag == "true" for flag in value[1:-1].split(","))
     if name == "sharding" and value[:2] + value[-2:] == "{{}}":
-        pairs = [_attribute[f"sharding={leaf}"] for leaf in _cut_shardings(value[1:-1])]
+        pairs = [_attribute[f"sharding={leaf}"] for leaf in _SHARDINGS.findall(value[1:-1])]
         leaves = tuple(pair[1] for pair in pairs if pair and isinstance(pair[1], TiledSharding))
         return TupleSharding(leaves) if len(leaves) == len(pairs) else None
-    if name == "slice" and value[:1] + value[-1:] == "{}" and all(ranges := _cut_ranges(value[1:-1])):
+    if name == "slice" and value[:1] + value[-1:] == "{}" and all(ranges := _RANGES.findall(value[1:-1])):
         return Slices(tuple(SliceRange(*map(int, bounds.split(":"))) for bounds in ranges))
-    if name == "entry_computation_layout" and (found := _ENTRY_LAYOUT(value)):
-        return signature_of(cut_elements(found[1][1:-1]), found[2])
+    if name == "entry_computation_layout" and (found := _ENTRY_LAYOUT.fullmatch(value)):
+        return signature_of(ELEMENTS.findall(found[1][1:-1]), found[2])
     if name == "input_output_alias" and value[:2] + value[-2:] == "{  }":
-        aliases = _cut_aliases(value[2:-2])
+        aliases = _ALIASES.findall(value[2:-2])
         if all(kind for *_, kind in aliases):
             return Aliases(tuple(Alias(numbers(out), int(n), numbers(index), kind) for out, n, index, kind in aliases))
     return None

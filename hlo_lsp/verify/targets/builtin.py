@@ -1,15 +1,15 @@
 """The targets that come with hlo-lsp, and how their modules are recognised."""
 
-import re
 from functools import partial
 
 from hlo_lsp.ops.options import Options
 from hlo_lsp.text.dump_names import AFTER_PARTITIONING, BEFORE_AUTOTUNING, dump_name
+from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.verify.targets.cpu import CPU_RULES
 from hlo_lsp.verify.targets.gpu import GPU_RULES
 from hlo_lsp.verify.targets.target import Clues, Target
 
-_NAMED_BACKEND = re.compile(r"(?<![a-zA-Z])(cpu|gpu|tpu)_after_optimizations")
+_NAMED_BACKEND = lazy_pattern(r"(?<![a-zA-Z])(cpu|gpu|tpu)_after_optimizations")
 _NORMALIZED_PIPELINE = "post-layout_assignment"
 """The only one in which XLA's GPU compiler verifies that broadcasts and reshapes move no data."""
 _ONLY_BACKEND = {

@@ -8,20 +8,21 @@ from hlo_lsp.ir.dimension_numbers import Factor
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ops.costs import MULTIPLY_ADD, Cost, Job, content_bytes, free
 from hlo_lsp.ops.families.common.products import convolution_flops, dot_flops, ragged_dot_flops
+from hlo_lsp.text.patterns import lazy_pattern
 
-_IS_MARKER = re.compile(
+_IS_MARKER = lazy_pattern(
     r"Sharding|SPMDFullToShardShape|SPMDShardToFullShape|xla\.sdy\.(?!ManualComputation)\w+|LayoutConstraint"
     r"|annotate_device_placement|__xla_internal_call_marker_\w+|AllocateBuffer|CreateBuffer|Pin|Unpin"
     r"|ConcatBitcast|AssumeGatherIndicesInBound|NopReturnToken"
-).fullmatch
+)
 _MOVES_DATA = ("MoveToHost", "MoveToDevice", "__cudnn$convReorderFilter", "__cudnn$convReorderFilterAndBias")
 _LIBRARIES = ("__cublas", "__cudnn", "__onednn")
-_ESTIMATED = re.compile(r"(flops|transcendentals|bytes_accessed)(?:\\+(?:x?22)?|[\"'])*\s*[=:]\s*[\"']?(\d{1,30})")
+_ESTIMATED = lazy_pattern(r"(flops|transcendentals|bytes_accessed)(?:\\+(?:x?22)?|[\"'])*\s*[=:]\s*[\"']?(\d{1,30})")
 
 
 def custom_call_cost(job: Job) -> Cost | None:
     target = job.attributes.get("custom_call_target", str) or ""
-    if _IS_MARKER(target):
+    if _IS_MARKER.fullmatch(target):
         return free(job)
     if target in _MOVES_DATA:
         return Cost()

@@ -1,0 +1,19 @@
+"""Regular expressions that are compiled on first use: compiling them all takes longer than checking a small file."""
+
+import re
+from typing import Any, cast
+
+
+class _Lazy:
+    def __init__(self, expression: str, flags: int) -> None:
+        self._expression, self._flags = expression, flags
+
+    def __getattr__(self, name: str) -> Any:
+        """Runs once for each of the pattern's methods, which is a plain attribute from then on."""
+        value = getattr(re.compile(self._expression, self._flags), name)
+        setattr(self, name, value)
+        return value
+
+
+def lazy_pattern(expression: str, flags: int = re.NOFLAG) -> re.Pattern[str]:
+    return cast(re.Pattern[str], _Lazy(expression, flags))
