@@ -21,6 +21,7 @@ COMMANDS = {
     "check": "report every error in HLO files",
     "passes": "find the pass after which a module is first invalid",
     "extract": "print one instruction as a small module, for a bug report",
+    "graph": "print the instructions around one instruction, in Graphviz's DOT",
     "sizes": "list the largest values, with their padding and Python source",
     "cost": "count FLOPs, bytes accessed and collectives, by instruction and line of Python",
 }
