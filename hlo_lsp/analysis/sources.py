@@ -46,7 +46,7 @@ class Source(NamedTuple):
     @property
     def users_frame(self) -> Frame | None:
         for frame in self.stack:
-            if not _is_in_library(frame.file):
+            if not is_in_library(frame.file):
                 return frame
         return None
 
@@ -162,7 +162,7 @@ def _outer_sources(_: Module) -> dict[Instruction, Source]:
 
 
 @lru_cache(maxsize=4096)
-def _is_in_library(file: str) -> bool:
+def is_in_library(file: str) -> bool:
     return bool(re.search(r"(?:^|[/\\])(?:site|dist)-packages[/\\]", file))
 
 

@@ -8,6 +8,7 @@ from hlo_lsp.cli.options import CLEAN, add_verifier_flags, at_least, load, setti
 from hlo_lsp.document import collector
 from hlo_lsp.reports.cost import CostReport
 from hlo_lsp.reports.cost_text import USUAL_TOP, cost_as_text
+from hlo_lsp.reports.module_report import main_region
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -23,9 +24,8 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     document = load(options.file, settings_of(options))
-    region = next((region for region in document.regions if not region.module.is_excerpt), document.regions[0])
     with collector.bulk():
-        report = CostReport(document, region, loops_once=options.loops_once)
+        report = CostReport(document, main_region(document), loops_once=options.loops_once)
         if options.format == "json":
             print(json.dumps(report.as_json(options.top), indent=2))
         else:

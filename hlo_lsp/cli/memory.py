@@ -8,6 +8,7 @@ from hlo_lsp.cli.options import CLEAN, add_verifier_flags, at_least, load, setti
 from hlo_lsp.document import collector
 from hlo_lsp.reports.memory import MemoryReport
 from hlo_lsp.reports.memory_text import USUAL_TOP, memory_as_text
+from hlo_lsp.reports.module_report import main_region
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -21,9 +22,8 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     document = load(options.path, settings_of(options))
-    region = next((region for region in document.regions if not region.module.is_excerpt), document.regions[0])
     with collector.bulk():
-        report = MemoryReport(document, region)
+        report = MemoryReport(document, main_region(document))
         if options.format == "json":
             print(json.dumps(report.as_json(options.top), indent=2))
         else:

@@ -30,6 +30,7 @@ class Settings:
     """Whether HLO inside C++, Python and Markdown is read."""
     operand_shape_hints: bool = True
     result_shape_hints: bool = True
+    code_lenses: bool = True
 
     def options(self, defaults: Options) -> Options:
         return replace(defaults, **{name: on for name in SWITCHES if (on := getattr(self, name)) is not None})

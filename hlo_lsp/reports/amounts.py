@@ -1,9 +1,10 @@
-"""Amounts of work in words. What is unknown never reads as nothing."""
+"""Amounts of work and memory in words. What is unknown never reads as nothing."""
 
 from collections.abc import Sequence
 
 from hlo_lsp.analysis.cost.collectives import Collective
 from hlo_lsp.analysis.cost.work import Work
+from hlo_lsp.analysis.memory.usage import Memory
 from hlo_lsp.text.wording import byte_size, count
 
 _PREFIXES = ("", "k", "M", "G", "T", "P", "E")
@@ -14,6 +15,15 @@ def rounded(number: int) -> str:
     nearest = float(f"{number:.3g}")
     power = min((len(f"{nearest:.0f}") - 1) // 3, len(_PREFIXES) - 1)
     return f"{nearest / 1000**power:g}{_PREFIXES[power]}"
+
+
+def peak_phrase(memory: Memory) -> str:
+    if memory.peak is None:
+        return "unknown"
+    size = byte_size(memory.peak.bytes)
+    if not memory.is_scheduled:
+        return f"{size} (an estimate{' of a part' if memory.gaps else ''})"
+    return f"at least {size}" if memory.gaps else size
 
 
 def flops_figure(work: Work) -> str:

@@ -7,27 +7,20 @@ from hlo_lsp.analysis.cost.pricing import output_of
 from hlo_lsp.analysis.cost.work import Times, Work
 from hlo_lsp.analysis.devices import devices_of
 from hlo_lsp.analysis.patience import pause
-from hlo_lsp.codes import Severity
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.ops.traits import Runs
+from hlo_lsp.reports.module_report import Json, ModuleReport
 from hlo_lsp.reports.places import place_as_json, value_as_json
-from hlo_lsp.syntax.statements import ModuleHeader
 from hlo_lsp.text.wording import count
 
-Json = dict[str, object]
 
-
-class CostReport:
+class CostReport(ModuleReport):
     def __init__(self, document: Document, region: LiveRegion, *, loops_once: bool = False) -> None:
-        self.document, self.region, self.loops_once = document, region, loops_once
+        super().__init__(document, region)
+        self.loops_once = loops_once
         self.cost = cost_of(region.module, loops_once)
-
-    @property
-    def module_name(self) -> str | None:
-        header = self.region.module.header()
-        return header.statement.name if header and isinstance(header.statement, ModuleHeader) else None
 
     def charges(self) -> list[Charge]:
         return sorted(self.cost.charges(), key=_by_work)
@@ -55,12 +48,7 @@ class CostReport:
         elif not module.marked_entries() and (others := len(module.computations()) - len(cost.bodies)):
             left_out = f"{count(others, 'computation')} that it does not call"
             notes.append(f"No computation is marked ENTRY, so the last counts, without {left_out}.")
-        if any(severity is Severity.ERROR for _, severity in self.region.graded()):
-            notes.append("The module has errors, so a figure may be wrong; hlo-lsp check lists them.")
-        if len(regions := self.document.regions) > 1:
-            which = f"number {regions.index(self.region) + 1}, from line {self.region.first_line + 1}"
-            notes.append(f"The text holds {len(regions)} modules or excerpts; this is about {which}.")
-        return notes
+        return [*notes, *self.notes_on_text()]
 
     def totals(self) -> Json:
         work, devices = self.cost.work, devices_of(self.region.module)

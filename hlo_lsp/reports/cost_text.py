@@ -23,6 +23,11 @@ USUAL_TOP = 8
 _INSTRUCTION = ("Line", "Instruction", "Opcode", "Shape", "Source")
 
 
+def headline(report: CostReport) -> str:
+    answer = f"{report.module_name or report.document.path}: {work_phrase(report.cost.work)}"
+    return f"{answer}; {collectives_phrase(collectives)}" if (collectives := report.exchanges()) else answer
+
+
 def cost_as_text(report: CostReport, top: int | None = None, *, colour: bool = False) -> str:
     return "\n\n".join(_Writer(report, top or USUAL_TOP, colour).sections())
 
@@ -34,10 +39,7 @@ class _Writer:
 
     def sections(self) -> Iterator[str]:
         report = self._report
-        answer = f"{report.module_name or report.document.path}: {work_phrase(self._total)}"
-        if collectives := report.exchanges():
-            answer += f"; {collectives_phrase(collectives)}"
-        yield "\n".join(map(printable, [answer, *report.notes()]))
+        yield "\n".join(map(printable, [headline(report), *report.notes()]))
 
         if any(line.frame for line in report.line_costs()):
             heading: Sequence[str] = ("FLOPs", "Share", "Accessed", "Collectives", "Source")
@@ -50,7 +52,7 @@ class _Writer:
         heading = ("Accessed", "Share", "FLOPs", "Runs", *_INSTRUCTION)
         yield from self._list("Most bytes accessed", heading, 5, moving, self._by_bytes)
         heading = ("In all", "Result", "Runs", "Group", "Axes", *_INSTRUCTION)
-        yield from self._list("Collectives", heading, 6, collectives, self._collective)
+        yield from self._list("Collectives", heading, 6, report.exchanges(), self._collective)
         yield from self._list("Unknown", ("Line", "Instruction", "Why", "Source"), 1, report.cost.unknown, self._doubt)
 
     def _list(

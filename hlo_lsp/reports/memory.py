@@ -11,27 +11,19 @@ from hlo_lsp.analysis.memory.usage import LiveBuffer, Peak, by_line, memory_of
 from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, own_bytes
 from hlo_lsp.analysis.patience import pause
 from hlo_lsp.analysis.sources import Frame
-from hlo_lsp.codes import Severity
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.sizes import stored_bytes
 from hlo_lsp.module.graph import Instruction, parameter_number
+from hlo_lsp.reports.module_report import Json, ModuleReport
 from hlo_lsp.reports.places import instruction_as_json, place_as_json, value_as_json
-from hlo_lsp.syntax.statements import ModuleHeader
-
-Json = dict[str, object]
 
 
-class MemoryReport:
+class MemoryReport(ModuleReport):
     def __init__(self, document: Document, region: LiveRegion) -> None:
-        self.document, self.region = document, region
+        super().__init__(document, region)
         self.memory = memory_of(region.module)
-
-    @property
-    def module_name(self) -> str | None:
-        header = self.region.module.header()
-        return header.statement.name if header and isinstance(header.statement, ModuleHeader) else None
 
     @cached_property
     def at_peak(self) -> list[LiveBuffer]:
@@ -57,12 +49,7 @@ class MemoryReport:
                 "This is an estimate from the order of the text, since the module is not scheduled; fusion will lower"
                 " it. For an exact figure, use compiled.as_text() or the dump named *after_optimizations.txt."
             )
-        if any(severity is Severity.ERROR for _, severity in self.region.graded()):
-            notes.append("The module has errors, so a figure may be wrong; hlo-lsp check lists them.")
-        if len(regions := self.document.regions) > 1:
-            which = f"number {regions.index(self.region) + 1}, from line {self.region.first_line + 1}"
-            notes.append(f"The text holds {len(regions)} modules or excerpts; this is about {which}.")
-        return notes
+        return [*notes, *self.notes_on_text()]
 
     def totals(self) -> Json:
         memory, peak = self.memory, self.memory.peak

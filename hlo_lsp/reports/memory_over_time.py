@@ -5,7 +5,8 @@ from itertools import pairwise
 
 from hlo_lsp.analysis.memory.usage import by_line
 from hlo_lsp.errors import NoAnswer
-from hlo_lsp.reports.memory import Json, MemoryReport, lines_as_json
+from hlo_lsp.reports.memory import MemoryReport, lines_as_json
+from hlo_lsp.reports.module_report import Json
 
 USUAL_POINTS = 1000
 FEWEST_POINTS = 4

@@ -16,6 +16,13 @@ def headline(report: MemoryReport) -> str:
     return f"{report.module_name or report.document.path}: {answer}"
 
 
+def summary(report: MemoryReport) -> str:
+    """The answer and its three largest causes, on one line."""
+    causes = [f"{byte_size(size)} from {frame}" for frame, size in by_line(report.at_peak)[:3] if frame]
+    causes = causes or [f"{byte_size(buffer.bytes)} in {buffer.instruction}" for buffer in report.at_peak[:3]]
+    return "; ".join([headline(report), *causes])
+
+
 def memory_as_text(report: MemoryReport, top: int | None = None, *, colour: bool = False) -> str:
     top = top or USUAL_TOP
     lines = [(byte_size(size), str(frame or "(no source)")) for frame, size in by_line(report.at_peak)[:top]]

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,16 +11,19 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequestCancelled
 from pygls.uris import from_fs_path, to_fs_path
 
+from hlo_lsp.analysis.patience import giving_way
 from hlo_lsp.document import collector
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.files import UnreadableFile, read_text
+from hlo_lsp.document.region import LiveRegion, Place
 from hlo_lsp.dumps.folder import Reader
 from hlo_lsp.errors import NoAnswer
+from hlo_lsp.reports.module_report import main_region
 from hlo_lsp.server.convert import Converter
 from hlo_lsp.server.progress import Cancelled, reporting
 from hlo_lsp.server.requests import INSTALLERS, Request
 from hlo_lsp.server.server import HloServer
-from hlo_lsp.server.session import Session
+from hlo_lsp.server.session import Overtaken, Session
 from hlo_lsp.text.safety import printable
 
 T = TypeVar("T")
@@ -43,9 +46,7 @@ class Call:
 
     @property
     def path(self) -> Path:
-        if path := _path_of(self.uri):
-            return path
-        raise NoAnswer("this document is not a file on the server's disk")
+        return file_at(self.uri)
 
     @property
     def position(self) -> types.Position:
@@ -66,9 +67,8 @@ class Call:
 
     def read(self, path: Path) -> str:
         """The editor's text where the file is open."""
-        if self.is_cancelled:
-            raise Cancelled
-        text = _ask(self.open_files.get(path), lambda document, _: "\n".join(document.lines))
+        self._check()
+        text = self._ask_open(self.open_files.get(path), lambda document, _: "\n".join(document.lines))
         return read_text(path) if text is None else text
 
     @contextmanager
@@ -85,20 +85,51 @@ class Call:
         with reporting(self.server, title, is_cancellable=True) as report:
             yield read
 
-    def ask(self, title: str, question: Callable[[Document, Converter], T]) -> T:
-        """Asks about the open document, or else about the file."""
-        if (answer := _ask(self.server.sessions.get(self.uri), question)) is not None:
+    def ask(self, title: str, question: Callable[[Document, Converter], T], uri: str | None = None) -> T:
+        """Asks about the open document, or else about the file. An analysis that meets an edit starts again."""
+        uri = uri or self.uri
+        if (answer := self._ask_open(self.server.sessions.get(uri), question)) is not None:
             return answer
 
         def progress(done: float) -> None:
-            if self.is_cancelled:
-                raise Cancelled
+            self._check()
             report(done)
 
-        self.leaves_garbage = True
-        with reporting(self.server, title, is_cancellable=True) as report, collector.bulk():
-            document = Document(self.read(self.path), str(self.path), self.server.settings, progress)
-        return question(document, Converter(self.uri, document.lines, self.server.encoding))
+        path, self.leaves_garbage = file_at(uri), True
+        with reporting(self.server, title, is_cancellable=True) as report, collector.bulk(), giving_way(self._check):
+            document = Document(self.read(path), str(path), self.server.settings, progress)
+            return question(document, Converter(uri, document.lines, self.server.encoding))
+
+    def ask_module(self, title: str, question: Callable[[Document, LiveRegion, Place | None], T]) -> T:
+        """Asks about the module at the position, or else the first."""
+        position = self.position if self.argument.get("position") else None
+
+        def answer(document: Document, convert: Converter) -> T:
+            place = document.place(convert.from_position(position)) if position else None
+            return question(document, place.region if place else main_region(document), place)
+
+        return self.ask(title, answer)
+
+    def _ask_open(self, session: Session | None, question: Callable[[Document, Converter], T]) -> T | None:
+        while session:
+            try:
+                answer = session.analyse(question, self._check)
+            except RuntimeError:  # It has been closed meanwhile.
+                break
+            with suppress(Overtaken):
+                return answer.result()
+        return None
+
+    def _check(self) -> None:
+        if self.is_cancelled:
+            raise Cancelled
+
+    def number(self, name: str, least: int) -> int | None:
+        """A field that may be left out."""
+        given = self.argument.get(name)
+        if given is None or (type(given) is int and given >= least):
+            return given
+        raise JsonRpcInvalidParams(f"{name} takes a number from {least} up")
 
     def announce(self, message: str) -> None:
         if self.shows:
@@ -156,12 +187,10 @@ def command_action(request: Request[types.CodeActionParams], title: str, name: s
     return types.CodeAction(title, command=types.Command(title=title, command=name, arguments=[argument]))
 
 
-def _ask(session: Session | None, question: Callable[[Document, Converter], T]) -> T | None:
-    try:
-        answer = session and session.ask(question)
-    except RuntimeError:  # It has been closed meanwhile.
-        return None
-    return answer.result() if answer else None
+def file_at(uri: str) -> Path:
+    if path := _path_of(uri):
+        return path
+    raise NoAnswer("this document is not a file on the server's disk")
 
 
 def _path_of(uri: str) -> Path | None:

@@ -48,10 +48,12 @@ class HloServer(Connection):
                 self._redraw()
 
     def _redraw(self) -> None:
-        """An editor asks again for hints and colours after an edit, but after new settings only if told to."""
+        """An editor asks again for hints, lenses and colours after an edit, but after new settings only if told to."""
         workspace = self.client_capabilities.workspace if self.sessions else None
         if workspace and workspace.inlay_hint and workspace.inlay_hint.refresh_support:
             self.workspace_inlay_hint_refresh(None)
+        if workspace and workspace.code_lens and workspace.code_lens.refresh_support:
+            self.workspace_code_lens_refresh(None)
         if workspace and workspace.semantic_tokens and workspace.semantic_tokens.refresh_support:
             self.workspace_semantic_tokens_refresh(None)
 
@@ -67,4 +69,4 @@ class HloServer(Connection):
 
 
 def _appearance(settings: Settings) -> tuple[bool, ...]:
-    return settings.embedded, settings.operand_shape_hints, settings.result_shape_hints
+    return settings.embedded, settings.operand_shape_hints, settings.result_shape_hints, settings.code_lenses

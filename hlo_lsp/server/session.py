@@ -1,10 +1,12 @@
 """One open document. Its edits and requests run in order, on a thread of its own.
 
-So a request sees exactly the edits sent before it, and a large file holds up no other.
+So a request sees exactly the edits sent before it, and a large file holds up no other. Only an analysis is not
+waited for: wherever it pauses, it lets the requests behind it go first, and it ends if an edit has come.
 """
 
 import logging
 import threading
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -13,6 +15,7 @@ from typing import TypeVar
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from hlo_lsp.analysis.patience import giving_way
 from hlo_lsp.codes import INTERNAL_ERROR, Code
 from hlo_lsp.document import collector
 from hlo_lsp.document.diagnostics import OUT_OF_SYNC, Diagnostic
@@ -35,17 +38,24 @@ class _Closed(Exception):
     """Ends the work on a document that is no longer wanted."""
 
 
+class Overtaken(Exception):
+    """An analysis has given way to an edit."""
+
+
 class Session:
     def __init__(self, connection: Connection, item: types.TextDocumentItem) -> None:
         self.uri, self.version = item.uri, item.version
         self.edits_received = 0
         """Work that began at a lower count is stale."""
+        self._edits_applied = 0
+        self._questions: deque[Callable[[], None]] = deque()
+        """Those still to be answered: in their turn, or when an analysis pauses."""
         self._connection, self._language = connection, str(getattr(item.language_id, "value", item.language_id))
         self._document: Document | None = None
         self._trouble: tuple[Code, str] | None = None
         """Why there is no document."""
-        self._is_current = self._is_large = self._is_closed = False
-        self._publishing = threading.Lock()
+        self._is_current = self.is_large = self._is_closed = False
+        self._publishing, self._queueing = threading.Lock(), threading.Lock()
         self._worker = ThreadPoolExecutor(max_workers=1)
         self._update(item.version, lambda: self._load(item.text))
 
@@ -66,11 +76,49 @@ class Session:
         self._worker.shutdown(wait=False)
 
     def ask(self, question: Callable[[Document, Converter], T]) -> Future[T | None]:
+        """For a question that is soon answered."""
+        future: Future[T | None] = Future()
+
+        def answer() -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    with giving_way(lambda: None):
+                        future.set_result(self._answer(question))
+                except Exception as error:
+                    future.set_exception(error)
+
+        def in_turn() -> None:
+            if self._questions and self._questions[0] is answer:
+                self._questions.popleft()()
+
+        with self._queueing:
+            self._questions.append(answer)
+            self._worker.submit(in_turn)
+        return future
+
+    def analyse(
+        self, question: Callable[[Document, Converter], T], check: Callable[[], None] = lambda: None
+    ) -> Future[T | None]:
+        """For one that may take long. It ends with `Overtaken`, or with what `check` raises."""
+
+        def pause() -> None:
+            check()
+            # Counted first, so that none of them can have come after an edit that the test misses.
+            waiting = len(self._questions)
+            if self.edits_received != self._edits_applied:
+                raise Overtaken
+            for _ in range(waiting):
+                self._questions.popleft()()
+
         def answer() -> T | None:
-            document = None if self._is_closed else self._current()
-            return question(document, self._converter(document.lines)) if document else None
+            with giving_way(pause), collector.bulk(self.is_large):
+                return self._answer(question)
 
         return self._worker.submit(answer)
+
+    def _answer(self, question: Callable[[Document, Converter], T]) -> T | None:
+        document = None if self._is_closed else self._current()
+        return question(document, self._converter(document.lines)) if document else None
 
     def _update(self, version: object, step: Callable[[], None]) -> None:
         self.version = version if isinstance(version, int) else self.version
@@ -81,6 +129,7 @@ class Session:
             self._send(self.version, [self._notice(INTERNAL_ERROR, _NO_THREAD)])
 
     def _run_update(self, version: int, number: int, step: Callable[[], None]) -> None:
+        self._edits_applied = number
         try:
             step()
             self._is_current = False
@@ -96,9 +145,9 @@ class Session:
 
     def _load(self, text: str) -> None:
         path = to_fs_path(self.uri) or self.uri
-        self._is_large |= len(text) > _LARGE
+        self.is_large |= len(text) > _LARGE
         is_slow = len(text) > _SLOW_TO_OPEN
-        with collector.bulk(self._is_large), reporting(self._connection, "Checking HLO", is_wanted=is_slow) as report:
+        with collector.bulk(self.is_large), reporting(self._connection, "Checking HLO", is_wanted=is_slow) as report:
 
             def progress(done: float) -> None:
                 if self._is_closed:
@@ -154,5 +203,5 @@ class Session:
 
     def _release(self) -> None:
         self._document = None
-        if self._is_large:
+        if self.is_large:
             collector.reclaim()

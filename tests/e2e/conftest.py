@@ -8,9 +8,10 @@ from pytest_lsp import ClientServerConfig, LanguageClient, client_capabilities, 
 
 
 def make_client():
-    """pytest-lsp's editor profiles claim to take this request, but its client does not."""
+    """pytest-lsp's editor profiles claim to take these requests, but its client does not."""
     made = make_test_lsp_client()
     made.feature(types.WORKSPACE_SEMANTIC_TOKENS_REFRESH)(lambda _: None)
+    made.feature(types.WORKSPACE_CODE_LENS_REFRESH)(lambda _: None)
     return made
 
 

@@ -62,7 +62,7 @@ def _overwrites_in(body: Computation, known: _FusedRoutes) -> Iterator[Route]:
 
 
 def may_take_over(instruction: Instruction, index: ShapeIndex, operand: int) -> bool:
-    """Whether a part of its result may be written over an operand of the same shape, which it reads for the last time."""
+    """Whether a part of its result may be written over an operand of the same shape that dies there."""
     if body := _body(instruction):
         parameter = next((p for p in body.parameters() if parameter_number(p) == operand), None)
         return parameter is not None and _is_read_in_step(instruction, parameter)

@@ -285,7 +285,7 @@ class _Tracer:
 
 
 def _handed_on(instruction: Instruction, operands: Operands) -> dict[ShapeIndex, Value]:
-    given = {}
+    given: dict[ShapeIndex, Value] = {}
     for route in forwarded(instruction):
         if value := _part(operands, route.operand, route.source):
             if route.is_copy:  # The copy of a tuple points to the same elements.

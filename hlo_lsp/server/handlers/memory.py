@@ -2,17 +2,16 @@
 
 from collections.abc import Callable
 
-from pygls.exceptions import JsonRpcInvalidParams
-
 from hlo_lsp.analysis.memory.values import DEVICE_MEMORY
 from hlo_lsp.analysis.selection import outermost
 from hlo_lsp.document.document import Document
-from hlo_lsp.document.region import Place
+from hlo_lsp.document.region import LiveRegion, Place
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.module.graph import Instruction
-from hlo_lsp.reports.memory import Json, MemoryReport
+from hlo_lsp.reports.memory import MemoryReport
 from hlo_lsp.reports.memory_over_time import FEWEST_POINTS, USUAL_POINTS, moment_as_json, timeline_as_json
-from hlo_lsp.reports.memory_text import headline
+from hlo_lsp.reports.memory_text import summary
+from hlo_lsp.reports.module_report import Json
 from hlo_lsp.server.commands import Call, command
 from hlo_lsp.server.convert import Converter
 from hlo_lsp.text.safety import printable
@@ -22,24 +21,34 @@ REPORT, OVER_TIME, AT = "hlo.memory", "hlo.memory.overTime", "hlo.memory.at"
 
 @command(REPORT)
 def report(call: Call) -> object:
-    top = _number(call, "top", least=1)
+    top = call.number("top", least=1)
 
     def answer(report: MemoryReport, _: Place | None) -> Json:
-        call.announce(printable(headline(report)))
-        return report.as_json(top)
+        result = report.as_json(top)
+        if call.shows:
+            _present(call, report)
+        return result
 
     return _ask(call, answer)
 
 
+def _present(call: Call, report: MemoryReport) -> None:
+    """For an editor that has no view of its own."""
+    if peak := report.memory.peak:
+        convert = Converter(call.uri, report.document.lines, call.server.encoding)
+        call.show(call.uri, convert.range(report.region.range_of(peak.instruction)))
+    call.announce(printable(summary(report)))
+
+
 @command(OVER_TIME)
 def over_time(call: Call) -> object:
-    space, points = _space(call), _number(call, "points", least=FEWEST_POINTS) or USUAL_POINTS
+    space, points = _space(call), call.number("points", least=FEWEST_POINTS) or USUAL_POINTS
     return _ask(call, lambda report, _: timeline_as_json(report, space, points))
 
 
 @command(AT)
 def at_a_moment(call: Call) -> object:
-    space, moment, top = _space(call), _number(call, "moment", least=0), _number(call, "top", least=1)
+    space, moment, top = _space(call), call.number("moment", least=0), call.number("top", least=1)
 
     def answer(report: MemoryReport, place: Place | None) -> Json:
         return moment_as_json(report, space, _moment_of(report, place) if moment is None else moment, top)
@@ -48,17 +57,10 @@ def at_a_moment(call: Call) -> object:
 
 
 def _ask(call: Call, question: Callable[[MemoryReport, Place | None], Json]) -> Json:
-    """About the module at the position, or else the first."""
-    position = call.position if call.argument.get("position") else None
+    def answer(document: Document, region: LiveRegion, place: Place | None) -> Json:
+        return {"uri": call.uri} | question(MemoryReport(document, region), place)
 
-    def answer(document: Document, convert: Converter) -> Json:
-        if not document.regions:
-            raise NoAnswer("this document holds no HLO")
-        place = document.place(convert.from_position(position)) if position else None
-        first = next((region for region in document.regions if not region.module.is_excerpt), document.regions[0])
-        return {"uri": call.uri} | question(MemoryReport(document, place.region if place else first), place)
-
-    return call.ask("Counting memory", answer)
+    return call.ask_module("Counting memory", answer)
 
 
 def _moment_of(report: MemoryReport, place: Place | None) -> int:
@@ -70,11 +72,4 @@ def _moment_of(report: MemoryReport, place: Place | None) -> int:
 
 
 def _space(call: Call) -> int:
-    return _number(call, "space", least=0) or DEVICE_MEMORY
-
-
-def _number(call: Call, name: str, least: int) -> int | None:
-    number = call.argument.get(name)
-    if number is None or (type(number) is int and number >= least):
-        return number
-    raise JsonRpcInvalidParams(f"{name} takes a number from {least} up")
+    return call.number("space", least=0) or DEVICE_MEMORY

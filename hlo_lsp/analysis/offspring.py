@@ -1,0 +1,88 @@
+"""From a line of Python to the instructions that it made: the way back of `sources.py`."""
+
+import os
+import re
+from collections.abc import Collection
+from itertools import takewhile
+from operator import eq
+from pathlib import Path
+from typing import NamedTuple
+
+from hlo_lsp.analysis.patience import pause
+from hlo_lsp.analysis.sources import Source, is_in_library, source_of
+from hlo_lsp.module.flow import runs_of
+from hlo_lsp.module.graph import Computation, Instruction, Module, kept
+from hlo_lsp.ops.traits import Runs
+
+
+class Offspring(NamedTuple):
+    instruction: Instruction
+    is_direct: bool
+    """The reports charge it to this very line. If not, it was made in a function that the line calls."""
+    fusion: Instruction | None
+    """The fusion that holds it, and that as a whole comes from another line."""
+
+
+def offspring_of(module: Module, file: str, line: int) -> list[Offspring]:
+    """The direct ones first. `file` is as the module names it."""
+
+    def is_on_line(source: Source | None) -> bool:
+        return source is not None and any(frame.line == line and frame.file == file for frame in source.stack)
+
+    sources, found = _sources(module), []
+    for instruction, source in sources.items():
+        pause()
+        if source.frame and is_on_line(source):
+            fusion = next((caller for caller in instruction.computation.callers() if caller.is_fusion), None)
+            if not (fusion and is_on_line(sources.get(fusion))):
+                found.append(Offspring(instruction, source.frame[:2] == (file, line), fusion))
+    return sorted(found, key=lambda each: (not each.is_direct, each.fusion is not None))
+
+
+def name_in(module: Module, file: Path) -> str | None:
+    """What the module calls a file of this machine, though it may have been compiled on another."""
+    return _likest(file, {frame.file for source in _sources(module).values() for frame in source.stack})
+
+
+def _likest(file: Path, names: Collection[str]) -> str | None:
+    """The one whose path has the longest end in common with the file's."""
+    own = _parts(str(file))
+    shared = {name: len(list(takewhile(bool, map(eq, own, _parts(name))))) for name in names}
+    longest = max(shared.values(), default=0)
+    best = [name for name in names if shared[name] == longest]
+    whole = [name for name in best if len(_parts(name)) == longest]
+    if not longest or len(whole or best) > 1:
+        return None
+    if whole:
+        return whole[0]
+    return None if _is_a_namesake(file, best[0], longest) else best[0]
+
+
+def _is_a_namesake(file: Path, name: str, shared: int) -> bool:
+    """It is a library's file of the same name, or one that lies in another folder of this project."""
+    if shared == 1 and (is_in_library(name) or file.name == "__init__.py"):
+        return True
+    longer_end = Path(*reversed(_parts(name)[: shared + 1]))
+    return any(os.path.isfile(folder / longer_end) for folder in file.parents)
+
+
+def _parts(path: str) -> list[str]:
+    """From the file's name outwards, on any system."""
+    return [part for part in reversed(re.split(r"[/\\]", path)) if part not in ("", ".", "..") and ":" not in part]
+
+
+@kept
+def _sources(module: Module) -> dict[Instruction, Source]:
+    found = {}
+    for computation in module.scopes():
+        if not _is_applied_to_elements(computation):
+            for instruction in computation.instructions():
+                pause()
+                if instruction.opcode != "parameter" and (source := source_of(instruction)):
+                    found[instruction] = source
+    return found
+
+
+def _is_applied_to_elements(computation: Computation) -> bool:
+    """As a reducer is, which only repeats the line of its caller."""
+    return any(runs_of(caller) is Runs.PER_ELEMENT for caller in computation.calls()[:1])

@@ -1,0 +1,70 @@
+"""`hlo.instructionsFrom`: from a line of Python to its instructions, in open modules or in a dump folder."""
+
+import os
+from functools import partial
+from pathlib import Path
+
+from pygls.exceptions import JsonRpcInvalidParams
+
+from hlo_lsp.analysis.offspring import Offspring, name_in, offspring_of
+from hlo_lsp.document.document import Document
+from hlo_lsp.document.region import LiveRegion
+from hlo_lsp.dumps.folder import HOW_TO_DUMP, modules_in
+from hlo_lsp.errors import NoAnswer
+from hlo_lsp.reports.module_report import Json, module_name
+from hlo_lsp.server.commands import Call, command, file_at
+from hlo_lsp.server.convert import Converter
+
+_TITLE = "Looking for the instructions of a line of Python"
+
+
+@command("hlo.instructionsFrom")
+def instructions_from(call: Call) -> list[Json]:
+    question = partial(_in_document, file=call.path, line=call.position.line + 1, top=call.number("top", least=1))
+    modules = [module for uri in _searched(call) for module in call.ask(_TITLE, question, uri)]
+    return sorted(modules, key=lambda module: not module["instructions"])
+
+
+def _searched(call: Call) -> list[str]:
+    within = call.argument.get("within")
+    if within is None:
+        return list(call.server.sessions)
+    if not isinstance(within, str):
+        raise JsonRpcInvalidParams("within takes the URI of a module or of a dump folder")
+    if within in call.server.sessions or not os.path.isdir(file_at(within)):
+        return [within]
+    return list(map(call.uri_of, _last_dumps(call, file_at(within))))
+
+
+def _last_dumps(call: Call, folder: Path) -> list[Path]:
+    """Of each module that may name the file. Most are small ones of JAX's own, which need not be parsed."""
+    last = [dumps[-1].path for dumps in modules_in(folder).values()]
+    if not last:
+        raise NoAnswer(f"{folder} holds none of XLA's dumps; {HOW_TO_DUMP}")
+    name = call.path.name if call.path.name.isascii() else ""  # XLA escapes other letters.
+    with call.reading(_TITLE, len(last)) as read:
+        return [path for path in last if name in read(path)]
+
+
+def _in_document(document: Document, convert: Converter, *, file: Path, line: int, top: int | None) -> list[Json]:
+    modules: list[Json] = []
+    for region in document.regions:
+        if name := name_in(region.module, file):
+            found = offspring_of(region.module, name, line)
+            instructions = [_instruction(region, convert, each) for each in found[:top]]
+            about = {"uri": convert.uri, "module": module_name(region), "file": name}
+            modules.append({**about, "total": len(found), "instructions": instructions})
+    return modules
+
+
+def _instruction(region: LiveRegion, convert: Converter, found: Offspring) -> Json:
+    instruction = found.instruction
+    return {
+        "name": instruction.name,
+        "computation": instruction.computation.name,
+        "opcode": instruction.statement.opcode,
+        "shape": instruction.shape.text() if instruction.shape else None,
+        "range": convert.plain_range(region.range_of(instruction)),
+        "isDirect": found.is_direct,
+        "fusion": found.fusion.name if found.fusion else None,
+    }
