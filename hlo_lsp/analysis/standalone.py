@@ -1,9 +1,7 @@
 """Writes a selection as a module of its own, in the words of the original."""
 
-import json
-import re
-from collections.abc import Collection, Iterator
-from itertools import count
+from collections.abc import Collection, Iterator, Mapping
+from itertools import count, pairwise
 
 from hlo_lsp.analysis.selection import Selection, is_nested
 from hlo_lsp.analysis.sources import written_source
@@ -12,17 +10,14 @@ from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.document.settings import OFF
 from hlo_lsp.module.graph import Computation, Instruction, Node, in_order
 from hlo_lsp.ops.options import SWITCHES
-from hlo_lsp.syntax.outline import Outline, outline
+from hlo_lsp.syntax.outline import outline
+from hlo_lsp.syntax.printer import INDENT, print_part, print_statement, quoted
 from hlo_lsp.syntax.statements import Anonymous, ModuleHeader
-from hlo_lsp.syntax.token_stream import trimmed
+from hlo_lsp.syntax.token_stream import TokenKind, tokens_of, within, without_comments
 from hlo_lsp.text.positions import Span
 
 _OF_ANY_ENTRY = ("is_scheduled", "replica_count", "num_partitions")
 """The attributes of a module that say nothing about its parameters and result."""
-_FRAME_ID = re.compile(r'"(?:[^"\\]|\\.)*"|(stack_frame_id=\d+)')
-_ROOT = re.compile(r"^ROOT\s+")
-
-_Change = tuple[Span, str]
 
 
 def print_module(region: LiveRegion, selection: Selection, faulty: Collection[Node]) -> str:
@@ -44,8 +39,7 @@ def _header(region: LiveRegion, selection: Selection) -> str:
         return "HloModule extracted"
     if selection.is_whole and selection.computation.is_entry:
         return _text(node)
-    kept = (spans for spans in outline(statement).attributes if spans.name in _OF_ANY_ENTRY)
-    return f"HloModule {statement.name}" + "".join(f", {a.name}={a.value.of(statement.text)}" for a in kept)
+    return _text(node, without=statement.attributes.values.keys() - _OF_ANY_ENTRY)
 
 
 def _directive(region: LiveRegion) -> str:
@@ -54,16 +48,17 @@ def _directive(region: LiveRegion) -> str:
     words = [f"target={target}"] if target != "generic" or settings.target != "auto" else []
     for switch in SWITCHES:
         if (is_on := getattr(region.options, switch)) or getattr(settings, switch) is not None:
-            words.append("no-" * (not is_on) + switch.replace("_", "-"))
-    words += ["no-verify"] * (not settings.verify)
+            words.append(("" if is_on else "no-") + switch.replace("_", "-"))
+    if not settings.verify:
+        words.append("no-verify")
     grades = sorted((code, grade) for code, grade in settings.rules.items() if code in CODES)
     words += [f"{'disable' if grade == OFF else grade}={code}" for code, grade in grades]
     return f"// hlo-lsp: {' '.join(words)}" if words else ""
 
 
 def _computation(computation: Computation) -> str:
-    header = re.sub(r"^ENTRY\s+", "", _text(computation.header)) if computation.header else ""
-    members = (_instruction(member) for member in computation.instructions() if not is_nested(member))
+    header = _text(computation.header).removeprefix("ENTRY ") if computation.header else ""
+    members = (_text(each, _source_in_place(each)) for each in computation.instructions() if not is_nested(each))
     return _block(header, members, _end(computation))
 
 
@@ -72,7 +67,7 @@ def _end(computation: Computation) -> str:
 
 
 def _block(header: str, lines: Iterator[str], end: str) -> str:
-    return "\n".join([header, *(f"  {line}" for line in lines), end])
+    return "\n".join([header, *(INDENT + line for line in lines), end])
 
 
 def _body(selection: Selection, faulty: Collection[Node]) -> Iterator[str]:
@@ -83,13 +78,21 @@ def _body(selection: Selection, faulty: Collection[Node]) -> Iterator[str]:
         if instruction in inputs:
             yield _as_parameter(instruction, next(numbers), with_sharding=instruction not in faulty)
         elif not is_nested(instruction):
-            spans = outline(instruction.statement)
-            changes = _predecessors_among(selection.kept, instruction, spans)
-            if instruction.opcode == "parameter" and spans.arguments:
-                changes.append((spans.arguments, str(next(numbers))))
-            text = _instruction(instruction, changes)
-            name = "%result = " * instruction.statement.is_unnamed
-            yield "ROOT " * (instruction is selection.root) + name + _ROOT.sub("", text)
+            yield _kept_line(selection, instruction, numbers)
+
+
+def _kept_line(selection: Selection, instruction: Instruction, numbers: Iterator[int]) -> str:
+    spans, changes = outline(instruction.statement), _source_in_place(instruction)
+    if instruction.opcode == "parameter" and spans.arguments:
+        changes[spans.arguments] = str(next(numbers))
+    predecessors = _predecessors_among(selection.kept, instruction)
+    if predecessors and (attribute := spans.attribute("control-predecessors")):
+        changes[attribute.value] = "{" + ", ".join(predecessors) + "}"
+    text = _text(instruction, changes, without=() if predecessors else ("control-predecessors",))
+    text = text.removeprefix("ROOT ")
+    if instruction.statement.is_unnamed:
+        text = f"%result = {text}"
+    return f"ROOT {text}" if instruction is selection.root else text
 
 
 def _typed_strangers(selection: Selection) -> dict[str, str]:
@@ -102,45 +105,32 @@ def _typed_strangers(selection: Selection) -> dict[str, str]:
 
 def _as_parameter(operand: Instruction, number: int, *, with_sharding: bool) -> str:
     sharding = outline(operand.statement).attribute("sharding") if with_sharding else None
-    attributes = f", sharding={sharding.value.of(operand.statement.text)}" if sharding else ""
+    attributes = f", {print_part(operand.statement, Span(sharding.key.start, sharding.value.end))}" if sharding else ""
     return f"%{operand.name} = {operand.shape!r} parameter({number}){attributes}"
 
 
-def _predecessors_among(kept: Collection[Instruction], instruction: Instruction, spans: Outline) -> list[_Change]:
-    """Drops the control predecessors that are left out. One that was undefined stays, as the fault that it is."""
-    attribute, text = spans.attribute("control-predecessors"), instruction.statement.text
-    if not attribute:
-        return []
-    written = zip(attribute.items, instruction.statement.predecessors, strict=False)
-    names = [span.of(text) for span, name in written if (found := instruction.resolve(name)) is None or found in kept]
-    if names:
-        return [(attribute.value, "{" + ", ".join(names) + "}")]
-    return [(Span(text.rfind(",", 0, attribute.key.start), attribute.value.end), "")]
+def _predecessors_among(kept: Collection[Instruction], instruction: Instruction) -> list[str]:
+    """One that was undefined stays, as the fault that it is."""
+    statement = instruction.statement
+    attribute = outline(statement).attribute("control-predecessors")
+    written = zip(attribute.items if attribute else (), statement.predecessors, strict=False)
+    spans = (span for span, name in written if (found := instruction.resolve(name)) is None or found in kept)
+    return [span.of(statement.text) for span in spans]
 
 
-def _instruction(instruction: Instruction, changes: Collection[_Change] = ()) -> str:
-    return _text(instruction, [*changes, *_source_in_place(instruction)])
-
-
-def _source_in_place(instruction: Instruction) -> list[_Change]:
+def _source_in_place(instruction: Instruction) -> dict[Span, str]:
     """Names the Python line itself, since the stack frame tables stay behind."""
-    text = instruction.statement.text
-    metadata = outline(instruction.statement).attribute("metadata") if "stack_frame_id=" in text else None
-    frame_id = metadata and next((f for f in _FRAME_ID.finditer(text, *metadata.value) if f[1]), None)
-    if not (metadata and frame_id):
-        return []
-    source, start = written_source(instruction), frame_id.start()
-    if not (source and source.stack) or "source_file=" in metadata.value.of(text):
-        return [(Span(start - (text[start - 1] == " "), frame_id.end()), "")]
-    file, line, _ = source.stack[0]
-    return [(Span(*frame_id.span()), f"source_file={json.dumps(file, ensure_ascii=False)} source_line={line}")]
+    statement = instruction.statement
+    metadata = outline(statement).attribute("metadata") if "stack_frame_id=" in statement.text else None
+    tokens = without_comments(within(tokens_of(statement), metadata.value)) if metadata else []
+    fields = {key.text: Span(key.start, value.end) for key, value in pairwise(tokens) if key.kind is TokenKind.KEY}
+    if not (frame_id := fields.get("stack_frame_id=")):
+        return {}
+    source = written_source(instruction)
+    if not (source and source.stack) or "source_file=" in fields:
+        return {frame_id: ""}
+    return {frame_id: f"source_file={quoted(source.stack[0].file)} source_line={source.stack[0].line}"}
 
 
-def _text(node: Node, changes: Collection[_Change] = ()) -> str:
-    text = node.statement.text
-    position, end = trimmed(text, node.statement.start, node.statement.end)
-    pieces = []
-    for span, replacement in sorted(changes):
-        pieces += [text[position : span.start], replacement]
-        position = span.end
-    return "".join(pieces) + text[position:end]
+def _text(node: Node, replacing: Mapping[Span, str] | None = None, without: Collection[str] = ()) -> str:
+    return print_statement(node.statement, replacing=replacing, without=without, comments=False, escapes=True)

@@ -5,7 +5,6 @@ import argparse
 from hlo_lsp.analysis.extraction import UNFAITHFUL, extract
 from hlo_lsp.cli.options import CLEAN, add_verifier_flags, at_least, complain, load, settings_of
 from hlo_lsp.dumps.naming import named
-from hlo_lsp.text.safety import printable
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -20,9 +19,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     region, instruction = named(load(options.file, settings_of(options)), options.name)
     extraction = extract(region, instruction, options.depth)
-    # In a string, which is where such characters may be, XLA reads these escapes as the same characters.
-    for line in extraction.text.removesuffix("\n").split("\n"):
-        print("\t".join(map(printable, line.split("\t"))))
+    print(extraction.text, end="")
     if not extraction.is_faithful:
         complain(UNFAITHFUL)
     return CLEAN

@@ -24,6 +24,7 @@ COMMANDS = {
     "graph": "print the instructions around one instruction, in Graphviz's DOT",
     "sizes": "list the largest values, with their padding and Python source",
     "cost": "count FLOPs, bytes accessed and collectives, by instruction and line of Python",
+    "format": "lay out HLO as XLA does, and keep every comment",
 }
 
 _COULD_NOT_RUN, _INTERRUPTED = 2, 130

@@ -1,9 +1,14 @@
-"""Reads files for the commands that work from disk."""
+"""Reads and writes files for the commands that work from disk."""
 
 import gzip
 import os
+import shutil
+import tempfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
+
+from hlo_lsp.errors import NoAnswer
 
 _HEAD = 4096
 
@@ -23,11 +28,16 @@ class NotText(UnreadableFile):
 
 
 def read_text(path: Path) -> str:
+    return decode(read_bytes(path), str(path))
+
+
+def read_bytes(path: Path) -> bytes:
+    """Unpacked, if it is named .gz."""
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
             head = file.read(_HEAD)
             decode(head, str(path))  # A vast binary file is refused before it is read.
-            return decode(head + file.read(), str(path))
+            return head + file.read()
     except gzip.BadGzipFile as error:
         raise NotText(path, "it is named .gz, but is not compressed with gzip, or is damaged") from error
     except (EOFError, zlib.error) as error:
@@ -36,12 +46,32 @@ def read_text(path: Path) -> str:
         raise UnreadableFile(path, error.strerror or error) from error
 
 
-def decode(data: bytes, name: str) -> str:
+def decode(data: bytes, name: str, errors: str = "replace") -> str:
     """A stray byte in a log or a comment costs only its own character."""
     if name.endswith((".pb", ".pb.gz")) or b"\0" in data:
         advice = "unpack it or name a gzip file .gz, save UTF-16 as UTF-8, or for protos use --xla_dump_hlo_as_text"
         raise NotText(name, f"it is binary, not UTF-8 text; {advice}")
-    return data.decode("utf-8-sig", "replace")
+    return data.decode("utf-8-sig", errors)
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """All or nothing. A symbolic link stays one, and the file keeps its mode, compression and if it can its owner."""
+    target = path.resolve()
+    if not (target.is_file() and os.access(target, os.W_OK)):
+        raise NoAnswer(f"cannot write {path}: it is read-only, or no regular file")
+    try:
+        with tempfile.TemporaryDirectory(prefix=".hlo-lsp-", dir=target.parent) as folder:
+            with (draft := Path(folder, "draft")).open("wb") as file:
+                file.write(gzip.compress(data, mtime=0) if path.suffix == ".gz" else data)
+                file.flush()
+                os.fsync(file.fileno())
+            if hasattr(os, "chown"):
+                with suppress(PermissionError):
+                    os.chown(draft, target.stat().st_uid, target.stat().st_gid)
+            shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise NoAnswer(f"cannot write {path}: {error.strerror or error}") from error
 
 
 def size_of(path: str | os.PathLike[str]) -> int:

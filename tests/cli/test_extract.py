@@ -18,5 +18,9 @@ def test_what_cannot_be_extracted(run):
 
 def test_control_characters_become_escapes(run):
     out = run("extract", "-", "neg", stdin=START.replace("jit(f)", "\x1b[2J")).out
-    assert 'op_name="\\x1b[2J/neg"' in out
+    assert 'op_name="\\033[2J/neg"' in out
     assert run("check", "-", stdin=out).status == 0
+
+
+def test_an_escape_does_not_swallow_the_digits_after_it(run):
+    assert 'op_name="\\001abc/neg"' in run("extract", "-", "neg", stdin=START.replace("jit(f)", "\x01abc")).out

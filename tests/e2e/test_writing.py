@@ -101,3 +101,12 @@ async def test_a_quick_fix_mends_the_example(client):
         start, end = ((position.line, position.character) for position in (edit.range.start, edit.range.end))
         left = await replace(client, start, end, edit.new_text, version)
     assert left == []
+
+
+async def test_formatting_a_document_and_a_range(client):
+    await open_text(client, "ENTRY e {\na = f32[] parameter(0)\n  b  = f32[] negate(a)\n}\n")
+    options = types.FormattingOptions(tab_size=8, insert_spaces=False)
+    whole = await client.text_document_formatting_async(types.DocumentFormattingParams(DOCUMENT, options))
+    assert [(edit.range.end.line, edit.new_text) for edit in whole] == [(1, "  "), (2, " ")]
+    part = types.DocumentRangeFormattingParams(DOCUMENT, lines(2, 3), options)
+    assert list(await client.text_document_range_formatting_async(part)) == [whole[1]]

@@ -14,6 +14,7 @@ from hlo_lsp.ir.tilings import shard_shape
 from hlo_lsp.module.flow import Slot, sources
 from hlo_lsp.module.graph import Computation, Instruction, in_order
 from hlo_lsp.syntax.outline import outline
+from hlo_lsp.syntax.printer import print_part
 from hlo_lsp.text.positions import Span
 from hlo_lsp.text.wording import count, shorten
 
@@ -64,16 +65,18 @@ def _defining_line(instruction: Instruction) -> str:
     spans = outline(statement)
 
     def part(span: Span | None) -> str:
-        text = statement.text[span.start : min(span.end, span.start + _LONGEST_LINE)] if span else ""
-        return shorten(" ".join(text.split()), _LONGEST_PART)
+        text = print_part(statement, Span(span.start, min(span.end, span.start + _LONGEST_LINE))) if span else ""
+        return shorten(" ".join(text[:_LONGEST_LINE].split()), _LONGEST_PART)
 
     if not (spans.opcode and spans.arguments):
         return part(spans.whole)
-    head = "ROOT " * statement.is_root + f"{part(spans.name)} = " * is_named(instruction)
+    head = f"{part(spans.name)} = " if is_named(instruction) else ""
+    if statement.is_root:
+        head = f"ROOT {head}"
     declared = statement.shape
     shape = shape_text(declared, _LONGEST_PART // 2) if declared and declared.is_tuple else part(spans.shape)
     shown = (part(Span(a.key.start, a.value.end)) for a in spans.attributes if a.name not in _BULKY_ATTRIBUTES)
-    operation = f"{shape} {part(spans.opcode)}({part(spans.arguments)})".strip()
+    operation = f"{shape} {part(Span(spans.opcode.start, spans.arguments.end))})".strip()
     return shorten(", ".join([head + operation, *shown]), _LONGEST_LINE)
 
 
