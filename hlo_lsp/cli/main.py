@@ -23,6 +23,7 @@ COMMANDS = {
     "extract": "print one instruction as a small module, for a bug report",
     "graph": "print the instructions around one instruction, in Graphviz's DOT",
     "sizes": "list the largest values, with their padding and Python source",
+    "memory": "find the peak of memory, and what holds it, by buffer and line of Python",
     "cost": "count FLOPs, bytes accessed and collectives, by instruction and line of Python",
     "format": "lay out HLO as XLA does, and keep every comment",
 }

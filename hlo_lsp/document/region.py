@@ -36,6 +36,13 @@ class Place(NamedTuple):
     offset: int
 
 
+class Comment(NamedTuple):
+    """An `hlo-lsp:` comment."""
+
+    line: Range
+    words: str
+
+
 class LiveRegion:
     def __init__(self, region: Region, file_name: str, settings: Settings, progress: Progress | None = None) -> None:
         self.file_name = file_name
@@ -83,13 +90,16 @@ class LiveRegion:
             self.verifier: Verifier = Verifier(self.module, self.options, rules, progress)
             self._setup = setup
 
-    def _with_directives(self, settings: Settings) -> Settings:
-        above = self._host_directive
-        comments = [(above.range(self.first_line), above.words)] if above else []
+    def comments(self) -> Iterator[Comment]:
+        """Those that bear on the settings here. A later word overrides an earlier one."""
+        if above := self._host_directive:
+            yield Comment(above.range(self.first_line), above.words)
         for line in self._directives:
             if found := DIRECTIVE.search(self.lines[line]):
-                comments.append((self._line_range(line), found[1]))
-        for where, words in comments:
+                yield Comment(self._line_range(line), found[1])
+
+    def _with_directives(self, settings: Settings) -> Settings:
+        for where, words in self.comments():
             for word in words.split():
                 try:
                     settings = with_directive(settings, word)

@@ -153,7 +153,7 @@ class _Completer:
         left = [pair for pair in declared_attributes(self.node).items() if pair[0] not in given]
         for name, attribute in sorted(left, key=lambda pair: not pair[1].is_required):
             detail = "required: " * attribute.is_required + shorten(attribute.type.description, 60)
-            texts = ("", "") if has_equals else (f"{name}=", attribute_template(name, attribute.type))
+            texts = ("", "") if has_equals else (f"{name}=", attribute_template(name, attribute))
             yield Item(name, ItemKind.ATTRIBUTE, detail, attribute.doc, *texts)
 
     def _values(self, kind: kinds.AttributeType) -> Iterator[Item]:

@@ -10,7 +10,6 @@ from hlo_lsp.features.common.declarations import nearby_outline
 from hlo_lsp.features.common.house_style import brief, layouts_near
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.graph import Instruction
-from hlo_lsp.syntax.statements import Anonymous
 from hlo_lsp.text.positions import Position, Range, position_at
 
 _MOST_ELEMENTS = 8
@@ -42,7 +41,7 @@ def _hints(region: LiveRegion, instruction: Instruction) -> Iterator[Hint]:
     if not (settings.operand_shape_hints and spans.arguments):
         return
     for place, name in zip(spans.operands, statement.operands, strict=False):
-        operand = None if place.shape or isinstance(name, Anonymous) else instruction.resolve(name)
+        operand = instruction.resolve(name) if place.name and not place.shape else None
         if operand and operand.shape:
             yield Hint(position_at(statement.text, place.whole.start, line), _label(operand.shape))
 

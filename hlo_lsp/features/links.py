@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from hlo_lsp.analysis.sources import Frame, row_stack, stack
@@ -45,8 +45,8 @@ class SourceFiles:
         """A path from another machine is known by its last parts: the file's name and at least one folder."""
         if name.replace("\\", "/").startswith("//"):  # Even a look at a network share would contact its host.
             return None
-        path = Path(name)
-        tails = [Path(*path.parts[-size:]) for size in range(min(len(path.parts) - 1, _DEEPEST_TAIL), 1, -1)]
+        path, parts = Path(name), PureWindowsPath(name).parts  # Which splits at either kind of slash.
+        tails = [Path(*parts[-size:]) for size in range(min(len(parts) - 1, _DEEPEST_TAIL), 1, -1)]
         candidates = (folder / tail for tail in (path, *tails) for folder in self._folders)
         files = filter(os.path.isfile, (*[path] * path.is_absolute(), *candidates))
         return next((file.as_uri() for file in files), None)

@@ -26,14 +26,16 @@ class Attribute:
     type: AttributeType
     doc: str
     is_required: bool
+    usual_value: str = ""
+    """For one that is optional, but that a new instruction will nearly always want."""
 
 
 def required(kind: AttributeType, doc: str) -> Attribute:
     return Attribute(kind, doc, is_required=True)
 
 
-def optional(kind: AttributeType, doc: str) -> Attribute:
-    return Attribute(kind, doc, is_required=False)
+def optional(kind: AttributeType, doc: str, usual_value: str = "") -> Attribute:
+    return Attribute(kind, doc, is_required=False, usual_value=usual_value)
 
 
 def one_of(*choices: str, any_case: bool = False) -> AttributeType:

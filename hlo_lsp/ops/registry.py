@@ -35,6 +35,8 @@ class Opcode:
     operands: tuple[str, ...] = ()
     """Their names. One that ends in `...` stands for any number of operands, none included."""
     attributes: Mapping[str, Attribute] = field(default_factory=dict)
+    optional_operands: frozenset[str] = frozenset()
+    """Those that a valid instruction can do without."""
     section: str = ""
     """Its heading's anchor in XLA's documentation."""
     infers_shape: bool = False
@@ -120,12 +122,14 @@ def opcode(
     doc: str = "",
     **details: Unpack[Details],
 ) -> Callable[[Rule], Rule]:
-    """Declares an opcode, with its operands' names separated by commas. The rule's docstring documents it."""
+    """Declares an opcode, with operands such as `lhs, rhs, [optional...]`. The rule's docstring documents it."""
 
     def declare(rule: Rule) -> Rule:
         text = " ".join((doc or rule.__doc__ or "").split())
-        names = tuple(operands.replace(",", " ").split())
-        OPCODES[name] = Opcode(name, text, rule, names, attributes or {}, **details)
+        written = operands.replace(",", " ").split()
+        names = tuple(operand.strip("[]") for operand in written)
+        optional = frozenset(names) - frozenset(written)
+        OPCODES[name] = Opcode(name, text, rule, names, attributes or {}, optional, **details)
         find_opcode.cache_clear()
         return rule
 

@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequestCancelled
-from pygls.uris import from_fs_path, to_fs_path
 
 from hlo_lsp.analysis.patience import giving_way
 from hlo_lsp.document import collector
@@ -24,6 +23,7 @@ from hlo_lsp.server.progress import Cancelled, reporting
 from hlo_lsp.server.requests import INSTALLERS, Request
 from hlo_lsp.server.server import HloServer
 from hlo_lsp.server.session import Overtaken, Session
+from hlo_lsp.server.uris import path_of, uri_of
 from hlo_lsp.text.safety import printable
 
 T = TypeVar("T")
@@ -63,7 +63,7 @@ class Call:
         return self.argument.get("show") is True
 
     def uri_of(self, path: Path) -> str:
-        return self.open_files[path].uri if path in self.open_files else from_fs_path(str(path)) or ""
+        return self.open_files[path].uri if path in self.open_files else uri_of(str(path))
 
     def read(self, path: Path) -> str:
         """The editor's text where the file is open."""
@@ -138,7 +138,7 @@ class Call:
     def show(self, uri: str, selection: types.Range | None = None) -> None:
         window = self.server.client_capabilities.window
         if not (window and window.show_document and window.show_document.support):
-            self.announce(printable(f"See {to_fs_path(uri)}") + (f":{selection.start.line + 1}" if selection else ""))
+            self.announce(printable(f"See {path_of(uri)}") + (f":{selection.start.line + 1}" if selection else ""))
         elif self.shows:
             self.server.window_show_document(types.ShowDocumentParams(uri, take_focus=True, selection=selection))
 
@@ -164,7 +164,7 @@ def command(name: str) -> Callable[[Command], Command]:
                 match arguments:
                     case [{"uri": str()} as argument]:
                         sessions = server.sessions.items()
-                        call = Call(server, argument, {path: s for uri, s in sessions if (path := _path_of(uri))})
+                        call = Call(server, argument, {Path(path): s for uri, s in sessions if (path := path_of(uri))})
                     case _:
                         raise JsonRpcInvalidParams(f"{name} takes one argument: an object with a uri")
                 try:
@@ -188,14 +188,6 @@ def command_action(request: Request[types.CodeActionParams], title: str, name: s
 
 
 def file_at(uri: str) -> Path:
-    if path := _path_of(uri):
-        return path
+    if path := path_of(uri):
+        return Path(path)
     raise NoAnswer("this document is not a file on the server's disk")
-
-
-def _path_of(uri: str) -> Path | None:
-    try:
-        path = to_fs_path(uri) if uri.startswith("file:") else None
-    except ValueError:
-        return None
-    return Path(path) if path and "\0" not in path else None

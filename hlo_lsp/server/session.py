@@ -13,7 +13,6 @@ from contextlib import suppress
 from typing import TypeVar
 
 from lsprotocol import types
-from pygls.uris import to_fs_path
 
 from hlo_lsp.analysis.patience import giving_way
 from hlo_lsp.codes import INTERNAL_ERROR, Code
@@ -24,6 +23,7 @@ from hlo_lsp.server.connection import Connection
 from hlo_lsp.server.convert import Converter
 from hlo_lsp.server.progress import reporting
 from hlo_lsp.server.protocol import Changes
+from hlo_lsp.server.uris import path_of
 from hlo_lsp.text.positions import Position, Range
 
 T = TypeVar("T")
@@ -144,7 +144,7 @@ class Session:
             self._publish(version)
 
     def _load(self, text: str) -> None:
-        path = to_fs_path(self.uri) or self.uri
+        path = path_of(self.uri) or self.uri
         self.is_large |= len(text) > _LARGE
         is_slow = len(text) > _SLOW_TO_OPEN
         with collector.bulk(self.is_large), reporting(self._connection, "Checking HLO", is_wanted=is_slow) as report:

@@ -77,3 +77,17 @@ async def test_the_status_gives_the_target_and_options_in_force(client):
     await open_text(client, "// hlo-lsp: target=tpu\n" + MIXED)
     status = await client.protocol.send_request_async("hlo/status", {"textDocument": {"uri": URI}})
     assert (status.target, status.allowMixedPrecision, status.layoutSensitive) == ("tpu", True, False)
+
+
+async def test_the_status_is_that_of_the_module_at_the_position_and_locates_its_comment(client):
+    await open_text(client, f"{MIXED}\n// hlo-lsp: no-verify  target=tpu\nHloModule n\n{MIXED}")
+    line = MIXED.count("\n") + 1
+
+    async def status(line):
+        params = {"textDocument": {"uri": URI}, "position": {"line": line, "character": 0}}
+        return await client.protocol.send_request_async("hlo/status", params)
+
+    first, second = await status(0), await status(line + 2)
+    assert (first.target, list(first.directives), second.target) == ("generic", [], "tpu")
+    places = [(d.word, d.range.start.line, d.range.end.character - d.range.start.character) for d in second.directives]
+    assert places == [("no-verify", line, 9), ("target=tpu", line, 10)]

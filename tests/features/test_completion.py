@@ -49,6 +49,23 @@ def test_an_opcode_brings_its_operands_and_required_attributes(line):
     assert snippet == "compare(${1:lhs}, ${2:rhs}), direction=${3|EQ,NE,LT,LE,GT,GE|}"
 
 
+@pytest.mark.parametrize(
+    "snippet",
+    [
+        "dot(${1:lhs}, ${2:rhs}), lhs_contracting_dims={${3:1}}, rhs_contracting_dims={${4:0}}",
+        "all-gather(${1:operand}), dimensions={${2:0}}",
+        "all-gather-start(${1:operand}), dimensions={${2:0}}",
+        "reduce-scatter-start(${1:operands}), to_apply=${2:computation}, dimensions={${3:0}}",
+        "reduce-scatter-done(${1:handle})",
+        "call($1), to_apply=${2:computation}",
+        "dynamic-update-slice(${1:operand}, ${2:update}, ${3:start_indices})",
+    ],
+)
+def test_a_template_has_no_optional_operand(snippet):
+    name = snippet.partition("(")[0]
+    assert items(f"c = f32[2] {name}$0")[name].snippet == snippet
+
+
 def test_an_opcode_before_its_operands_is_only_the_name():
     assert items(ABOVE + "c = f32[2] neg$0ate(a)")["abs"].snippet == ""
 

@@ -201,3 +201,16 @@ def test_a_file_that_exists_is_linked_however_it_is_named(tmp_path):
     source = '$0a = f32[] parameter(0), metadata={source_file="a](b) c.py" source_line=4}'
     markdown = shown(source, SourceFiles(str(tmp_path / "m.hlo")), as_markdown=True)
     assert markdown.endswith(f"- [`a](b) c.py:4`]({tmp_path.as_uri()}/a%5D%28b%29%20c.py#L4)")
+
+
+@pytest.mark.parametrize("operand", ["%$0t#92", "%t#9$02", "s8[92] $0%t#92"])
+def test_an_element_of_a_tuple_is_shown_and_not_the_tuple(operand):
+    elements = ", ".join(f"s8[{size}]" for size in range(100))
+    lines = shown(f"%t = ({elements}) parameter(0)\nb = s8[92] negate({operand})").split("\n\n")
+    assert lines[:3] == ["s8[92]{0}", "92 elements · 92 B", "Element 92 of %t"]
+
+
+def test_an_element_of_an_element_and_one_that_does_not_exist():
+    above = "t = (s8[], (f32[2], u8[])) parameter(0)\n"
+    assert "Element 0 of element 1 of %t" in shown(above + "b = f32[2] negate($0t#1#0)")
+    assert "0: s8[]" in shown(above + "b = f32[2] negate($0t#7)")

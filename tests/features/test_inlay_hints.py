@@ -46,3 +46,7 @@ def test_only_the_range_is_hinted():
 def test_a_result_can_be_written_out():
     opened = document("a = f32[2]{0} parameter(0)\nb = negate(a)")
     assert [hint.text for hint in inlay_hints(opened, EVERYWHERE)] == ["f32[2]{0} ", None]
+
+
+def test_an_element_of_a_tuple_has_its_own_shape():
+    check_hints("t = (s8[], (f32[2], u8[])) parameter(0)\nb = () tuple(«s8[]»%t#0, «u8[]»t#1#1, s8[] t#0, t#9)")

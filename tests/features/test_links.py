@@ -44,6 +44,7 @@ def test_a_path_from_another_machine_is_found_by_its_folder_and_name(tmp_path):
     (tmp_path / "util.py").touch()
     files = SourceFiles("untitled:1", [str(tmp_path)])
     assert files.url(Frame("/build/src/layers/dense.py", 2)) == f"{file.as_uri()}#L2"
+    assert files.url(Frame(r"C:\build\layers\dense.py", 2)) == f"{file.as_uri()}#L2"
     assert files.url(Frame("/build/src/util.py", 2)) is None
     assert SourceFiles().url(Frame(str(file))) == file.as_uri()
 

@@ -168,7 +168,7 @@ class _Tracer:
             roots = []
             for branch, operand in zip(filter(None, branches(call)), operands[1:], strict=False):
                 roots.append((yield _Call(branch, [operand])).root)
-            self._use([*operands, *roots])
+            self._use(operands)
             output = self._either(call, index, list(filter(None, roots)))
         elif runs in (Runs.ONCE, Runs.ASYNC) and callees[0]:
             output = (yield _Call(callees[0], operands)).root

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import count
 
-from hlo_lsp.ops.attributes import AttributeType
+from hlo_lsp.ops.attributes import Attribute
 from hlo_lsp.ops.catalog import Opcode
 
 _ENCLOSED = re.compile(r'([{"]?)(.*?)([}"]?)')
@@ -17,11 +17,15 @@ def argument_names(opcode: Opcode) -> tuple[str, ...]:
 
 
 def operation_template(opcode: Opcode, stops: Iterator[int] | None = None) -> str:
-    """With its operands and required attributes."""
+    """With the operands that it needs, and the attributes that it needs or nearly always has."""
     stops = stops or count(1)
-    arguments = ", ".join(_placeholder(stops, name.removesuffix("...")) for name in argument_names(opcode))
-    required = (attribute_template(name, a.type, stops) for name, a in opcode.attributes.items() if a.is_required)
-    return ", ".join([f"{opcode.name}({arguments})", *required])
+    needed = (name for name in argument_names(opcode) if name not in opcode.optional_operands)
+    arguments = ", ".join(_placeholder(stops, name.removesuffix("...")) for name in needed)
+    if opcode.operands and not arguments:
+        arguments = f"${next(stops)}"
+    wanted = {name: a for name, a in opcode.attributes.items() if a.is_required or a.usual_value}
+    attributes = (attribute_template(name, attribute, stops) for name, attribute in wanted.items())
+    return ", ".join([f"{opcode.name}({arguments})", *attributes])
 
 
 def instruction_template(opcode: Opcode, name: str, shape: str) -> str:
@@ -29,10 +33,11 @@ def instruction_template(opcode: Opcode, name: str, shape: str) -> str:
     return f"{_placeholder(stops, name)} = {_placeholder(stops, shape)} {operation_template(opcode, stops)}"
 
 
-def attribute_template(name: str, kind: AttributeType, stops: Iterator[int] | None = None) -> str:
+def attribute_template(name: str, attribute: Attribute, stops: Iterator[int] | None = None) -> str:
     stops = stops or count(1)
-    parts = _ENCLOSED.fullmatch(kind.example)
-    opening, content, closing = parts.groups() if parts and parts[1] else ("", kind.example, "")
+    kind, example = attribute.type, attribute.usual_value or attribute.type.example
+    parts = _ENCLOSED.fullmatch(example)
+    opening, content, closing = parts.groups() if parts and parts[1] else ("", example, "")
     value = f"${{{next(stops)}|{','.join(kind.choices)}|}}" if kind.choices else _placeholder(stops, content)
     return f"{name}={opening}{value}{closing}"
 

@@ -39,6 +39,23 @@ def explain_instruction(instruction: Instruction, files: SourceFiles) -> Iterato
     yield from explain_provenance(instruction, files)
 
 
+def explain_element(first: Instruction, files: SourceFiles) -> Iterator[Line]:
+    """Of `name#1#0`, which is one unnamed instruction for each number; `first` is that of `#1`."""
+    steps = [first]
+    while (users := steps[-1].users()) and users[0].statement.start == first.statement.start:
+        steps.append(users[0])
+    whole, shape = first.resolve(first.statement.operands[0]), steps[-1].shape
+    if whole is None:
+        return
+    if shape is None:  # There is no such element, so it helps to see which there are.
+        yield from explain_instruction(whole, files)
+        return
+    yield from summary(shape)
+    indices = " of element ".join(str(step.attributes.values["index"]) for step in reversed(steps))
+    yield Line(f"Element {indices} of ", Quote(whole))
+    yield Hlo(_defining_line(whole))
+
+
 def explain_computation(computation: Computation) -> Iterator[Line]:
     yield Hlo(f"{'ENTRY ' * computation.is_entry}{computation} {signature_text(computation)}".strip())
     callers, total = _first_callers(computation)

@@ -10,7 +10,7 @@ from hlo_lsp.features.common.extents import statement_span
 from hlo_lsp.features.common.mentions import Mention, definition_at, is_named, mention_at
 from hlo_lsp.features.hover.attributes import explain_attribute, explain_opcode
 from hlo_lsp.features.hover.markup import Line
-from hlo_lsp.features.hover.names import explain_computation, explain_instruction
+from hlo_lsp.features.hover.names import explain_computation, explain_element, explain_instruction
 from hlo_lsp.features.hover.shapes import explain_shape
 from hlo_lsp.features.hover.sources import explain_stack
 from hlo_lsp.features.links import SourceFiles
@@ -47,6 +47,8 @@ def _candidates(place: Place, files: SourceFiles) -> Iterator[_Candidate]:
     if isinstance(node.statement, TableRow):
         yield statement_span(node), explain_stack(tuple(row_stack(node)), files)
     spans = outline(node.statement)
+    if isinstance(node, Instruction) and (span := _element_span(node, spans)):
+        yield span, explain_element(node, files)
     if mention := mention_at(place, spans):
         yield _name(mention, files)
     yield from _arrays(place, spans)
@@ -60,8 +62,14 @@ def _candidates(place: Place, files: SourceFiles) -> Iterator[_Candidate]:
             yield spans.shape, explain_shape(node.shape)
         if spans.arguments and node.statement.argument is not None:
             yield spans.arguments, explain_instruction(node, files)
-        if not (is_named(node) or spans.opcode):  # The `#1` of `name#1`.
-            yield spans.whole, explain_instruction(node, files)
+
+
+def _element_span(instruction: Instruction, spans: Outline) -> Span | None:
+    """Of `name#1`, which stands for a get-tuple-element."""
+    if is_named(instruction) or spans.opcode or not spans.operands:
+        return None
+    name = spans.operands[0].name
+    return name and Span(name.start, spans.whole.end)
 
 
 def _name(mention: Mention, files: SourceFiles) -> _Candidate:

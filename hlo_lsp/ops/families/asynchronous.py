@@ -76,7 +76,7 @@ def on_step(step: Operation, fault: Fault) -> Fault:
 
 @opcode(
     "async-start",
-    "operands...",
+    "[operands...]",
     {"calls": required(COMPUTATION, "The computation to run.")} | _ON_THREAD | ALIASING_ATTRIBUTES,
     section="async",
     mixes_precision=True,
@@ -103,7 +103,7 @@ def async_start(op: Operation) -> Shape:
 
 @opcode(
     "async-update",
-    "handle, operands...",
+    "handle, [operands...]",
     _LATER_STEP | ALIASING_ATTRIBUTES,
     section="async",
     mixes_precision=True,
@@ -129,7 +129,7 @@ def async_update(op: Operation) -> Shape:
 
 @opcode(
     "async-done",
-    "handle, ignored...",
+    "handle, [ignored...]",
     _LATER_STEP,
     section="async",
     mixes_precision=True,
@@ -171,7 +171,8 @@ def short_form(name: str) -> Opcode | None:
     attributes = {key: attribute for key, attribute in long_form.attributes.items() if key != "calls"}
     if step == "start":
         attributes |= OPCODES[inner].attributes
-        long_form = replace(long_form, overwrites=partial(_overwritten_by, OPCODES[inner]))
+        optional = long_form.optional_operands if not OPCODES[inner].fewest_operands else frozenset()
+        long_form = replace(long_form, optional_operands=optional, overwrites=partial(_overwritten_by, OPCODES[inner]))
     doc = _STEPS[step].format(inner)
     return replace(long_form, name=name, doc=doc, attributes=attributes, short_for=long_form.name)
 

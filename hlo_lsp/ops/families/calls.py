@@ -31,7 +31,7 @@ def _returned_by(op: Operation, callee: Callee) -> Shape:
 
 @opcode(
     "call",
-    "arguments...",
+    "[arguments...]",
     {
         "to_apply": required(COMPUTATION, "The computation to run."),
         "is_composite": optional(BOOL, "Whether this stands for a named operation, which the computation spells out."),
@@ -70,7 +70,7 @@ def _check_composite(op: Operation) -> None:
 
 @opcode(
     "fusion",
-    "arguments...",
+    "[arguments...]",
     {
         "kind": required(
             one_of("kLoop", "kInput", "kOutput", "kCustom"), "How the backend generates code for the computation."

@@ -40,7 +40,7 @@ def device_id(_: Operation) -> Shape:
 
 @opcode(
     "all-gather",
-    "operand, operands...",
+    "operand, [operands...]",
     _GATHER,
     section="allgather",
     mixes_precision=True,
@@ -53,7 +53,7 @@ def all_gather(op: Operation) -> Shape:
 
 @opcode(
     "all-gather-start",
-    "operand, operands...",
+    "operand, [operands...]",
     _GATHER,
     section="allgather",
     mixes_precision=True,
@@ -89,7 +89,7 @@ def _gathered(op: Operation, declared: Shape | None) -> Shape:
 
 @opcode(
     "reduce-scatter",
-    "operand, operands...",
+    "operand, [operands...]",
     _REDUCE | {"dimensions": required(INT_LIST, "The one dimension to split along.")},
     section="reducescatter",
     traits=Trait.COLLECTIVE | Trait.SIDE_EFFECT_ACROSS_MODULES,
@@ -215,7 +215,7 @@ def collective_reduce(op: Operation) -> Shape:
 
 @opcode(
     "collective-broadcast",
-    "operand, operands...",
+    "operand, [operands...]",
     GROUPS | _DYNAMIC_ROOT,
     section="collectivebroadcast",
     traits=Trait.COLLECTIVE | Trait.SIDE_EFFECT,
@@ -228,7 +228,7 @@ def collective_broadcast(op: Operation) -> Shape:
 
 @opcode(
     "all-to-all",
-    "operand, operands...",
+    "operand, [operands...]",
     _CONSTRAINED | {"dimensions": optional(INT_LIST, "The one dimension to split, if there is a single operand.")},
     section="alltoall",
     traits=Trait.COLLECTIVE | Trait.SIDE_EFFECT_ACROSS_MODULES,

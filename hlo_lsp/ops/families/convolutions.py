@@ -28,9 +28,11 @@ _FEATURE_GROUPS, _BATCH_GROUPS = "feature_group_count", "batch_group_count"
 
 @opcode(
     "convolution",
-    "input, kernel, indices_and_scales...",
+    "input, kernel, [indices_and_scales...]",
     {
-        "window": optional(WINDOW, "The kernel's spatial sizes, with the stride, padding and dilation."),
+        "window": optional(
+            WINDOW, "The kernel's spatial sizes, with the stride, padding and dilation.", usual_value="{size=3x3}"
+        ),
         "dim_labels": required(
             DIM_LABELS,
             "The role of each dimension of input, kernel and output: b for batch, f for features, "

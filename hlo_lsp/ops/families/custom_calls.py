@@ -36,7 +36,7 @@ _API_VERSIONS = ("TYPED_FFI", "ORIGINAL", "STATUS_RETURNING", "STATUS_RETURNING_
 
 @opcode(
     "custom-call",
-    "arguments...",
+    "[arguments...]",
     {
         "custom_call_target": required(STRING, "The name under which the code to run is registered."),
         "api_version": optional(

@@ -29,9 +29,11 @@ from hlo_lsp.text.wording import braced, count
 
 _DIMENSIONS = {
     "lhs_batch_dims": optional(INT_LIST, "The dimensions of lhs along which separate products are computed."),
-    "lhs_contracting_dims": optional(INT_LIST, "The dimensions of lhs that are summed over."),
+    "lhs_contracting_dims": optional(INT_LIST, "The dimensions of lhs that are summed over.", usual_value="{1}"),
     "rhs_batch_dims": optional(INT_LIST, "The dimensions of rhs that pair up with lhs_batch_dims."),
-    "rhs_contracting_dims": optional(INT_LIST, "The dimensions of rhs that pair up with lhs_contracting_dims."),
+    "rhs_contracting_dims": optional(
+        INT_LIST, "The dimensions of rhs that pair up with lhs_contracting_dims.", usual_value="{0}"
+    ),
 }
 
 
@@ -111,7 +113,7 @@ def _product(op: Operation, lhs: _Side, rhs: _Side, *leading: Shape, dropped: Co
     return shape
 
 
-_FACTORS, _ATTRIBUTES = "lhs, rhs, indices_and_scales...", _DIMENSIONS | PRECISION | COMPRESSION
+_FACTORS, _ATTRIBUTES = "lhs, rhs, [indices_and_scales...]", _DIMENSIONS | PRECISION | COMPRESSION
 
 
 def _dot_cost(job: Job) -> Cost:

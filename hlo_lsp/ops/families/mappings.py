@@ -25,7 +25,7 @@ SEQUENTIAL_SCAN = Code(
 
 @opcode(
     "map",
-    "operand, others...",
+    "operand, [others...]",
     {
         "dimensions": optional(INT_LIST, "All the dimensions, in order."),
         "to_apply": required(COMPUTATION, "Takes an element of each operand, and gives one of the result."),
@@ -73,7 +73,7 @@ def _scan_cost(job: Job) -> Cost:
 
 @opcode(
     "scan",
-    "inputs..., carries...",
+    "inputs..., [carries...]",
     {
         "dimensions": required(INT_LIST, "The one dimension to step along."),
         "num_carries": required(INT, "How many of the last operands and results are carried from step to step."),

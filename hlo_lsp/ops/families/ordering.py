@@ -21,7 +21,7 @@ REMOVED_OPCODE = Code(
 
 @opcode(
     "after-all",
-    "tokens...",
+    "[tokens...]",
     section="afterall",
     infers_shape=True,
     derives_shape=True,

@@ -145,7 +145,7 @@ def _padded_size(size: int, amounts: PadAmounts) -> int:
 
 @opcode(
     "concatenate",
-    "first, others...",
+    "first, [others...]",
     {"dimensions": required(INT_LIST, "The one dimension along which the operands are joined.")},
     section="concatindim_concatenate",
     infers_shape=True,

@@ -21,7 +21,7 @@ def _sort_cost(job: Job) -> Cost:
 
 @opcode(
     "sort",
-    "keys, values...",
+    "keys, [values...]",
     {
         "dimensions": required(INT_LIST, "The one dimension to sort along."),
         "is_stable": _IS_STABLE,

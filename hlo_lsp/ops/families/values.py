@@ -44,7 +44,7 @@ def _static(shape: Shape) -> Shape:
 
 @opcode(
     "tuple",
-    "elements...",
+    "[elements...]",
     section="tuple",
     infers_shape=True,
     mixes_precision=True,

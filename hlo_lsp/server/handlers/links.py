@@ -3,10 +3,10 @@ from itertools import islice
 from typing import Any
 
 from lsprotocol import types
-from pygls.uris import to_fs_path
 
 from hlo_lsp.features.links import MOST_LINKS, SourceFiles, links
 from hlo_lsp.server.requests import Request, handles
+from hlo_lsp.server.uris import path_of
 
 
 @handles(types.TEXT_DOCUMENT_DOCUMENT_LINK, types.DocumentLinkOptions(resolve_provider=False))
@@ -21,5 +21,5 @@ def list_links(request: Request[types.DocumentLinkParams]) -> Iterator[dict[str,
 
 def source_files(request: Request[Any]) -> SourceFiles:
     workspace = request.server.workspace
-    folders = [to_fs_path(uri) for uri in list(workspace.folders)] or [workspace.root_path]
+    folders = [path_of(uri) for uri in list(workspace.folders)] or [workspace.root_path]
     return SourceFiles(request.document.path, filter(None, folders))

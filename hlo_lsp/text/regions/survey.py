@@ -44,7 +44,7 @@ def find_regions(lines: list[str], path: str = "", language: str = "", embedded:
     if host := host_of(path, language):
         return Survey(regions_in_host(host, lines) if embedded else [])
     marks = landmarks(lines)
-    is_log = has_outsiders(marks.values()) or PurePath(path).suffix == ".log"
+    is_log = has_outsiders(marks.values()) or PurePath(path).suffix == ".log" or language == "log"
     if not is_log and _is_plain(lines):
         modules = split_modules(lines, marks)
         return Survey(modules, is_one_module=len(modules) == 1 and not depends_on_comments(marks.values()))
