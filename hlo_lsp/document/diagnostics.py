@@ -22,7 +22,15 @@ INVALID_DIRECTIVE = Code(
 )
 NOT_HLO = Code(
     "not-hlo",
-    "The text is StableHLO, a proto or a string's repr. XLA's parser reads only HLO text.",
+    "The text holds no HLO: it is StableHLO, a proto, a string's repr, prose or only comments. For a log or an error "
+    "message this is a warning, and for an out-of-memory report an information.",
+    basic=True,
+)
+EXCERPT = Code(
+    "excerpt",
+    "The text is only a part of a module, so some of it could not be checked. This is said once for a document.",
+    "HloModule m\nENTRY main {\n  a = f32[] parameter(0)\n  ...\n}",
+    severity=Severity.INFORMATION,
     basic=True,
 )
 OUT_OF_SYNC = Code(

@@ -1,6 +1,7 @@
 """A document: its text, and a live module for each region of HLO in it."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from operator import attrgetter
 from pathlib import PurePath
 
 from hlo_lsp.codes import Severity
@@ -10,11 +11,17 @@ from hlo_lsp.document.settings import OFF, Settings
 from hlo_lsp.module.rows import Progress
 from hlo_lsp.text.lines import LineEdit, clamp, difference, replacing, split_lines
 from hlo_lsp.text.positions import Position, Range
-from hlo_lsp.text.regions.blanking import is_blanked
-from hlo_lsp.text.regions.foreign import Foreign
-from hlo_lsp.text.regions.survey import Region, find_regions, stays_one_module
+from hlo_lsp.text.regions.foreign import Foreign, lack_of_hlo
+from hlo_lsp.text.regions.line_kinds import significant
+from hlo_lsp.text.regions.passages import Passages
+from hlo_lsp.text.regions.region import Region, is_blanked
+from hlo_lsp.text.regions.survey import survey
 from hlo_lsp.text.wording import count
 from hlo_lsp.verify.findings import Finding
+
+_first_line = attrgetter("first_line")
+_NOT_MEANT_AS_HLO = ("log", "plaintext")
+"""An editor sends such files just in case they hold some."""
 
 
 class Document:
@@ -32,8 +39,8 @@ class Document:
         self.newline = "\r\n" if text.startswith("\r\n", len(self.lines[0])) else "\n"
         self.regions: list[LiveRegion] = []
         """In the order of the text. No two share a line."""
-        self._is_one_module = self._needs_survey = False
-        self._survey(progress)
+        self._unsettled: set[LiveRegion] = set()
+        self._survey_afresh(progress)
 
     def edit(self, where: Range | None, text: str) -> None:
         """Replaces a range, or with None all the text. Call `refresh` after the last of several edits."""
@@ -42,30 +49,50 @@ class Document:
             self._apply(edit)
 
     def _apply(self, edit: LineEdit) -> None:
-        removed = self.lines[edit.start : edit.stop]
+        growth = len(edit.lines) - (edit.stop - edit.start)
         self.lines[edit.start : edit.stop] = edit.lines
-        if self._is_one_module and stays_one_module(self.lines, removed, edit.lines):
-            self.regions[0].edit(edit)
+        change = self._survey.edit(edit)
+        if isinstance(change, LineEdit):
+            after = bisect_right(self.regions, change.start, key=_first_line)
+            region = self.regions[after - 1]
+            region.edit(LineEdit(change.start - region.first_line, change.stop - region.first_line, change.lines))
+            self._unsettled.add(region)
+            below = self.regions[after:]
         else:
-            self._is_one_module, self._needs_survey = False, True
+            first, after = (bisect_left(self.regions, line, key=_first_line) for line in (change.start, change.stop))
+            below = self.regions[after:]
+            self.regions[first:after] = self._revived(self.regions[first:after], change.regions)
+        for region in below if growth else ():
+            region.move(growth)
+
+    def rename(self, path: str) -> None:
+        """For a name that says the same of where the HLO lies. Call `refresh` afterwards."""
+        self.path = path
+        for region in self.regions:
+            region.file_name = PurePath(path).name
+        self._unsettled.update(self.regions)
 
     def refresh(self, settings: Settings | None = None) -> None:
         before, self.settings = self.settings, settings or self.settings
-        if self._needs_survey or self.settings.embedded != before.embedded:
-            self._survey()
+        if self.settings.embedded != before.embedded:
+            self._survey_afresh()
         for region in self.regions:
-            region.refresh(self.settings)
+            if self.settings != before or region in self._unsettled:
+                region.refresh(self.settings)
+        self._unsettled.clear()
 
-    def _survey(self, progress: Progress | None = None) -> None:
-        """Finds the regions afresh, but hands each to the live module that it had."""
-        survey = find_regions(self.lines, self.path, self.language, self.settings.embedded)
-        self._foreign, self._is_one_module, self._needs_survey = survey.foreign, survey.is_one_module, False
-        heirs, name = _heirs(self.regions, survey.regions), PurePath(self.path).name
-        self.regions = []
-        for region, live in zip(survey.regions, heirs, strict=True):
-            if live:
-                live.become(region)
-            self.regions.append(live or LiveRegion(region, name, self.settings, self._share(progress, region)))
+    def _survey_afresh(self, progress: Progress | None = None) -> None:
+        self._survey = survey(self.lines, self.path, self.language, self.settings.embedded)
+        self.regions = self._revived(self.regions, self._survey.regions(), progress)
+
+    def _revived(self, old: list[LiveRegion], new: list[Region], progress: Progress | None = None) -> list[LiveRegion]:
+        """Makes each new region from an old one where it can, so that only the lines that differ are read."""
+        revived, name = [], PurePath(self.path).name
+        for region, live in zip(new, _predecessors(old, new), strict=True):
+            if live and live.become(region):
+                self._unsettled.add(live)
+            revived.append(live or LiveRegion(region, name, self.settings, self._share(progress, region)))
+        return revived
 
     def _share(self, progress: Progress | None, region: Region) -> Progress | None:
         return progress and (lambda done: progress((region.first_line + done * len(region.lines)) / len(self.lines)))
@@ -73,7 +100,7 @@ class Document:
     def place(self, position: Position) -> Place | None:
         """None outside the regions, and on what they blank."""
         line, column = position = clamp(self.lines, position)
-        after = bisect_right(self.regions, line, key=lambda region: region.first_line)
+        after = bisect_right(self.regions, line, key=_first_line)
         region = self.regions[after - 1] if after else None
         if region is None or line >= region.first_line + len(region.lines):
             return None
@@ -82,8 +109,9 @@ class Document:
 
     def diagnostics(self) -> list[Diagnostic]:
         """In the order of the text. Where there are too many, errors are kept first, and the last one says so."""
-        if self._foreign:
-            return self._foreign_diagnostics(self._foreign)
+        if foreign := self._lack_of_hlo():
+            grade = self.settings.rules.get(NOT_HLO.name, foreign.severity)
+            return [] if grade == OFF else [Diagnostic(foreign.range, Severity(grade), NOT_HLO.name, foreign.advice)]
         found = [(region, pair) for region in self.regions for pair in region.graded()]
         shown = self._remarks()
         room, left_out = self.settings.max_diagnostics - len(shown), []
@@ -103,33 +131,34 @@ class Document:
         return shown
 
     def _remarks(self) -> list[Diagnostic]:
-        """What each region says of the target and the plug-ins is said once; a bad comment, wherever it stands."""
+        """What each region says of targets, plug-ins and excerpts is said once; a bad comment, wherever it stands."""
         remarks: dict[object, Diagnostic] = {}
         for remark in (remark for region in self.regions for remark in region.remarks()):
             remarks.setdefault(remark if remark.code == INVALID_DIRECTIVE.name else remark.message, remark)
         return list(remarks.values())
 
-    def _foreign_diagnostics(self, foreign: Foreign) -> list[Diagnostic]:
-        grade = self.settings.rules.get(NOT_HLO.name, NOT_HLO.severity)
-        return [] if grade == OFF else [Diagnostic(foreign.range, Severity(grade), NOT_HLO.name, foreign.advice)]
+    def _lack_of_hlo(self) -> Foreign | None:
+        if not isinstance(self._survey, Passages) or self.language in _NOT_MEANT_AS_HLO:
+            return None
+        return None if self.regions and any(significant(self.lines)) else lack_of_hlo(self.lines)
 
 
-def _heirs(old: list[LiveRegion], new: list[Region]) -> list[LiveRegion | None]:
+def _predecessors(old: list[LiveRegion], new: list[Region]) -> list[LiveRegion | None]:
     """For each new region, the old one to make it from: one with its very text, or else the next that is left."""
     alike: dict[tuple[int, str], list[LiveRegion]] = {}
     for live in reversed(old):
-        alike.setdefault(_looks(live.lines), []).append(live)
-    heirs: list[LiveRegion | None] = []
+        alike.setdefault(_length_and_middle(live.lines), []).append(live)
+    twins: list[LiveRegion | None] = []
     for region in new:
-        candidates = alike.get(_looks(region.lines), [])
+        candidates = alike.get(_length_and_middle(region.lines), [])
         twin = next((live for live in reversed(candidates) if live.lines == region.lines), None)
         if twin:
             candidates.remove(twin)
-        heirs.append(twin)
-    taken = set(heirs)
+        twins.append(twin)
+    taken = set(twins)
     left = (live for live in old if live not in taken)
-    return [heir or next(left, None) for heir in heirs]
+    return [twin or next(left, None) for twin in twins]
 
 
-def _looks(lines: list[str]) -> tuple[int, str]:
+def _length_and_middle(lines: list[str]) -> tuple[int, str]:
     return len(lines), lines[len(lines) // 2]

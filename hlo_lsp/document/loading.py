@@ -61,9 +61,7 @@ def _become(document: Document, text: str, path: str) -> bool:
         return False
     for start, stop, new in reversed(edits):
         document.edit(Range(Position(start, 0), Position(stop - 1, len(document.lines[stop - 1]))), "\n".join(new))
-    document.path = path
-    for region in document.regions:
-        region.file_name = PurePath(path).name
+    document.rename(path)
     document.refresh()
     return True
 

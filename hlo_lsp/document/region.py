@@ -2,23 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from hlo_lsp.codes import Code, Severity
-from hlo_lsp.document.diagnostics import INVALID_DIRECTIVE, NOT_CHECKED, Diagnostic, Note
+from hlo_lsp.document.diagnostics import INVALID_DIRECTIVE, Diagnostic, Note
+from hlo_lsp.document.excerpts import in_context, notice_for
 from hlo_lsp.document.settings import DIRECTIVE, OFF, Settings, with_directive
 from hlo_lsp.module.graph import Node
 from hlo_lsp.module.live import LiveModule
 from hlo_lsp.module.rows import Progress
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import NAME, Part, span_of
+from hlo_lsp.syntax.token_stream import TokenKind, scan
 from hlo_lsp.text.dump_names import dump_name
 from hlo_lsp.text.lines import LineEdit, difference
 from hlo_lsp.text.positions import Position, Range, Span, position_at
-from hlo_lsp.text.regions.survey import Region
+from hlo_lsp.text.regions.region import Nature, Region
 from hlo_lsp.text.wording import did_you_mean
 from hlo_lsp.verify.findings import Finding
-from hlo_lsp.verify.names import DEFINED_ELSEWHERE, intended_name, is_outside_excerpt
+from hlo_lsp.verify.names import intended_name
 from hlo_lsp.verify.ruleset import GENERIC, RuleSet
 from hlo_lsp.verify.statements import odd_space_findings
 from hlo_lsp.verify.targets.registry import Clues, Target, choose_target
@@ -51,6 +54,7 @@ class LiveRegion:
         self.module, self.rows = self._live.graph, self._live.rows
         self._directives = _directive_lines(region.lines, 0)
         self._spans: dict[tuple[Node, Part], Span] = {}
+        self._remarks: list[tuple[Range, Code, str]] = []
         self._setup: tuple[Target, Options, bool] | None = None
         self.refresh(settings, progress and (lambda done: progress(0.7 + 0.3 * done)))
 
@@ -61,25 +65,38 @@ class LiveRegion:
     def edit(self, edit: LineEdit) -> None:
         """Counts lines from the region's first. Call `refresh` after the last of several edits."""
         growth = len(edit.lines) - (edit.stop - edit.start)
-        kept = [n + growth * (n >= edit.stop) for n in self._directives if not edit.start <= n < edit.stop]
-        self._directives = sorted(kept + _directive_lines(edit.lines, edit.start))
+        above, below = (n for n in self._directives if n < edit.start), (n for n in self._directives if n >= edit.stop)
+        self._directives = [*above, *_directive_lines(edit.lines, edit.start), *(n + growth for n in below)]
         self._live.edit(edit)
 
-    def become(self, region: Region) -> None:
-        """Takes another region's place and text, and reads only the lines that differ."""
+    @property
+    def is_piece(self) -> bool:
+        return Nature.PIECE in self.nature
+
+    def become(self, region: Region) -> bool:
+        """Takes another region's place and text, and reads only the lines that differ. True if it needs a refresh."""
+        is_same = (self.nature, self._host_directive) == (region.nature, region.directive)
+        self.move(region.first_line - self.first_line)
         self._stand_at(region)
         if edit := difference(self.lines, region.lines):
             self.edit(edit)
+        return bool(edit) or not is_same
+
+    def move(self, lines: int) -> None:
+        self.first_line += lines
+        self._remarks = [(where.moved(lines), code, message) for where, code, message in self._remarks]
 
     def _stand_at(self, region: Region) -> None:
-        self.first_line, self.is_piece, self._host_directive = region.first_line, region.is_piece, region.directive
+        self.first_line, self.nature, self._host_directive = region.first_line, region.nature, region.directive
 
     def refresh(self, settings: Settings, progress: Progress | None = None) -> None:
         """Brings the findings up to date with the edits and the settings."""
         changes = self._live.settle()
-        self._remarks: list[tuple[Range, Code, str]] = []
+        self._remarks = []
         self.settings = self._with_directives(settings)
         self.target, defaults, remarks = choose_target(self.settings.target, Clues(self.file_name, self.module))
+        if Nature.IN_TEST in self.nature:  # As XLA's test base does.
+            defaults = replace(defaults, allow_mixed_precision=True)
         self.options = self.settings.options(defaults)
         self._remarks += [(self._line_range(0), code, message) for code, message in remarks]
         setup = (self.target, self.options, self.settings.verify)
@@ -89,14 +106,17 @@ class LiveRegion:
             rules = GENERIC | self.target.rules if self.settings.verify else RuleSet()
             self.verifier: Verifier = Verifier(self.module, self.options, rules, progress)
             self._setup = setup
+        self._grade()
 
     def comments(self) -> Iterator[Comment]:
         """Those that bear on the settings here. A later word overrides an earlier one."""
         if above := self._host_directive:
             yield Comment(above.range(self.first_line), above.words)
         for line in self._directives:
-            if found := DIRECTIVE.search(self.lines[line]):
-                yield Comment(self._line_range(line), found[1])
+            row = self.rows.rows[line]
+            words = _directives_in("\n".join(self.rows.written(row))).get(line - self.rows.line_of(row[0]))
+            if words is not None:
+                yield Comment(self._line_range(line), words)
 
     def _with_directives(self, settings: Settings) -> Settings:
         for where, words in self.comments():
@@ -141,14 +161,19 @@ class LiveRegion:
 
     def graded(self) -> list[tuple[Finding, Severity]]:
         """The findings that the settings let through, in the order of the text."""
+        return self._graded
+
+    def _grade(self) -> None:
         is_dump = dump_name(self.file_name) is not None
         found = (*self.verifier.findings(), *odd_space_findings(self.rows))
-        findings = (_in_context(finding, is_dump) for finding in found)
-        graded = [(finding, severity) for finding in findings if (severity := self._severity(finding.code))]
-        return sorted(graded, key=lambda pair: (pair[0].node.order, pair[0].code.name, pair[0].message))
+        findings = [kept for finding in found if (kept := in_context(finding, self.nature, is_dump=is_dump))]
+        findings.sort(key=lambda finding: (finding.node.order, finding.code.name, finding.message))
+        self._graded = [(finding, severity) for finding in findings if (severity := self._severity(finding.code))]
+        if notice := notice_for(self.module, findings, self.nature):
+            self._remarks.append((self.range_of(notice.node, notice.at), notice.code, notice.message))
 
     def remarks(self) -> list[Diagnostic]:
-        """Diagnostics about the settings, not the module."""
+        """Diagnostics about the settings, and about what could not be checked."""
         graded = ((where, self._severity(code), code, message) for where, code, message in self._remarks)
         return [
             Diagnostic(where, severity, code.name, message) for where, severity, code, message in graded if severity
@@ -169,16 +194,16 @@ class LiveRegion:
             yield Diagnostic(range_of(finding.node, finding.at), severity, finding.code.name, message, notes, finding)
 
     def _severity(self, code: Code) -> Severity | None:
-        grade = OFF if self.is_piece else self.settings.rules.get(code.name, code.severity)
+        usual = Severity.HINT if Nature.UNVERIFIED in self.nature and not code.basic else code.severity
+        grade = OFF if self.is_piece else self.settings.rules.get(code.name, usual)
         return Severity(grade) if grade != OFF and (code.basic or self.settings.verify) else None
 
 
-def _in_context(finding: Finding, is_dump: bool) -> Finding:
-    if finding.is_unknown and is_dump:
-        return replace(finding, code=NOT_CHECKED, message=f"not checked, as it may be new in XLA: {finding.message}")
-    if finding.code.basic and is_outside_excerpt(finding):
-        return replace(finding, code=DEFINED_ELSEWHERE, message="this is defined outside the excerpt")
-    return finding
+@lru_cache(maxsize=16)
+def _directives_in(chunk: str) -> dict[int, str]:
+    """By line. One that stands in a string, or inside another comment, is none."""
+    comments = (token for token in scan(chunk) if token.kind is TokenKind.COMMENT)
+    return {chunk.count("\n", 0, each.start): found[1] for each in comments if (found := DIRECTIVE.match(each.text))}
 
 
 def _directive_lines(lines: list[str], first: int) -> list[int]:

@@ -342,6 +342,7 @@ class Module:
         self._entries: list[Computation] = []
         self._calls: dict[str, list[Instruction]] = {}
         self._headers: list[Node] = []
+        self._elisions: list[Node] = []
         self._table_nodes: list[Node] = []
         self._table_titles: list[Node] = []
         self._by_opcode: dict[str, list[Instruction]] = {}
@@ -373,6 +374,10 @@ class Module:
     def attributes(self) -> Attributes:
         header = self.header()
         return header.statement.attributes if header and isinstance(header.statement, ModuleHeader) else NO_ATTRIBUTES
+
+    def elisions(self) -> Sequence[Node]:
+        """Each `...` line."""
+        return self._noted(ANYTHING, self._elisions)
 
     def tables(self) -> Sequence[Node]:
         """The titles and rows of the stack frame tables."""

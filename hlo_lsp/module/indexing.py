@@ -122,6 +122,8 @@ def _indexes_of(node: Node) -> Iterator[tuple[list[Any], Node | Computation]]:
         yield module._table_nodes, node
         if isinstance(statement, TableTitle):
             yield module._table_titles, node
+    elif isinstance(statement, Elision):
+        yield module._elisions, node
     if statement.fault or isinstance(statement, Elision):
         yield computation._flaws, node
 

@@ -126,7 +126,7 @@ def _chunk(lines: list[str], start: int, stop: int, reach: int) -> Chunk:
 def _takes_the_last_brace(lines: list[str], start: int, stop: int) -> bool:
     """Whether an instruction reads to its end only with the `}` of its computation, which then has none."""
     last = next(line for line in reversed(lines[start:stop]) if not _BLANK.fullmatch(line))
-    is_outdented = last.strip() == "}" and _indent(last) < _indent(lines[start])
+    is_outdented = last.strip() == "}" and _indent(last) < _indent(lines[start]) and "HloModule" not in lines[start]
     return is_outdented and (stop == len(lines) or _OPENS_COMPUTATION.fullmatch(lines[stop]) is not None)
 
 

@@ -1,7 +1,8 @@
 """The names that XLA gives its dumps: `[prefix.]module_NNNN[.name][.cl_N].SUFFIX.txt`, perhaps compressed since."""
 
-import re
 from typing import NamedTuple
+
+from hlo_lsp.text.patterns import lazy_pattern
 
 _MODULE = r"(?:.*\.)?module_\d+"
 _BETWEEN_PASSES = r"(?P<step>\d{4,})\.(?P<pipeline>.+?)\.after_(?P<pass>.+)\.before_(?P<next>.+)"
@@ -13,10 +14,10 @@ _STAGE = (
 )
 # A module's name may hold numbers too, so the most telling form goes first, and a step is the last number.
 _FORMS = [
-    re.compile(rf"(?P<module>{_MODULE}{name})\.(?P<suffix>{suffix})\.txt(?:\.gz)?")
+    lazy_pattern(rf"(?P<module>{_MODULE}{name})\.(?P<suffix>{suffix})\.txt(?:\.gz)?")
     for name, suffix in ((r"(?:\..*)?", _BETWEEN_PASSES), (r"(?:\..*?)??", _STAGE), (r"(?:\..*)?", _INSIDE_PASS))
 ]
-_REPORT = re.compile(r"-(?:buffer-assignment|memory-usage-report|live-range)")
+_REPORT = lazy_pattern(r"-(?:buffer-assignment|memory-usage-report|live-range)")
 
 
 PIPELINE_START = "pipeline-start"

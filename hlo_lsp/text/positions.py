@@ -16,6 +16,9 @@ class Range(NamedTuple):
     start: Position
     end: Position
 
+    def moved(self, lines: int) -> "Range":
+        return Range(*(Position(line + lines, column) for line, column in self))
+
     def as_json(self) -> dict[str, int]:
         """Counted from 1, as reports do."""
         (line, column), (end_line, end_column) = self

@@ -2,21 +2,30 @@ import random
 
 import pytest
 
-from hlo_lsp.document import document
 from hlo_lsp.document.document import Document
 from hlo_lsp.text.positions import Position, Range
+from hlo_lsp.text.regions.passages import Passages
 from tests.text.framing import MODULE, NOISE, frames
 
-TEXTS = frames(MODULE) | {"plain": ("", MODULE), "comment": ("", f"/*\nold\n*/\n{MODULE}"), "empty": ("", "")}
+TEXTS = frames(MODULE) | {
+    "tests": ("a.cc", f'TEST(A, B) {{\n  Run(R"({MODULE})");\n}}\n' * 3),
+    "functions": ("a.py", f'\ndef f():\n  return """{MODULE}"""\n' * 3),
+    "fences": ("a.md", f"Text\n```\n{MODULE}\n```\n" * 3),
+    "windows": ("", "Found:\n" + "\n--\n".join(MODULE[start : start + 120] for start in (30, 100, 140))),
+    "plain": ("", MODULE),
+    "comment": ("", f"/*\nold\n*/\n{MODULE}"),
+    "empty": ("", ""),
+}
 INSERTS = [
     *("", "", "x", " ", "\n", "}", "{", '"', '"""', ')"', "/*", "*/", "//", "$0", "\\n", "\n```\n", '\n"\n'),
     *("\n// -----\n", "// RUN: --split-input-file\n", "\nHloModule n\n", "\nENTRY e {\n", "\nIt goes like this:\n"),
+    *("\n--\n", "\n}\n", "\n\ndef f():\n", "\nINTERNAL: bad %q = f32[] negate(%x)\n", "...", "<!--", "> "),
     *(f"\n{NOISE}\n", "\n// hlo-lsp: no-verify\n", "\n  w = s32[] negate(x)\n", f"\n{MODULE}\n", "\n/*\n"),
 ]  # fmt: skip
 
 
 def state(opened):
-    return [(r.first_line, r.lines, r.is_piece, r.settings) for r in opened.regions], opened.diagnostics()
+    return [(r.first_line, r.lines, r.nature, r.settings) for r in opened.regions], opened.diagnostics()
 
 
 def insert(opened, line, text):
@@ -45,13 +54,13 @@ def test_any_edits_give_what_a_fresh_document_gives(name, request):
         assert state(opened) == state(Document("\n".join(opened.lines), path)), "\n".join(opened.lines)
 
 
-def test_an_edit_to_a_plain_module_does_not_look_for_regions(monkeypatch):
-    opened = Document(MODULE)
-    monkeypatch.delattr(document, "find_regions")
-    insert(opened, 9, "  %w = s32[3] negate(%x)\n")
-    opened.edit(Range(Position(0, 10), Position(0, 11)), "renamed")
-    opened.refresh()
-    assert [d.range.start.line for d in opened.diagnostics()] == [9]
+@pytest.mark.parametrize("name", ["plain", "glog", "quoted", "prose"])
+def test_an_edit_inside_a_module_does_not_look_for_regions(monkeypatch, name):
+    opened = Document(TEXTS[name][1])
+    line = next(number for number, text in enumerate(opened.lines) if "%y = " in text)
+    monkeypatch.delattr(Passages, "_regions")
+    insert(opened, line, opened.lines[line].replace("%y = f32", "%w = s32") + "\n")
+    assert [d.range.start.line for d in opened.diagnostics()] == [line]
 
 
 def test_an_edit_to_a_host_keeps_the_live_modules():

@@ -175,7 +175,7 @@ def test_line_ends_are_kept():
 PREFIX = "I0302 09:15:01.100200    4242 my_pass.cc:51] "
 HOSTS = {
     "run.log": "".join(f"{PREFIX}{line}\n" for line in f"HloModule m\n\n{MIXED}".split("\n")),
-    "pass_test.cc": f'const char* hlo = R"(HloModule m\n{MIXED})";\n',
+    "pass.cc": f'const char* hlo = R"(HloModule m\n{MIXED})";\n',
     "test_pass.py": f'hlo = """\nHloModule m\n{MIXED}\n"""\n',
     "report.md": f"It fails:\n\n```\n{MIXED}\n```\n",
 }

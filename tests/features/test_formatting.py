@@ -28,7 +28,7 @@ def test_only_spaces_change_and_only_once(path):
     text = path.read_text("utf-8-sig")
     once = formatted(text, path=path.name)
     assert "".join(once.split()) == "".join(text.split())
-    assert faults(once, path.name) == faults(text, path.name)
+    assert faults(once, path.name) == [fault for fault in faults(text, path.name) if "no-break" not in fault[1]]
     assert formatted(once, path=path.name) == once
 
 

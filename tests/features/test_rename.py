@@ -4,6 +4,7 @@ from hlo_lsp.features.rename import CannotRename, prepare_rename, rename
 from tests.snippets import module, text_at, with_cursor
 
 MODULE = """
+HloModule m
 f (p: f32[], q: f32[]) -> f32[] {
   %p = f32[] parameter(0)
   q = f32[] parameter(1)

@@ -52,6 +52,11 @@ def test_what_only_looks_like_a_placeholder(text):
     assert codes(f'auto a = R"hlo({text})hlo";', "a.cc") == codes(text, "") != []
 
 
+def test_a_header_of_many_lines_may_start_further_right_than_it_ends():
+    text = MODULE.replace("true", 'true, debug_attributes={\n  {"x"}:({log_mode=default})\n}')
+    assert codes(f'auto a =\n    R"({text})";', "a.cc") == []
+
+
 def test_a_misspelt_header_in_a_string_is_an_error():
     assert codes(f'auto a = R"({MODULE.replace("HloModule", "HloModul")})";', "a.cc") == ["syntax-error"]
 

@@ -22,7 +22,7 @@ GLOG = PREFIXES["glog"]
 
 
 def faults(text, path=""):
-    return [d for d in Document(text, path).diagnostics() if d.severity != "hint"]
+    return [d for d in Document(text, path).diagnostics() if d.severity in ("error", "warning")]
 
 
 def where(opened, needle):
@@ -33,7 +33,7 @@ def where(opened, needle):
 @pytest.mark.parametrize("path", sorted(FORMS.iterdir()), ids=lambda path: path.name)
 def test_forms(path):
     opened = Document(path.read_text(), str(path))
-    found = [d for d in opened.diagnostics() if d.severity != "hint"]
+    found = faults(path.read_text(), str(path))
     line, code, words = FAULTY_FORMS.get(path.name, (None, None, ""))
     assert [(d.range.start.line, d.code) for d in found] == [(line, code)] * bool(code)
     assert all(words in d.message for d in found)
@@ -131,8 +131,10 @@ def test_a_directive_between_modules_belongs_to_the_second():
         "It is in here:\nENTRY e {\n  ...\n  a = f32[2] negate(b)\n  ...\nand so on, you see.",
     ],
 )  # fmt: skip
-def test_excerpts_in_messages_get_only_hints(text):
-    assert {d.code for d in Document(text).diagnostics()} == {"defined-elsewhere"}
+def test_excerpts_in_messages_get_only_hints_and_a_notice(text):
+    codes = [d.code for d in Document(text).diagnostics()]
+    assert set(codes) - {"excerpt"} == {"defined-elsewhere"}
+    assert codes.count("excerpt") == ("f32[2] %b" not in text)
 
 
 def test_an_excerpt_in_a_message_is_checked():

@@ -32,6 +32,7 @@ def test_five_faults_give_five_errors(seed):
 
 def test_a_wrong_root_is_held_against_a_signature_as_in_xla_but_not_against_callers():
     check("""
+        HloModule m
         f (p: f32[2]) -> f32[2] {
         //               ^^^^^^ signature-mismatch
           p = f32[2] parameter(0)

@@ -1,11 +1,15 @@
-"""Formats that are taken for HLO text, and how to get from each to the real thing."""
+"""What a text is that holds no HLO, and how to get from there to the real thing."""
 
 import re
 from itertools import islice
 from typing import NamedTuple
 
+from hlo_lsp.codes import Severity
+from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.positions import Position, Range
 from hlo_lsp.text.regions.line_kinds import INDENT, significant
+from hlo_lsp.text.regions.prefixes import log_prefix
+from hlo_lsp.text.regions.region import Nature
 
 _LINES_READ = 50
 _LONGEST_MARK = 120
@@ -14,14 +18,14 @@ _FROM_PROTO = (
     "dump with --xla_dump_hlo_as_text, or call to_string() on the HloModule "
     "(as_hlo_text() on an XlaComputation), to get HLO text"
 )
-_ESCAPED = re.compile(
+_ESCAPED = lazy_pattern(
     rf"""{INDENT}(?:
         (?:(?!HloModule|ENTRY)[^=]){{0,80}}?["'](?:\\n|[ ])*+(?:HloModule|ENTRY)[ ].*?
       | (?:HloModule|ENTRY)[ ][^"/]*?
     )\\n""",
     re.VERBOSE,
 )
-_MLIR = re.compile(
+_MLIR = lazy_pattern(
     rf"""{INDENT}b?["']?(?:
         module[ ](?:@|attributes) | func\.func\b | builtin\.module" | \#loc\d*[ ]=
       | %[\w:]+[ ]=[ ]"?(?:stablehlo|mhlo|chlo|sdy|vhlo)\.
@@ -29,8 +33,8 @@ _MLIR = re.compile(
     re.VERBOSE,
 )
 _PROTO_FIELD = r"(?:entry_computation_(?:name|id)|entryComputation(?:Name|Id)|opcode|element_?[tT]ype)"
-_JSON_PROTO = re.compile(rf'{INDENT}(?:[{{\[].*?)?"(?:{_PROTO_FIELD}|hlo_?[mM]odule|computations)" ?:')
-_TEXT_PROTO = re.compile(rf'{INDENT}(?:\w++:? ?\{{ *+|\w++: ?(?:"[^"]*+"|\d++) ++)*?{_PROTO_FIELD}: ?["\dA-Z]')
+_JSON_PROTO = lazy_pattern(rf'{INDENT}(?:[{{\[].*?)?"(?:{_PROTO_FIELD}|hlo_?[mM]odule|computations)" ?:')
+_TEXT_PROTO = lazy_pattern(rf'{INDENT}(?:\w++:? ?\{{ *+|\w++: ?(?:"[^"]*+"|\d++) ++)*?{_PROTO_FIELD}: ?["\dA-Z]')
 
 _ADVICE = {
     _ESCAPED: r"this is a Python string's repr, with \n for each line break; print() the string, or write it to a "
@@ -41,22 +45,58 @@ _ADVICE = {
 }
 
 
+_OUT_OF_MEMORY = lazy_pattern(r"RESOURCE_EXHAUSTED|(?i:out of memory|resource ?exhausted)|Peak buffers:|XLA [Ll]abel:")
+_ERROR = lazy_pattern(
+    r"INTERNAL|INVALID_ARGUMENT|UNIMPLEMENTED|FAILED_PRECONDITION|RET_CHECK|Check failed|RuntimeError|\[hlo verifier\]"
+    r"|(?:Internal|InvalidArgument|Unimplemented)Error|(?:Internal|Invalid argument|Unimplemented): "
+)
+_LISTED_BUFFER = lazy_pattern(r"\bSize: \d")
+
+FINDING_THE_PASS = (
+    'run again with XLA_FLAGS="--xla_dump_to=DIR --xla_dump_hlo_pass_re=.*", and then '
+    "hlo-lsp passes DIR --message FILE finds its pass and its line of Python"
+)
+RANKING_THE_BUFFERS = "hlo-lsp memory FILE ranks the buffers of this out-of-memory report"
+
+
 class Foreign(NamedTuple):
     range: Range
     advice: str
+    severity: Severity = Severity.ERROR
 
 
-def foreign_format(lines: list[str]) -> Foreign | None:
-    """For text in which no HLO was found."""
+def topic_of(message: str) -> Nature:
+    if _OUT_OF_MEMORY.search(message):
+        return Nature.IN_MEMORY_REPORT
+    return Nature.IN_ERROR if _ERROR.search(message) else Nature.PLAIN
+
+
+def foreign_format(lines: list[str]) -> str | None:
+    """The advice for a format that is taken for HLO text."""
     head = list(islice(significant(lines), _LINES_READ))
-    advice = next((advice for sign, advice in _ADVICE.items() if any(sign.match(line) for _, line in head)), None)
-    if advice is None:
+    return next((advice for sign, advice in _ADVICE.items() if any(sign.match(line) for _, line in head)), None)
+
+
+def lack_of_hlo(lines: list[str]) -> Foreign | None:
+    """For text in which no HLO was found. None where it is empty."""
+    written = next(significant(lines), None) or next((pair for pair in enumerate(lines) if pair[1].strip()), None)
+    if written is None:
         return None
-    number, line = head[0][0], lines[head[0][0]]
+    line = lines[number := written[0]]
     start = len(line) - len(line.lstrip(" \t\ufeff"))
-    return Foreign(Range(Position(number, start), Position(number, min(len(line), start + _LONGEST_MARK))), advice)
+    where = Range(Position(number, start), Position(number, min(len(line), start + _LONGEST_MARK)))
+    if advice := foreign_format(lines):
+        return Foreign(where, advice)
+    text = "\n".join(lines)
+    if _OUT_OF_MEMORY.search(text) and _LISTED_BUFFER.search(text):
+        return Foreign(where, f"there is no HLO here to check; {RANKING_THE_BUFFERS}", Severity.INFORMATION)
+    if topic_of(text) or any(log_prefix(line)[0] for line in lines[:_LINES_READ]):
+        advice = "this log or message quotes no HLO; XLA_FLAGS=--xla_dump_to=DIR makes XLA write its modules"
+        return Foreign(where, advice, Severity.WARNING)
+    what = "no line here starts a module or an instruction" if any(significant(lines)) else "there are only comments"
+    return Foreign(where, f"there is no HLO to check: {what}")
 
 
-def is_escaped(lines: list[str]) -> bool:
-    """Whether the first line is a whole module with `\\n` for its line breaks."""
-    return any(_ESCAPED.match(line) for _, line in islice(significant(lines), 1))
+def is_escaped(line: str) -> bool:
+    """Whether it is a whole module with `\\n` for its line breaks."""
+    return "\\n" in line and _ESCAPED.match(line) is not None

@@ -1,45 +1,92 @@
-"""HLO inside other languages: C++ raw strings, Python strings and Markdown fences."""
+"""HLO inside other languages: C++ raw strings, Python strings and Markdown fences.
+
+A host file is a row of sections, each of which can be read by itself, so that an edit costs only its own.
+"""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import accumulate, pairwise
 from pathlib import PurePath
 from typing import NamedTuple
 
-from hlo_lsp.text.regions.blanking import HostDirective, Region, apart, keeping
+from hlo_lsp.text.lines import LineEdit
+from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.regions.line_kinds import OPERATION, Kind, is_misspelt_header, kind_of, significant
+from hlo_lsp.text.regions.passages import Passages
 from hlo_lsp.text.regions.pieces import has_placeholders, is_whole_module
-from hlo_lsp.text.regions.plain import landmarks, split_modules
-from hlo_lsp.text.regions.prose import regions_in_prose
+from hlo_lsp.text.regions.region import HostDirective, Nature, Redrawn, Region, keeping
 
-Host = Callable[[list[str]], Iterator[Region]]
 
-_CPP_TOKEN = re.compile(
+class Host(NamedTuple):
+    borders: Callable[[list[str]], Iterator[int]]
+    """The lines at which a section starts. What follows one has no bearing on what is above it."""
+    regions: Callable[[list[str]], Iterator[Region]]
+    """Those of one section."""
+
+
+_CPP_TOKEN = lazy_pattern(
     r"""//[^\n]* | /\*.*?(?:\*/|\Z) | '(?:[^'\\\n]|\\.[^'\n]{0,8})'
-    | R"(?P<tag>[^\s()\\]{0,16})\((?P<body>.*?)(?:\)(?P=tag)"|\Z) | "(?:[^"\\\n]|\\.)*+"?""",
+    | R"(?P<tag>[^\s()\\]{0,16})\((?P<body>.*?)(?:\)(?P=tag)"|\Z) | "(?:[^"\\\n]|\\.)*+"?
+    | \n(?P<border>\}[^\n"/]*+(?=\n))""",
     re.VERBOSE | re.DOTALL,
 )
-_PYTHON_TOKEN = re.compile(
+_PYTHON_TOKEN = lazy_pattern(
     r"""\#[^\n]* | (?P<quote>(?P<long>"{3}|'{3})|["'])
-    (?P<body>(?:[^"'\\\n]++|\\.|(?!(?P=quote))["']|(?(long)\n|(?!)))*+)(?P=quote)?""",
+    (?P<body>(?:[^"'\\\n]++|\\.|(?!(?P=quote))["']|(?(long)\n|(?!)))*+)(?P=quote)?
+    | \n(?P<border>)(?=\n(?:def|class|@))""",
     re.VERBOSE | re.DOTALL,
 )
-_FENCE = re.compile(r"(?P<margin>[ \t\ufeff>]*+(?:[-*+] +|\d+\. +)?)(?P<fence>`{3,}+|~{3,}+)[ \t]*(?P<label>[^`]*)")
-_DIRECTIVE = re.compile(r"(?://|#|<!--)\s*hlo-lsp:(.*?)(?:-->)?\s*$")
+_DIRECTIVE = lazy_pattern(r"(?://|#|<!--)\s*hlo-lsp:(.*?)(?:-->)?\s*$")
 
 _CONTEXT = 400
-_COMPOSED_BEFORE = re.compile(r"(?:\+=?|(?:Substitute|StrFormat|StrReplaceAll|StrCat|StrAppend|Template)\(|\")\s*$")
-_REPLACEMENT = re.compile(r"""(?:StrReplaceAll\([^;"]*|\.replace\()["']([^"'\n]+)["']""")
-_COMPOSED_AFTER = re.compile(r"""\s*(?:[+%]|\)?\.(?:format|replace)\(|[Rrf]?["'])""")
+_COMPOSED_BEFORE = lazy_pattern(r"(?:\+=?|(?:Substitute|StrFormat|StrReplaceAll|StrCat|StrAppend|Template)\(|\")\s*$")
+_REPLACEMENT = lazy_pattern(r"""(?:StrReplaceAll\([^;"]*|\.replace\()["']([^"'\n]+)["']""")
+_COMPOSED_AFTER = lazy_pattern(r"""\s*(?:[+%]|\)?\.(?:format|replace)\(|[Rrf]?["'])""")
+_TEST = lazy_pattern(r"\bTEST(?:_[FP])?\(")
+_PARSER = lazy_pattern(r"ParseAndReturn(Unverified|Verified)Module|RunAnd\w+\(")
 
 
 class _String(NamedTuple):
     line: int
     column: int
     body: str
-    is_composed: bool
-    """The program formats it, or joins it to another."""
     prefix: str
+    nature: Nature
+
+
+class Sections:
+    def __init__(self, lines: list[str], host: Host, nature: Nature = Nature.PLAIN) -> None:
+        """`lines` is the document's own list. Call `edit` after each change to it."""
+        self._lines, self._host, self._nature = lines, host, nature
+        self._lengths = [stop - start for start, stop in pairwise([0, *host.borders(lines), len(lines)])]
+
+    def regions(self) -> list[Region]:
+        return self._regions(list(accumulate(self._lengths, initial=0)))
+
+    def edit(self, edit: LineEdit) -> Redrawn:
+        growth, starts = len(edit.lines) - (edit.stop - edit.start), list(accumulate(self._lengths, initial=0))
+        # Whether a line is a border depends on the line above it too.
+        first, last = max(0, bisect_right(starts, edit.start - 1) - 1), bisect_right(starts, edit.stop)
+        last = min(last, len(self._lengths))
+        start, stop = starts[first], starts[last] + growth
+        borders = [start + line for line in self._host.borders(self._lines[start : stop + 1])]
+        if stop < len(self._lines) and stop not in borders:
+            last, stop = len(self._lengths), len(self._lines)
+            borders = [start + line for line in self._host.borders(self._lines[start:])]
+        borders = [start, *(border for border in borders if border < stop), stop]
+        self._lengths[first:last] = [end - border for border, end in pairwise(borders)]
+        return Redrawn(start, stop - growth, self._regions(borders))
+
+    def _regions(self, borders: list[int]) -> list[Region]:
+        """A line belongs to one region at most: to the one that starts first."""
+        kept: list[Region] = []
+        for start, stop in pairwise(borders):
+            for found in self._host.regions(self._lines[start:stop]):
+                if not kept or kept[-1].stop <= start + found.first_line:
+                    kept.append(replace(found.moved(start), nature=found.nature | self._nature))
+        return kept
 
 
 def host_of(path: str, language: str = "") -> Host | None:
@@ -47,12 +94,19 @@ def host_of(path: str, language: str = "") -> Host | None:
     return _BY_NAME.get(PurePath(path.removesuffix(".gz")).suffix[1:].lower()) or _BY_NAME.get(language.lower())
 
 
-def regions_in_host(host: Host, lines: list[str]) -> list[Region]:
-    return apart(host(lines))
-
-
 def may_hold_hlo(text: str) -> bool:
     return "HloModule " in text or "ENTRY " in text or OPERATION.search(text) is not None
+
+
+def _borders_by(token: re.Pattern[str]) -> Callable[[list[str]], Iterator[int]]:
+    def borders(lines: list[str]) -> Iterator[int]:
+        text, line, counted = "\n".join(lines), 0, 0
+        for found in token.finditer(text):
+            if found["border"] is not None:
+                line, counted = line + text.count("\n", counted, found.end()), found.end()
+                yield line + 1
+
+    return borders
 
 
 def _cpp(lines: list[str]) -> Iterator[Region]:
@@ -62,35 +116,68 @@ def _cpp(lines: list[str]) -> Iterator[Region]:
 
 def _python(lines: list[str]) -> Iterator[Region]:
     for string in _strings(lines, _PYTHON_TOKEN):
-        body, is_composed = string.body, string.is_composed or "f" in string.prefix
+        body, is_composed = string.body, "f" in string.prefix
         if "r" not in string.prefix:
             body = body.replace("\\\n", " \n")
             # With escapes, what XLA gets is not what stands here.
             is_composed |= "\\" in body
             body = body.replace("\\n", "  ")
-        yield from _regions_in_string(lines, string._replace(body=body, is_composed=is_composed))
+        nature = string.nature | Nature.PIECE if is_composed else string.nature
+        yield from _regions_in_string(lines, string._replace(body=body, nature=nature))
 
 
 def _markdown(lines: list[str]) -> Iterator[Region]:
-    for opening, label, body in _fences(lines):
-        if not may_hold_hlo("\n".join(body)):
+    for fence in _fences(lines):
+        if not may_hold_hlo("\n".join(fence.body)):
             continue
-        if _is_hlo(body):
-            regions = split_modules(body, landmarks(body))
-        elif (host := host_of("", label)) and host is not _markdown:
-            regions = regions_in_host(host, body)
+        host = None if _is_hlo(fence.body) else host_of("", fence.label)
+        if host and host is not _MARKDOWN:
+            regions = Sections(fence.body, host).regions()
         else:
-            regions = regions_in_prose(body)
+            regions = Passages(fence.body, is_log=not _is_hlo(fence.body)).regions()
         for region in regions:
-            is_piece = region.is_piece or has_placeholders("\n".join(region.lines))
-            directive = region.directive or _directive_above(lines, opening, opening + 1 + region.first_line)
-            yield replace(region.moved(opening + 1), is_piece=is_piece, directive=directive)
+            is_template = not region.nature & Nature.QUOTE and has_placeholders("\n".join(region.lines))
+            nature = region.nature | Nature.PIECE if is_template else region.nature
+            directive = region.directive or _directive_above(lines, fence.line, fence.line + 1 + region.first_line)
+            yield replace(region.moved(fence.line + 1), nature=nature, directive=directive)
 
 
+class _Fence(NamedTuple):
+    line: int
+    label: str
+    body: list[str]
+    """Without the marks of a block quote."""
+    ends_section: bool
+
+
+def _fences(lines: list[str]) -> Iterator[_Fence]:
+    if not any("```" in line or "~~~" in line for line in lines):
+        return
+    from markdown_it import MarkdownIt
+
+    # People put a fence right under `<details>`, and mean it as one.
+    written = ["" if line.lstrip().startswith(("<details", "<summary", "<p>")) else line for line in lines]
+    for token in MarkdownIt().disable("inline").parse("\n".join(written).removeprefix("\ufeff") + "\n"):
+        if token.type == "fence" and token.map:
+            first, stop = token.map
+            content = token.content.split("\n")[:-1]
+            pairs = zip(lines[first + 1 : stop], content, strict=False)
+            body = [keeping(line, len(line) - len(code.lstrip())) if token.level else line for line, code in pairs]
+            is_closed = first + len(content) + 2 == stop
+            yield _Fence(first, "".join(token.info.split()[:1]), body, is_closed and not token.level)
+
+
+def _after_fences(lines: list[str]) -> Iterator[int]:
+    ends = (fence.line + len(fence.body) + 2 for fence in _fences(lines) if fence.ends_section)
+    return (end for end in ends if end < len(lines))
+
+
+CPP = Host(_borders_by(_CPP_TOKEN), _cpp)
+_MARKDOWN = Host(_after_fences, _markdown)
 _BY_NAME: dict[str, Host] = {
-    **dict.fromkeys(("cc", "cpp", "cxx", "c++", "c", "h", "hh", "hpp", "inc", "cu", "cuh", "cuda", "cuda-cpp"), _cpp),
-    **dict.fromkeys(("py", "pyi", "python"), _python),
-    **dict.fromkeys(("md", "markdown"), _markdown),
+    **dict.fromkeys(("cc", "cpp", "cxx", "c++", "c", "h", "hh", "hpp", "inc", "cu", "cuh", "cuda", "cuda-cpp"), CPP),
+    **dict.fromkeys(("py", "pyi", "python"), Host(_borders_by(_PYTHON_TOKEN), _python)),
+    **dict.fromkeys(("md", "markdown"), _MARKDOWN),
 }
 
 
@@ -106,18 +193,27 @@ def _strings(lines: list[str], token: re.Pattern[str]) -> Iterator[_String]:
             rest = before.rstrip("rRbBfFuU")
             is_composed = bool(_COMPOSED_BEFORE.search(rest) or _COMPOSED_AFTER.match(text, found.end()))
             is_composed |= any(word in body for word in _REPLACEMENT.findall(text, found.end(), found.end() + _CONTEXT))
-            yield _String(line, start - text.rfind("\n", 0, start) - 1, body, is_composed, before[len(rest) :].lower())
+            nature = Nature.PIECE if is_composed else _use_in_test(text, found, rest)
+            yield _String(line, start - text.rfind("\n", 0, start) - 1, body, before[len(rest) :].lower(), nature)
+
+
+def _use_in_test(section: str, string: re.Match[str], before: str) -> Nature:
+    """The parser that takes the string is the one around it, or else the next below."""
+    parser = _PARSER.search(before.rpartition(";")[2]) or _PARSER.search(section, string.end())
+    nature = Nature.IN_TEST if _TEST.search(section, 0, string.start()) else Nature.PLAIN
+    return nature | Nature.UNVERIFIED if parser and parser[1] == "Unverified" else nature
 
 
 def _regions_in_string(lines: list[str], string: _String) -> Iterator[Region]:
-    is_template = string.is_composed or has_placeholders(string.body)
+    is_template = Nature.PIECE in string.nature or has_placeholders(string.body)
     body = (" " * string.column + (_unescaped(string.body) if is_template else string.body)).split("\n")
     starts_well = _is_hlo(body)
     if starts_well or any(kind_of(line) is Kind.ENTRY and line.endswith("{") for line in body):
-        for region in split_modules(body, landmarks(body)):
+        for region in Passages(body).regions():
             is_piece = is_template or not starts_well or not is_whole_module("\n".join(region.lines))
+            nature = string.nature | Nature.PIECE if is_piece else string.nature
             directive = _directive_above(lines, string.line, string.line + region.first_line)
-            yield replace(region.moved(string.line), is_piece=is_piece, directive=directive)
+            yield replace(region.moved(string.line), nature=nature, directive=directive)
 
 
 def _unescaped(template: str) -> str:
@@ -132,24 +228,12 @@ def _is_hlo(lines: list[str]) -> bool:
     first, second = ([line for (_, line), _ in zip(significant(lines), range(2), strict=False)] + ["", ""])[:2]
     kind, next_kind = kind_of(first), kind_of(second)
     if kind is Kind.HEADER:
-        return len(first.partition(",")[0].split()) <= 2 or "{" in first or next_kind is not None
+        return len(first.partition(",")[0].split()) <= 2 or "{" in first or next_kind not in (None, Kind.BLANK)
     if kind is Kind.ENTRY:
         return "{" in first + second or next_kind is Kind.INSTRUCTION
     if kind in (Kind.INSTRUCTION, Kind.COMPUTATION):
         return any(OPERATION.search(line) or " parameter(" in line for line in lines)
     return is_misspelt_header(first) or (first.endswith(" {") and next_kind is Kind.INSTRUCTION)
-
-
-def _fences(lines: list[str]) -> Iterator[tuple[int, str, list[str]]]:
-    """The line of each opening fence, its label, and the lines inside, without the marks of a block quote."""
-    marks = [(number, _FENCE.fullmatch(line)) for number, line in enumerate(lines) if "```" in line or "~~~" in line]
-    fences = ((number, found) for number, found in marks if found)
-    for opening, found in fences:
-        closings = (number for number, end in fences if end["fence"].startswith(found["fence"]) and not end["label"])
-        body = lines[opening + 1 : next(closings, len(lines))]
-        if ">" in found["margin"]:
-            body = [keeping(line, len(line) - len(line.lstrip("> "))) for line in body]
-        yield opening, "".join(found["label"].split()[:1]), body
 
 
 def _directive_above(lines: list[str], opening: int, first_line: int) -> HostDirective | None:

@@ -5,47 +5,56 @@ from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from enum import Enum
 
-INDENT = r"[ \t\ufeff]*+"
-NAME = r"%?[A-Za-z_][\w.\-]*+"
+from hlo_lsp.text.names import NAME
+from hlo_lsp.text.patterns import lazy_pattern
+
+INDENT = r"[ \t\ufeff\xa0]*+"
 _SHAPE = r"[( ]*+(?:[suf]\d|bf\d|c\d|pred|token|opaque)\w*+\["
 _OPERATION = rf"{_SHAPE}(?:[^\n=]|<=|index=){{0,2000}}?[\]}})][ ]+[a-z][\w\-]*+\("
 _SIGNATURE = rf"\((?:\)|{NAME}:[ ]?{_SHAPE})"
+_STRING = r'"(?:[^"\\]|\\.)*+"'
 
-OPERATION = re.compile(rf"=[ \t]*+{_OPERATION}")
+OPERATION = lazy_pattern(rf"=[ \t]*+{_OPERATION}")
 """Found in nearly any HLO and in little else. It starts with a fixed character, which makes the search fast."""
 
 
 class Kind(Enum):
-    HEADER = rf"HloModule(?![\w.\-])[ \t]*(?P<HEADER_name>{NAME})?"
-    ENTRY = rf"ENTRY(?![\w.\-])[ \t]*(?P<ENTRY_name>{NAME})?"
-    INSTRUCTION = rf"(?:ROOT[ \t]+)?(?P<INSTRUCTION_name>{NAME})[ \t]*=[ \t]*{_SHAPE}|ROOT[ \t]+{NAME}[ \t]*="
-    COMPUTATION = rf"(?P<COMPUTATION_name>{NAME})[ \t]*(?:{_SIGNATURE}.*->|\{{[ \t]*(?:$|//|(?:ROOT )?{NAME} = ))"
-    TABLE = r"(?:FileNames|FunctionNames|FileLocations|StackFrames)[ \t]*$"
+    HEADER = r"HloModule(?![\w.\-])"
+    ENTRY = r"ENTRY(?![\w.\-])"
+    INSTRUCTION = rf"(?:ROOT\s+)?{NAME}\s*=\s*{_SHAPE}|ROOT\s+{NAME}\s*="
+    COMPUTATION = rf"{NAME}\s*(?:{_SIGNATURE}.*->|\{{\s*(?:$|//|(?:ROOT )?{NAME} = ))"
+    TABLE = r"(?:FileNames|FunctionNames|FileLocations|StackFrames)\s*$"
     END = r"\}"
-    ELISION = r"\.\.\.[ \t]*$"
+    ELISION = r"\.\.\.\s*$"
+    SEPARATOR = r"(?:--++|===++|___++)\s*$"
+    SPLIT = r"//[ ]-----\s*$"
+    BLANK = r"//|$"
+    """A `//` comment counts as blank."""
 
 
-_KIND = re.compile(INDENT + "(?:" + "|".join(f"(?P<{kind.name}>{kind.value})" for kind in Kind) + ")")
-_BLANK = re.compile(rf"{INDENT}(?://|$)")
-_COMMENT_START = re.compile(rf"{INDENT}/\*")
-_AFTER_MESSAGE = re.compile(
-    rf"""(?<![\w.%\-])(?:(?<!:)|(?=%|HloModule|ENTRY))(?:
+_KIND = lazy_pattern(INDENT + "(?:" + "|".join(f"(?P<{kind.name}>{kind.value})" for kind in Kind) + ")")
+_AFTER_MESSAGE = lazy_pattern(
+    rf"""(?:(?<![\w.%\-])|(?<=\d-))(?:(?<![^\d]:)|(?=%|HloModule|ENTRY))(?:
         HloModule[ ]{NAME}(?:,[ ]*\w+=|:?[ ]*$)
-      | (?:ENTRY[ ]{NAME}(?:[ ]{_SIGNATURE}.*)?|{NAME}[ ]{_SIGNATURE}.*->.*)[ ]\{{[ ]*$
+      | (?:ENTRY[ ]{NAME}(?:[ ]{_SIGNATURE}.*)?|{NAME}[ ]{_SIGNATURE}.*->.*|(?<=[>|\]][ ]|\d[:-]){NAME})[ ]\{{[ ]*$
       | (?:ROOT[ ])?{NAME}[ ]=[ ]{_OPERATION}
     )""",
     re.VERBOSE,
 )
 _LONGEST_MESSAGE = 2000
 _WORD = r"[^\W\d][\w'.\-]*+[,;]?"
-_PROSE = re.compile(
+_PROSE = lazy_pattern(
     rf"""{INDENT}(?!.*[{{,][ ]*$|/[ ]|ROOT\b)(?:
         [\#>$*|][ ] | ([\#>=*<`~\-])\1 | \#[A-Z_]++$ | <\w+> | \[[^\[\]]*[A-Za-z][^\[\]]*\] | [^\s(]+:[ ]
       | {_WORD}[ ]+{_WORD}[ ]+[\w'"`]++(?![\[(=]) | [^=]*[A-Za-z)\]][:.!?][ ]*$ | [\w ]+:[ ] | In[ ]\[\d
+      | [^\W\x00-\x7f]{{2}}
     )""",
     re.VERBOSE,
 )
-_LIKE_HEADER = re.compile(rf"{INDENT}(\S{{1,12}}(?: \w{{1,9}})??) +{NAME}:?(?:,.*)?[ \t]*")
+_ATTEMPT = lazy_pattern(rf"\b{_SHAPE}|\{{\s*$")
+_COMMENT_START = lazy_pattern(rf"{INDENT}/\*")
+_COMMENT_OR_STRING = lazy_pattern(rf"{_STRING}?|//.*|/\*(?:.*?\*/|(?P<open>).*)")
+_QUOTE_TOKEN = lazy_pattern(rf"{_STRING}|, (?=[\w\-]+=)|\.\.\.|[^\w]")
 
 
 def kind_of(line: str) -> Kind | None:
@@ -53,16 +62,12 @@ def kind_of(line: str) -> Kind | None:
     return Kind[found.lastgroup or ""] if found else None
 
 
-def name_on(line: str) -> str | None:
-    """The name that the line defines."""
-    found = _KIND.match(line)
-    name = found and found.groupdict().get(f"{found.lastgroup}_name")
-    return name and name.removeprefix("%")
-
-
 def is_blank(line: str) -> bool:
-    """A `//` comment counts as blank."""
-    return _BLANK.match(line) is not None
+    return kind_of(line) in (Kind.BLANK, Kind.SPLIT)
+
+
+def indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def significant(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -76,6 +81,15 @@ def significant(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
+def opens_comment(line: str) -> bool:
+    """Whether a `/*` in it is still open at its end."""
+    return "/*" in line and any(found["open"] is not None for found in _COMMENT_OR_STRING.finditer(line))
+
+
+def without_leading_comment(line: str) -> str:
+    return line.partition("*/")[2] if _COMMENT_START.match(line) else line
+
+
 def start_after_message(line: str) -> int | None:
     """Where HLO starts in a line that starts with something else."""
     head = line[:_LONGEST_MESSAGE]
@@ -83,13 +97,32 @@ def start_after_message(line: str) -> int | None:
     return found.start() if found and head[: found.start()].strip() else None
 
 
+def end_of_quote(line: str, start: int) -> int | None:
+    """Where a quoted instruction ends. One that is cut short ends after its operands, if it gets that far."""
+    operation = OPERATION.search(line, start)
+    depth, after_operands = 0, None
+    for token in _QUOTE_TOKEN.finditer(line, operation.end() - 1) if operation else ():
+        sign = token[0]
+        depth += (sign in "([{") - (sign in ")]}")
+        if sign in ("...", "…") and (depth == 0 or after_operands is None):
+            return after_operands
+        if depth < 0 or (depth == 0 and sign in ",;:'`\" " and not line.startswith(" {", token.start())):
+            return after_operands if line.startswith((", ...", ",..."), token.start()) else token.start()
+        if depth == 0 and after_operands is None:
+            after_operands = token.end()
+    return len(line.rstrip(".")) if depth == 0 and operation else after_operands
+
+
 def is_prose(line: str) -> bool:
-    """Whether the line is plainly no attempt at HLO. In doubt it is not, so that a typo gets its error."""
-    if kind_of(line) or is_misspelt_header(line):
-        return False
+    """Whether a line of no `Kind` is plainly no attempt at HLO. In doubt it is not, so that a typo gets its error."""
     return _PROSE.match(line[: start_after_message(line) or _LONGEST_MESSAGE]) is not None
 
 
+def is_attempt(line: str) -> bool:
+    """Whether a line of no `Kind` is plainly meant as HLO."""
+    return _ATTEMPT.search(line) is not None and not is_prose(line)
+
+
 def is_misspelt_header(line: str) -> bool:
-    found = _LIKE_HEADER.fullmatch(line)
-    return bool(found and SequenceMatcher(None, found[1], "HloModule").ratio() > 0.82)
+    word = line.lstrip()[: len("HloModule")]
+    return ("Hlo" in word or "odul" in word) and SequenceMatcher(None, word, "HloModule").ratio() > 0.8

@@ -1,27 +1,26 @@
 """Tells a whole module in a program's string from a template, or from a part that the program adds to."""
 
 import re
-from functools import lru_cache
 
-from hlo_lsp.text.regions.line_kinds import NAME
+from hlo_lsp.text.names import NAME
+from hlo_lsp.text.patterns import lazy_pattern
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
-_COMMENT_OR_STRING = re.compile(rf"//.*|/\*(?s:.*?)(?:\*/|\Z)|({_STRING})")
+_COMMENT_OR_STRING = lazy_pattern(rf"//.*|/\*(?s:.*?)(?:\*/|\Z)|({_STRING})")
 _HLO_WORD = r"(?:replicated|manual|unknown|unreduced|true|false|inf|nan)\b"
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazy_pattern(
     rf"""\$ | %% | %\(\w+\) | %\d | @\w+@ | (?<![\w.])<[A-Za-z_]\w*>
     | \{{\{{[ ]?(?!{_HLO_WORD})[A-Za-z_]\w*[ ]?\}}\}} | ^[^=\n]*\{{\{{[ ]*$ | [ \[(]\{{[A-Za-z_]\w*\}}[\[\](]
-    | (?:=[ ]|\()(?:[A-Z_]{{2,}}\d?|T)\[ | \[(?:[\d ]+,)*[ ]?[A-Z][A-Z_]*[,\]] | [\]}}][ ][A-Z_]{{2,}}\(""",
+    | (?:=[ ]|\()(?:[A-Z_]{{2,}}\d?|T)\[ | \[(?:[\d ]+,)*[ ]?[A-Z][A-Z_]*[,\]] | [\]}}][ ][A-Z_]{{2,}}\(
+    | \{{[A-Z]+_[A-Z_]+\}}""",
     re.VERBOSE | re.MULTILINE,
 )
-_CONVERSION = re.compile(r"%(?:[sdfgiuvx]|l+[du]|zu)(?![\w.\-])")
-_LEFT_OUT = re.compile(r"\.\.\.|…")
-_ELISION = re.compile(r"\{\.\.\.\}\)|^[ \t]*\.\.\.[ \t]*$", re.MULTILINE)
-_CALLEE = re.compile(rf"\b(?:calls|to_apply|body|condition|select|scatter|\w+_computations?)=\{{?({NAME})")
+_CONVERSION = lazy_pattern(r"%(?:[sdfgiuvx]|l+[du]|zu)(?![\w.\-])")
+_LEFT_OUT = lazy_pattern(r"\.\.\.|…")
+_ELISION = lazy_pattern(r"\{\.\.\.\}\)|^[ \t]*\.\.\.[ \t]*$", re.MULTILINE)
+_CALLEE = lazy_pattern(rf"\b(?:calls|to_apply|body|condition|select|scatter|\w+_computations?)=\{{?({NAME})")
 
 
-# An edit to a host file leaves all its strings but one as they were.
-@lru_cache(maxsize=1024)
 def has_placeholders(text: str) -> bool:
     code = _code_of(text)
     conversions = set(_CONVERSION.findall(code))
@@ -30,7 +29,6 @@ def has_placeholders(text: str) -> bool:
     return is_format or bool(_PLACEHOLDER.search(code) or _LEFT_OUT.search(_ELISION.sub("", code)))
 
 
-@lru_cache(maxsize=1024)
 def is_whole_module(text: str) -> bool:
     code = _code_of(text)
     if "{" not in code or not code.rstrip().endswith(("}", '"')) or _is_left_open(code):

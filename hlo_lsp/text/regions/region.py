@@ -1,10 +1,29 @@
 """A region: a run of lines on which all that is not HLO is blanked, so that columns stay true."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from enum import Flag, auto
 from typing import NamedTuple
 
 from hlo_lsp.text.positions import Position, Range
+
+
+class Nature(Flag):
+    """What the text around a region says about it."""
+
+    PLAIN = 0
+    PIECE = auto()
+    """A template, or a part of a module that a program puts together. It gets no diagnostics."""
+    WINDOW = auto()
+    """Lines from the midst of a module."""
+    QUOTE = auto()
+    """Instructions in a message, which may have left out their attributes."""
+    IN_ERROR = auto()
+    """It follows one of XLA's errors."""
+    IN_MEMORY_REPORT = auto()
+    IN_TEST = auto()
+    """It is in one of XLA's C++ tests."""
+    UNVERIFIED = auto()
+    """The test parses it, but never verifies it."""
 
 
 class HostDirective(NamedTuple):
@@ -26,8 +45,7 @@ class Region:
 
     first_line: int
     lines: list[str]
-    is_piece: bool = False
-    """A template, or a part of a module that a program puts together. It gets no diagnostics."""
+    nature: Nature = Nature.PLAIN
     directive: HostDirective | None = None
 
     @property
@@ -36,6 +54,14 @@ class Region:
 
     def moved(self, lines: int) -> "Region":
         return replace(self, first_line=self.first_line + lines)
+
+
+class Redrawn(NamedTuple):
+    """After an edit, these take the place of the regions that started from `start` up to `stop`."""
+
+    start: int
+    stop: int
+    regions: list[Region]
 
 
 def keeping(line: str, start: int, end: int | None = None) -> str:
@@ -49,12 +75,3 @@ def is_blanked(original: str, line: str, column: int) -> bool:
         return False
     margin = len(line) - len(line.lstrip(" "))
     return column > len(line) or bool(original[column:margin].strip())
-
-
-def apart(regions: Iterable[Region]) -> list[Region]:
-    """In order. A line belongs to one region at most: to the one that starts first."""
-    kept: list[Region] = []
-    for region in sorted(regions, key=lambda region: region.first_line):
-        if not kept or kept[-1].stop <= region.first_line:
-            kept.append(region)
-    return kept
