@@ -14,11 +14,12 @@ from hlo_lsp.document.settings import Settings
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.module.graph import Computation, Instruction, Module, Node
 from hlo_lsp.reports.cost import CostReport
+from hlo_lsp.reports.diff import DiffReport, Side
 from hlo_lsp.reports.memory import MemoryReport
-from hlo_lsp.reports.results import CostResult, MemoryResult
+from hlo_lsp.reports.results import CostResult, DiffResult, MemoryResult
 from hlo_lsp.text.positions import Range
 
-__all__ = ["Diagnostic", "NoAnswer", "ParsedModule", "UnreadableFile", "cost", "memory", "parse", "read"]
+__all__ = ["Diagnostic", "NoAnswer", "ParsedModule", "UnreadableFile", "cost", "diff", "memory", "parse", "read"]
 
 
 class Keywords(TypedDict, total=False):
@@ -146,3 +147,8 @@ def memory(module: ParsedModule) -> MemoryResult:
 def cost(module: ParsedModule, *, loops_once: bool = False) -> CostResult:
     """FLOPs, bytes accessed and collectives. Raises `NoAnswer` where there is nothing to count."""
     return CostResult(CostReport(module.document, module.region, loops_once=loops_once))
+
+
+def diff(old: ParsedModule, new: ParsedModule) -> DiffResult:
+    """What differs, whatever the names, the order and the metadata. Raises `NoAnswer` where a text holds no HLO."""
+    return DiffResult(DiffReport(Side(old.document, old.region), Side(new.document, new.region)))

@@ -4,7 +4,7 @@ import argparse
 import json
 
 from hlo_lsp.cli import formats
-from hlo_lsp.cli.options import CLEAN, add_verifier_flags, at_least, load, settings_of
+from hlo_lsp.cli.options import CLEAN, add_report_flags, load, settings_of
 from hlo_lsp.document import collector
 from hlo_lsp.reports.cost import CostReport
 from hlo_lsp.reports.cost_text import USUAL_TOP, cost_as_text
@@ -13,13 +13,8 @@ from hlo_lsp.reports.module_report import main_region
 
 def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a file, or - for standard input")
-    parser.add_argument("--format", choices=("text", "json"), default="text")
-    parser.add_argument(
-        "--top", type=at_least(1), metavar="N", help=f"rows in each list (default: {USUAL_TOP}, and in JSON all)"
-    )
     parser.add_argument("--loops-once", action="store_true", help="count a loop's body once, as XLA does")
-    add_verifier_flags(parser)
-    parser.set_defaults(run=run)
+    add_report_flags(parser, USUAL_TOP)
 
 
 def run(options: argparse.Namespace) -> int:

@@ -3,8 +3,8 @@
 import argparse
 
 from hlo_lsp.analysis.extraction import UNFAITHFUL, extract
+from hlo_lsp.analysis.naming import named
 from hlo_lsp.cli.options import CLEAN, add_verifier_flags, at_least, complain, load, settings_of
-from hlo_lsp.dumps.naming import named
 
 
 def declare(parser: argparse.ArgumentParser) -> None:

@@ -2,9 +2,9 @@
 
 import argparse
 
+from hlo_lsp.analysis.naming import named
 from hlo_lsp.analysis.neighbourhood import USUAL_DEPTH, around
 from hlo_lsp.cli.options import CLEAN, add_verifier_flags, at_least, complain, load, settings_of
-from hlo_lsp.dumps.naming import named
 from hlo_lsp.reports.graph import Drawing
 from hlo_lsp.reports.graph_dot import as_dot
 

@@ -19,12 +19,13 @@ from hlo_lsp.text.safety import printable
 COMMANDS = {
     "serve": "run the language server on standard input and output",
     "check": "report every error in HLO files",
-    "passes": "find the pass after which a module is first invalid",
+    "passes": "find the first invalid pass, an error's cause, or what each pass changed",
     "extract": "print one instruction as a small module, for a bug report",
     "graph": "print the instructions around one instruction, in Graphviz's DOT",
     "sizes": "list the largest values, with their padding and Python source",
     "memory": "find the peak of memory, and what holds it, by buffer and line of Python",
     "cost": "count FLOPs, bytes accessed and collectives, by instruction and line of Python",
+    "diff": "say what differs between two modules, whatever their names and order",
     "format": "lay out HLO as XLA does, and keep every comment",
 }
 

@@ -35,6 +35,14 @@ def add_verifier_flags(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(flag, action=argparse.BooleanOptionalAction, help=description)
 
 
+def add_report_flags(parser: argparse.ArgumentParser, usual_top: int) -> None:
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+    parser.add_argument(
+        "--top", type=at_least(1), metavar="N", help=f"rows in each list (default: {usual_top}, and in JSON all)"
+    )
+    add_verifier_flags(parser)
+
+
 def settings_of(options: argparse.Namespace) -> Settings:
     disabled = [code for listed in options.disable for code in listed.split(",")]
     for code in disabled:
@@ -62,8 +70,15 @@ def at_least(least: int) -> Callable[[str], int]:
 
 def load(path: str, settings: Settings) -> Document:
     """One file, or standard input for `-`, that has to hold HLO."""
+    return document_of(read_input(path), path, settings)
+
+
+def read_input(path: str) -> str:
+    return read_stdin() if path == "-" else read_text(Path(path))
+
+
+def document_of(text: str, path: str, settings: Settings) -> Document:
     name = STDIN if path == "-" else path
-    text = read_stdin() if path == "-" else read_text(Path(path))
     with collector.bulk():
         document = Document(text, name, settings)
     if not document.regions:

@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hlo_lsp.analysis.naming import Address
 from hlo_lsp.cli import formats
+from hlo_lsp.document import collector
 from hlo_lsp.document.files import read_text
 from hlo_lsp.dumps.culprit import Culprit, Suspect, suspects
 from hlo_lsp.dumps.folder import Dump, has_passes
 from hlo_lsp.dumps.history import Event
-from hlo_lsp.dumps.scanning import Address
-from hlo_lsp.reports.places import instruction_as_json, place_as_json, source_as_text
+from hlo_lsp.dumps.messages import Sighting
+from hlo_lsp.module.graph import Instruction
+from hlo_lsp.reports.places import instruction_as_json, place_as_json, source_as_json, source_as_text
 from hlo_lsp.text.dump_names import PIPELINE_START
 from hlo_lsp.text.safety import printable
 from hlo_lsp.text.wording import count
@@ -27,7 +30,7 @@ class Verdict(NamedTuple):
         if culprit := self.culprit:
             path = str(culprit.dump.path)
             record["firstInvalid"] = {
-                **_dump_as_json(culprit.dump),
+                **dump_as_json(culprit.dump),
                 "fromStart": culprit.dump is self.dumps[0],
                 "diagnostics": [formats.as_json(path, error) for error in culprit.errors],
                 "instructions": [
@@ -39,7 +42,7 @@ class Verdict(NamedTuple):
 
     def as_text(self) -> str:
         if not (culprit := self.culprit):
-            return printable(f"{self.module}: {self._acquittal()}")
+            return printable(f"{self.module}: {self._all_valid()}")
         path, lines, colour = str(culprit.dump.path), culprit.document.lines, formats.wants_colour()
         parts = [printable(f"{self.module}: {self._blame(culprit.dump)}")]
         parts += [formats.as_text(path, lines, error, colour=colour) for error in culprit.errors[:_MOST_ERRORS]]
@@ -48,7 +51,7 @@ class Verdict(NamedTuple):
         origins = (line for suspect in self._suspects(culprit) for line in _origin(suspect))
         return "\n\n".join(filter(None, [*parts, "\n".join(map(printable, origins))])) + "\n"
 
-    def _acquittal(self) -> str:
+    def _all_valid(self) -> str:
         valid = f"valid in all {len(self.dumps)} dumps" if len(self.dumps) > 1 else "valid in its one dump"
         if self.dumps[-1].name.step is None:
             return valid
@@ -65,7 +68,8 @@ class Verdict(NamedTuple):
         return f"first invalid {_when(dump)}{among}"
 
     def _suspects(self, culprit: Culprit) -> list[Suspect]:
-        return suspects(culprit._replace(errors=culprit.errors[:_MOST_ERRORS]), self.dumps, read_text)
+        with collector.bulk():
+            return suspects(culprit._replace(errors=culprit.errors[:_MOST_ERRORS]), self.dumps, read_text)
 
 
 def _when(dump: Dump) -> str:
@@ -103,13 +107,30 @@ def history_as_json(module: str, address: Address, events: list[Event]) -> dict[
     return {"module": module, "name": address.name, "history": _events_as_json(events)}
 
 
+def sighting_as_text(sighting: Sighting) -> str:
+    quote, module, spot, events = sighting
+    source = source_as_text(node) if isinstance(node := spot.node, Instruction) else ""
+    title, *history = history_as_text(module, Address(quote.name), events).split("\n")
+    return "\n".join([title, printable(f"  from {source or 'no known line of Python'}"), *history])
+
+
+def sighting_as_json(sighting: Sighting) -> dict[str, object]:
+    quote, module, spot, events = sighting
+    return {
+        **history_as_json(module, Address(quote.name), events),
+        "computation": spot.node.computation.name,
+        **place_as_json(str(spot.page.dump.path), spot.range),
+        "source": source_as_json(node) if isinstance(node := spot.node, Instruction) else None,
+    }
+
+
 def _events_as_json(events: list[Event]) -> list[dict[str, object]]:
     return [
-        {**_dump_as_json(dump), **place_as_json(str(dump.path), where), "kind": kind, "change": change}
+        {**dump_as_json(dump), **place_as_json(str(dump.path), where), "kind": kind, "change": change}
         for dump, where, kind, change in events
     ]
 
 
-def _dump_as_json(dump: Dump) -> dict[str, object]:
+def dump_as_json(dump: Dump) -> dict[str, object]:
     name = dump.name
     return {"pass": name.label, "pipeline": name.pipeline or None, "step": name.step, "path": str(dump.path)}

@@ -6,16 +6,27 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from hlo_lsp.analysis.naming import Address
 from hlo_lsp.cli import pass_reports
-from hlo_lsp.cli.options import CLEAN, COULD_NOT_RUN, FOUND_ERRORS, add_verifier_flags, complain, settings_of
+from hlo_lsp.cli.options import (
+    CLEAN,
+    COULD_NOT_RUN,
+    FOUND_ERRORS,
+    add_verifier_flags,
+    complain,
+    read_input,
+    settings_of,
+)
+from hlo_lsp.cli.pass_changes import print_changes
 from hlo_lsp.cli.workers import each_result
+from hlo_lsp.document import collector
 from hlo_lsp.document.files import UnreadableFile, read_text
 from hlo_lsp.document.loading import Loader
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.dumps.culprit import first_invalid, has_errors
 from hlo_lsp.dumps.folder import HOW_TO_DUMP, Dump, has_passes, modules_in
 from hlo_lsp.dumps.history import histories_of_name
-from hlo_lsp.dumps.scanning import Address
+from hlo_lsp.dumps.messages import mentions_in, quotes_in, sightings
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.text.wording import listing, shorten
 
@@ -24,7 +35,12 @@ Modules = dict[str, list[Dump]]
 
 def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DUMP_DIR", help="the folder that --xla_dump_to named")
-    parser.add_argument("--instruction", metavar="NAME", help="give the history of name or computation/name instead")
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument("--instruction", metavar="NAME", help="give the history of name or computation/name instead")
+    instead.add_argument(
+        "--message", metavar="FILE", help="or that of each instruction which XLA's error in FILE quotes"
+    )
+    instead.add_argument("--changes", action="store_true", help="or list what each pass added, removed and changed")
     parser.add_argument("--module", default="", metavar="TEXT", help="only the modules with this in their name")
     parser.add_argument("--format", choices=("text", "json"), default="text")
     add_verifier_flags(parser)
@@ -38,6 +54,11 @@ def run(options: argparse.Namespace) -> int:
     if not modules:
         raise NoAnswer(f"no module has {options.module} in its name; there are {shorten(listing(everything), 500)}")
     try:
+        if options.changes:
+            print_changes(modules, as_json=options.format == "json")
+            return CLEAN
+        if options.message is not None:
+            return _explain(modules, options)
         return (_find_culprits if options.instruction is None else _follow)(modules, options)
     finally:
         if not any(map(has_passes, modules.values())):
@@ -45,11 +66,33 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _follow(modules: Modules, options: argparse.Namespace) -> int:
-    found = histories_of_name(modules, Address.parse(options.instruction), read_text)
+    with collector.bulk():
+        found = histories_of_name(modules, Address.parse(options.instruction), read_text)
     if options.format == "json":
         print(json.dumps([pass_reports.history_as_json(*history) for history in found], indent=2))
     else:
         print("\n\n".join(pass_reports.history_as_text(*history) for history in found))
+    return CLEAN
+
+
+def _explain(modules: Modules, options: argparse.Namespace) -> int:
+    if not (quotes := quotes_in(read_input(options.message))):
+        raise NoAnswer(f"{options.message} quotes no instruction; without --message, passes finds an invalid dump")
+    with collector.bulk():
+        found = list(sightings(quotes, modules, read_text))
+        seen = {sighting.quote for sighting in found}
+        lost = [quote for quote in quotes if quote.opcode and quote not in seen]
+        operands = [each for quote in lost for each in mentions_in(quote.rest.partition("), ")[0]) if each not in seen]
+        found += sightings(operands, modules, read_text) if operands else ()
+    if not found:
+        names = shorten(listing((f"%{quote.name}" for quote in quotes), "or"), 300)
+        raise NoAnswer(f"no dump has {names}; the folder may be from another run, or the failing pass made it")
+    for quote in lost:
+        complain(f"no dump has %{quote.name}, so the failing pass has probably made it; its operands are followed")
+    if options.format == "json":
+        print(json.dumps(list(map(pass_reports.sighting_as_json, found)), indent=2))
+    else:
+        print("\n\n".join(map(pass_reports.sighting_as_text, found)))
     return CLEAN
 
 

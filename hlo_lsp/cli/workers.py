@@ -29,14 +29,17 @@ _LONGEST_RUN = 200  # Progress moves only when a run ends.
 _MOST_WORKERS = 60  # Windows takes no more.
 
 
-def each_result(work: Work[T, R], files: Sequence[T], paths: Sequence[str | Path]) -> Iterator[R]:
+def each_result(work: Work[T, R], files: Sequence[T], paths: Sequence[str | Path] | None = None) -> Iterator[R]:
     """In the order of the files. While the caller has a result, the terminal is free of the progress line.
 
-    Equal files are worked on one after another, so that a `Loader` checks their text once.
+    Equal files are worked on one after another, so that a `Loader` checks their text once. Without their `paths`,
+    each file is taken to be long work.
     """
-    sizes = [size_of(path) for path in paths]
+    sizes = [_WORTH_A_PROCESS // 4] * len(files) if paths is None else [size_of(path) for path in paths]
     is_long = sum(sizes) + _BYTES_FOR_OPENING * len(files) > _WORTH_A_PROCESS
-    groups = _equal_files(paths, sizes, ProgressLine("Comparing", len(files), is_long=is_long))
+    groups = [[place] for place in range(len(files))]
+    if paths is not None:
+        groups = _equal_files(paths, sizes, ProgressLine("Comparing", len(files), is_long=is_long))
     costs = [sizes[group[0]] + _BYTES_FOR_OPENING * len(group) for group in groups]
     results = _results(work, [[files[place] for place in group] for group in groups], costs)
     progress, due = ProgressLine("Checking", len(files), is_long=is_long), 0

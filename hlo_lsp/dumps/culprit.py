@@ -13,7 +13,7 @@ from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.dumps.folder import Dump, Reader
 from hlo_lsp.dumps.history import Event, histories
-from hlo_lsp.dumps.scanning import Address
+from hlo_lsp.dumps.pages import Page
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.syntax.statements import Anonymous
 
@@ -88,11 +88,13 @@ def _earliest_with_layouts(culprit: Culprit, earlier: list[Dump], read: Reader) 
 
 def suspects(culprit: Culprit, dumps: list[Dump], read: Reader) -> list[Suspect]:
     """The instructions at fault, each followed by those that its error points to, with their past."""
-    found: dict[Address, tuple[LiveRegion, Instruction]] = {}
+    found: dict[Instruction, LiveRegion] = {}
     for error in culprit.errors:
         if (finding := error.finding) and (place := culprit.document.place(error.range.start)):
             for node in (finding.node, *(note.node for note in finding.related)):
                 if isinstance(node, Instruction) and not isinstance((named := outermost(node)).name, Anonymous):
-                    found[Address(named.name, named.computation.name)] = place.region, named
-    pasts = histories(dumps[: dumps.index(culprit.dump) + 1], found, read)
-    return [Suspect(*found[address], events) for address, events in pasts.items()]
+                    found[named] = place.region
+    page = Page(culprit.dump, read)
+    spots = [page.spot_on(region.range_of(instruction).start.line) for instruction, region in found.items()]
+    pasts = histories(dumps[: dumps.index(culprit.dump) + 1], page, spots)
+    return [Suspect(found[each], each, past.events) for each, past in zip(found, pasts, strict=True)]

@@ -1,14 +1,20 @@
 """One instruction across passes: which created it, changed it and removed it."""
 
-from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, NamedTuple
 
+from hlo_lsp.analysis.matching.aspects import own_aspects
+from hlo_lsp.analysis.matching.changes import summary_of
+from hlo_lsp.analysis.matching.matching import Counterpart
+from hlo_lsp.analysis.matching.wiring import Wiring
+from hlo_lsp.analysis.naming import Address, ambiguous, unknown
+from hlo_lsp.analysis.selection import outermost
 from hlo_lsp.dumps.folder import Dump, Reader
-from hlo_lsp.dumps.naming import ambiguous, unknown
-from hlo_lsp.dumps.scanning import Address, Definition, DumpText
+from hlo_lsp.dumps.pages import Crossing, Landing, Page, Spot
+from hlo_lsp.module.graph import Instruction
 from hlo_lsp.text.positions import Range
-from hlo_lsp.text.wording import braced, shorten
 
 
 class Event(NamedTuple):
@@ -19,77 +25,114 @@ class Event(NamedTuple):
     change: str
 
 
-def histories(dumps: list[Dump], addresses: Iterable[Address], read: Reader) -> dict[Address, list[Event]]:
-    """Reads each dump once, however many instructions are followed."""
-    events: dict[Address, list[Event]] = {address: [] for address in addresses}
-    last: dict[Address, Definition | None] = dict.fromkeys(events)
-    for dump in dumps:
-        text = DumpText(read(dump.path))
-        for address, old in last.items():
-            last[address] = new = text.find(old.address if old else address)
-            if old and new:
-                if changes := "; ".join(_changes(old, new)):
-                    events[address].append(Event(dump, new.range, "changed", changes))
-            elif new and dump is dumps[0]:
-                events[address].append(Event(dump, new.range, "present", f"there from the start, {_summary(new)}"))
-            elif new:
-                events[address].append(Event(dump, new.range, "created", f"created {_summary(new)}"))
-            elif old:
-                events[address].append(_removal(dump, text, old))
-    return events
+@dataclass
+class History:
+    events: list[Event] = field(default_factory=list)
+    lines: dict[Path, int] = field(default_factory=dict)
+    """For each dump that has the instruction, the offset of its line."""
+
+
+def histories(dumps: list[Dump], page: Page, spots: Sequence[Spot]) -> list[History]:
+    """Of instructions on one page, back to where they were made and on to where they end."""
+    place, found = dumps.index(page.dump), [History(lines={page.dump.path: spot.offset}) for spot in spots]
+    for history, spot in _follow(page, spots, found, dumps[:place][::-1], is_forward=False):
+        history.events.append(Event(dumps[0], spot.range, "present", f"there from the start, {_described(spot)}"))
+    for history in found:
+        history.events.reverse()
+    _follow(page, spots, found, dumps[place + 1 :], is_forward=True)
+    return found
+
+
+def _follow(
+    page: Page, spots: Sequence[Spot], found: list[History], way: list[Dump], *, is_forward: bool
+) -> list[tuple[History, Spot]]:
+    """Adds the events along the way, and returns those that get to its end. Each dump is read once."""
+    followed = list(zip(found, spots, strict=True))
+    for dump in way:
+        if not followed:
+            break
+        here, page = page, Page(dump, page.read)
+        crossing = Crossing(here, page) if is_forward else Crossing(page, here)
+        landings = [(history, spot, crossing.across(spot)) for history, spot in followed]
+        for history, spot, landing in landings:
+            history.events += _events(crossing, spot, landing)
+        followed = [(history, landing.spot) for history, _, landing in landings if landing and landing.is_itself]
+        for history, spot in followed:
+            history.lines[dump.path] = spot.offset
+    return followed
+
+
+def _events(crossing: Crossing, spot: Spot, landing: Landing | None) -> Iterator[Event]:
+    dump, is_forward = crossing.later.dump, spot.page is crossing.earlier
+    if landing and landing.is_itself:
+        old, new = (spot, landing.spot) if is_forward else (landing.spot, spot)
+        if landing.counterpart and (change := "; ".join(_changes(crossing, old, new))):
+            yield Event(dump, new.range, "changed", change)
+    elif is_forward:
+        where = landing.spot.range if landing else crossing.header_across(spot)
+        yield Event(
+            dump, where, "removed", "removed" + (f"; {words}" if (words := in_its_place(landing, True)) else "")
+        )
+    else:
+        words = in_its_place(landing, False)
+        yield Event(dump, spot.range, "created", f"created {_described(spot)}" + (f"; {words}" if words else ""))
+
+
+def in_its_place(landing: Landing | None, is_forward: bool) -> str:
+    """For an instruction that is not on the other side of a pass."""
+    match landing and landing.counterpart:
+        case Counterpart(other, "content" | "substitute"):
+            return f"{outermost(other)} takes its place" if is_forward else f"it takes the place of {outermost(other)}"
+        case Counterpart(other, "user"):
+            return f"its value {'went' if is_forward else 'goes'} into {outermost(other)}"
+    return ""
+
+
+def _changes(crossing: Crossing, old: Spot, new: Spot) -> Iterator[str]:
+    before, after, matching = old.node, new.node, crossing.matching
+    if not (isinstance(before, Instruction) and isinstance(after, Instruction)):
+        return
+    first, second = matching.vertex(before), matching.vertex(after)
+    if (partner := matching.pairs.vertices.get(second)) and partner.instruction is before:
+        first = partner
+    has_moved = matching.pairs.bodies.get(first.home) is not second.home
+    if has_moved:
+        yield f"moved into {after.computation}" + (f" as {after}" if before.name != after.name else "")
+    elif before.name != after.name:
+        yield f"renamed to {after}"
+    yield from map(str, own_aspects(first, second))
+    for aspect in Wiring(matching.pairs, is_strict=not has_moved).aspects(first, second):
+        if aspect.subject != "computation" and aspect.old != aspect.new:
+            yield str(aspect)
+
+
+def _described(spot: Spot) -> str:
+    return f"as {summary_of(spot.statement)}"
 
 
 def histories_of_name(
     modules: dict[str, list[Dump]], address: Address, read: Reader
 ) -> list[tuple[str, Address, list[Event]]]:
-    """One for each module that has such an instruction at some time."""
-    found = [(module, address, histories(dumps, [address], read)[address]) for module, dumps in modules.items()]
-    if found := [history for history in found if history[-1]]:
+    """One for each instruction that has the name at some time. After Shardy, it may be another than before."""
+    found = [
+        (module, address, each.events) for module, dumps in modules.items() for each in _named(dumps, address, read)
+    ]
+    if found:
         return found
     ends = (dump for dumps in modules.values() for dump in dict.fromkeys((dumps[0], dumps[-1])))
-    names: set[str] = set()
-    for text in (DumpText(read(dump.path)) for dump in ends):
-        if len(namesakes := text.definitions(address.name)) > 1:
-            raise ambiguous(address, [str(namesake.address) for namesake in namesakes])
-        names.update(text.names())
-    raise unknown(address, map(Address, names))
+    raise unknown(address, {Address(name) for dump in ends for name in Page(dump, read).names()})
 
 
-def _summary(definition: Definition) -> str:
-    statement = definition.statement
-    operands = shorten(", ".join(definition.operands), 60)
-    return f"as {statement.shape} {statement.opcode}({operands})" if statement.shape else f"as {statement.opcode}"
-
-
-def _removal(dump: Dump, text: DumpText, old: Definition) -> Event:
-    if heir := text.successor(old):
-        change = f"removed; %{heir.statement.name} in %{heir.computation} has its opcode and metadata"
-        return Event(dump, heir.range, "removed", change)
-    return Event(dump, text.header(old.computation), "removed", "removed")
-
-
-def _changes(old: Definition, new: Definition) -> Iterator[str]:
-    before, after = old.statement, new.statement
-    if before.opcode != after.opcode:
-        yield _from_to("opcode", before.opcode, after.opcode)
-    if before.shape and after.shape and before.shape is not after.shape:
-        is_layout = before.shape.text(layouts=False) == after.shape.text(layouts=False)
-        pairs = zip(before.shape.leaves(), after.shape.leaves(), strict=False)
-        moved = next(((a, b) for a, b in pairs if a != b and a[0] == b[0]), None)
-        (index, first), (_, second) = moved or (((), before.shape), ((), after.shape))
-        aspect = ("layout" if is_layout else "shape") + (f" of element {braced(index)}" if index else "")
-        yield _from_to(aspect, first.text(layouts=is_layout), second.text(layouts=is_layout))
-    if old.operands != new.operands:
-        differing = [(n, a, b) for n, (a, b) in enumerate(zip_longest(old.operands, new.operands)) if a != b]
-        if len(differing) == 1:
-            number, was, now = differing[0]
-            yield _from_to(f"operand {number}", was, now)
-        else:
-            yield _from_to("operands", f"({', '.join(old.operands)})", f"({', '.join(new.operands)})")
-    for name in dict.fromkeys(spans.name for spans in (*old.spans.attributes, *new.spans.attributes)):
-        if name != "metadata" and old.attribute(name) != new.attribute(name):
-            yield _from_to(name, old.attribute(name), new.attribute(name))
-
-
-def _from_to(aspect: str, old: str | None, new: str | None) -> str:
-    return f"{aspect} changed from {shorten(old or 'none', 80)} to {shorten(new or 'none', 80)}"
+def _named(dumps: list[Dump], address: Address, read: Reader) -> list[History]:
+    found: list[History] = []
+    namesakes: list[Spot] = []
+    for page in (Page(dump, read) for dump in dumps):
+        spots = page.definitions(address.name)
+        if len(spots) > 1:
+            namesakes = namesakes or spots
+            spots = [spot for spot in spots if spot.node.computation.name == address.computation]
+        if spots and not any(history.lines.get(page.dump.path) == spots[0].offset for history in found):
+            found += histories(dumps, page, spots[:1])
+    if namesakes and not found:
+        raise ambiguous(address, [str(Address(address.name, spot.node.computation.name)) for spot in namesakes])
+    return found

@@ -13,13 +13,17 @@ def place_as_json(path: str, where: Range) -> dict[str, object]:
 
 
 def instruction_as_json(path: str, region: LiveRegion, instruction: Instruction) -> dict[str, object]:
-    source = source_of(instruction)
     return {
         "name": instruction.name,
         "computation": instruction.computation.name,
         **place_as_json(path, region.range_of(instruction)),
-        "source": source and {"opName": source.op_name, "stack": [frame._asdict() for frame in source.stack]},
+        "source": source_as_json(instruction),
     }
+
+
+def source_as_json(instruction: Instruction) -> dict[str, object] | None:
+    source = source_of(instruction)
+    return source and {"opName": source.op_name, "stack": [frame._asdict() for frame in source.stack]}
 
 
 def value_as_json(path: str, region: LiveRegion, instruction: Instruction, shape: Shape | None) -> dict[str, object]:

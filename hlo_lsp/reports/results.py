@@ -7,6 +7,8 @@ from typing import Any
 
 from hlo_lsp.reports.cost import CostReport
 from hlo_lsp.reports.cost_text import cost_as_text
+from hlo_lsp.reports.diff import DiffReport
+from hlo_lsp.reports.diff_text import diff_as_text
 from hlo_lsp.reports.memory import MemoryReport
 from hlo_lsp.reports.memory_text import memory_as_text
 
@@ -102,3 +104,25 @@ class CostResult:
     @cached_property
     def unknown(self) -> list[SimpleNamespace]:
         return list(map(as_values, self._report.unknown()))
+
+
+class DiffResult:
+    """What `hlo-lsp diff` reports; see docs/diff.md."""
+
+    unchanged: int
+    old: SimpleNamespace
+    new: SimpleNamespace
+    signature: list[str]
+    opcodes: list[SimpleNamespace]
+    notes: list[str]
+
+    def __init__(self, report: DiffReport) -> None:
+        self._report = report
+        vars(self).update(vars(as_values(report.totals())))
+
+    def __repr__(self) -> str:
+        return diff_as_text(self._report)
+
+    @cached_property
+    def changes(self) -> list[SimpleNamespace]:
+        return list(map(as_values, self._report.changes()))

@@ -1,4 +1,4 @@
-"""Tables for a terminal. What is in them comes from a document, and stays text."""
+"""Tables and colour for a terminal. What is in them comes from a document, and stays text."""
 
 import io
 from collections.abc import Iterable, Sequence
@@ -24,3 +24,12 @@ def table(heading: Sequence[str], rows: Iterable[Sequence[str]], right_aligned: 
     out = io.StringIO()
     Console(file=out, width=_NO_WRAPPING, color_system="standard" if colour else None, force_jupyter=False).print(grid)
     return "\n".join(line.rstrip() for line in out.getvalue().splitlines())
+
+
+def painted(text: str, style: str, colour: bool) -> str:
+    """`style` is one of rich's, such as `bold red`."""
+    if not colour:
+        return printable(text)
+    from rich.style import Style
+
+    return Style.parse(style).render(printable(text))

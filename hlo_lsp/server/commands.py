@@ -71,6 +71,24 @@ class Call:
         text = self._ask_open(self.open_files.get(path), lambda document, _: "\n".join(document.lines))
         return read_text(path) if text is None else text
 
+    def text_of(self, uri: str) -> str:
+        text = self._ask_open(self.server.sessions.get(uri), lambda document, _: "\n".join(document.lines))
+        return self.read(file_at(uri)) if text is None else text
+
+    @contextmanager
+    def working(self, title: str, *, is_shown: bool = True) -> Iterator[Callable[[float], None]]:
+        """For loading modules and analysing them, with progress that the user can cancel."""
+        self.leaves_garbage, done = True, 0.0
+
+        def progress(share: float | None = None) -> None:
+            nonlocal done
+            self._check()
+            report(done := done if share is None else share)
+
+        shown = reporting(self.server, title, is_wanted=is_shown, is_cancellable=True)
+        with shown as report, collector.bulk(), giving_way(progress):
+            yield progress
+
     @contextmanager
     def reading(self, title: str, files: int) -> Iterator[Reader]:
         """For reading about this many files, with progress that the user can cancel."""
@@ -82,7 +100,7 @@ class Call:
             done += 1
             return self.read(path)
 
-        with reporting(self.server, title, is_cancellable=True) as report:
+        with self.working(title) as report:
             yield read
 
     def ask(self, title: str, question: Callable[[Document, Converter], T], uri: str | None = None) -> T:
@@ -91,12 +109,8 @@ class Call:
         if (answer := self._ask_open(self.server.sessions.get(uri), question)) is not None:
             return answer
 
-        def progress(done: float) -> None:
-            self._check()
-            report(done)
-
-        path, self.leaves_garbage = file_at(uri), True
-        with reporting(self.server, title, is_cancellable=True) as report, collector.bulk(), giving_way(self._check):
+        path = file_at(uri)
+        with self.working(title) as progress:
             document = Document(self.read(path), str(path), self.server.settings, progress)
             return question(document, Converter(uri, document.lines, self.server.encoding))
 

@@ -1,8 +1,8 @@
 import pytest
 
 from hlo_lsp.analysis.extraction import extract
+from hlo_lsp.analysis.naming import named
 from hlo_lsp.document.document import Document
-from hlo_lsp.dumps.naming import named
 from hlo_lsp.errors import NoAnswer
 from tests.dump_folders import FUSED
 from tests.snippets import check, document

@@ -25,11 +25,15 @@ def step(call: Call) -> object:
     direction = call.argument.get("direction", 1)
     if type(direction) is not int or abs(direction) != 1:
         raise JsonRpcInvalidParams("direction takes 1 or -1")
-    stop = Passes(call.path).step(call.position.line, direction, call.read)
+    with call.working("Following an instruction", is_shown=False):
+        stop = Passes(call.path).step(call.position.line, direction, call.read)
     if stop is None:
         call.announce(f"This is the {'last' if direction > 0 else 'first'} dump of its module.")
         return None
-    return _visit(call, stop.dump, _name_range(stop.range))
+    if not stop.note:
+        return _visit(call, stop.dump, _name_range(stop.range))
+    call.announce(printable(stop.note))
+    return {**_visit(call, stop.dump, _name_range(stop.range)), "note": stop.note}
 
 
 @command(HISTORY)
@@ -45,7 +49,7 @@ def history(call: Call) -> object:
 
 @command(FIRST_INVALID)
 def first_invalid(call: Call) -> object:
-    passes, call.leaves_garbage = Passes(call.path), True
+    passes = Passes(call.path)
     with call.reading("Looking for the first invalid pass", len(passes.dumps)) as read:
         culprit = passes.first_invalid(call.server.settings, read)
     if culprit is None:

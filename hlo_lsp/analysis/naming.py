@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
+from typing import NamedTuple
 
 from hlo_lsp.analysis.selection import is_nested
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
-from hlo_lsp.dumps.scanning import Address
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.module.graph import Computation, Instruction
 from hlo_lsp.syntax.statements import Anonymous
@@ -14,6 +14,22 @@ from hlo_lsp.text.wording import listing, shorten
 
 _MOST_CANDIDATES = 10
 _MOST_COMPARED = 20_000
+
+
+class Address(NamedTuple):
+    """An instruction's name. The computation settles which is meant, where several have that name."""
+
+    name: str
+    computation: str = ""
+
+    @classmethod
+    def parse(cls, written: str) -> "Address":
+        """From `name` or `computation/name`, with or without `%`."""
+        computation, _, name = written.rpartition("/")
+        return cls(name.removeprefix("%"), computation.removeprefix("%"))
+
+    def __str__(self) -> str:
+        return f"{self.computation}/{self.name}" if self.computation else self.name
 
 
 def named(document: Document, written: str) -> tuple[LiveRegion, Instruction]:

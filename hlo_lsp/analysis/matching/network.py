@@ -1,0 +1,201 @@
+"""A module as the matcher sees it: one network of instructions, whose edges also lead through fusions and calls."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from hlo_lsp.analysis.matching.forms import Forms, Marks
+from hlo_lsp.analysis.patience import pause
+from hlo_lsp.module.flow import branches, runs_of
+from hlo_lsp.module.graph import Computation, Instruction, Module
+from hlo_lsp.ops.traits import Runs
+
+_UNFOLDING_ROOM = 4
+"""Shared callees are copied until the network has this many vertices for each instruction."""
+
+
+class Vertex:
+    """An instruction, at one place from which its computation is called."""
+
+    __slots__ = (
+        "bodies", "consumers", "home", "inputs", "instruction", "is_constant", "look", "marks", "number", "opcode",
+        "operands", "origin", "users", "value",
+    )  # fmt: skip
+
+    number: int
+    """Its place in the network."""
+    value: int
+    """A hash of all that it is computed from. Fusing, inlining and cloning leave it as it is."""
+    look: int
+    """A hash of what it does, and what those up to two steps away do."""
+    is_constant: bool
+    """It depends on no parameter, so that to share it tells little about two users."""
+
+    def __init__(self, instruction: Instruction, marks: Marks, home: Body, operands: list[Vertex]) -> None:
+        self.instruction, self.marks, self.home, self.opcode = instruction, marks, home, marks.form.opcode
+        self.operands = operands
+        """As written, without those that are undefined."""
+        self.users: list[Vertex] = []
+        self.origin = self
+        """What computes its result: for a fusion, the root inside; for that fusion's parameter, the operand."""
+        self.inputs = [operand.origin for operand in operands]
+        self.consumers: list[Vertex] = []
+        """Those that compute something from it, in whichever fusion."""
+        self.bodies: Sequence[Body] = ()
+
+    def __repr__(self) -> str:
+        return repr(self.instruction)
+
+
+class Body:
+    """A computation, for one caller or for all."""
+
+    __slots__ = ("caller", "computation", "digest", "is_inline", "parameters", "root", "vertices")
+
+    digest: int
+    """Equal for two that are written alike, line by line."""
+
+    def __init__(self, computation: Computation, caller: Vertex | None = None, is_inline: bool = False) -> None:
+        self.computation, self.caller, self.is_inline = computation, caller, is_inline
+        self.vertices: list[Vertex] = []
+        self.parameters: dict[object, Vertex] = {}
+        self.root: Vertex | None = None
+
+
+class Network:
+    def __init__(self, module: Module, *, unfolds: bool = False) -> None:
+        """If it `unfolds`, each call gets a copy of a callee that it shares, as it will when XLA inlines it."""
+        self.module = module
+        self.vertices: list[Vertex] = []
+        """Each after those that it is computed from."""
+        self.bodies: dict[Computation, Body] = {}
+        """The first of each computation."""
+        self._forms = Forms()
+        scopes = [scope for scope in module.scopes() if scope.instructions()]
+        self._room = _UNFOLDING_ROOM * sum(len(scope.instructions()) for scope in scopes) if unfolds else 0
+        for computation in reversed(scopes):  # Callers stand below their callees.
+            if computation not in self.bodies:
+                self._enter(Body(computation))
+        self._take_looks()
+        entry = module.entry() or module.preamble
+        self.entry = self.bodies.get(entry)
+
+    def _enter(self, body: Body) -> None:
+        """Without recursion, since calls may be nested thousands deep."""
+        stack = [self._fill(body)]
+        while stack:
+            if callee := next(stack[-1], None):
+                stack.append(self._fill(callee))
+            else:
+                stack.pop()
+
+    def _fill(self, body: Body) -> Iterator[Body]:
+        """Yields each callee, which has to be filled before this goes on."""
+        pause()
+        computation, vertices, marks_of = body.computation, self.vertices, self._forms.of
+        self.bodies.setdefault(computation, body)
+        named: dict[str, Vertex] = {}
+        lines: list[object] = []
+        start, root = len(vertices), computation.root()
+        for instruction in computation.instructions():
+            statement, marks = instruction.statement, marks_of(instruction)
+            operands = [named[name] for name in statement.operands if name in named]
+            vertex = Vertex(instruction, marks, body, operands)
+            if statement.callees:
+                vertex.bodies = [self._body_for(callee, vertex) for callee in callees_of(instruction) if callee]
+                yield from (callee for callee in vertex.bodies if not callee.vertices)
+                lines += [callee.digest for callee in vertex.bodies]
+            vertex.number = len(vertices)
+            _connect(vertex)
+            vertices.append(vertex)
+            body.vertices.append(vertex)
+            named.setdefault(statement.name, vertex)
+            lines.append(marks.label)
+            for operand in operands:
+                operand.users.append(vertex)
+                lines.append(operand.number - start)
+            if instruction is root:
+                body.root = vertex
+                lines.append(None)
+        body.digest = hash(tuple(lines))
+
+    def _body_for(self, callee: Computation, call: Vertex) -> Body:
+        is_inline = runs_of(call.instruction) in (Runs.FUSED, Runs.ONCE)
+        if len(callee.calls()) == 1 and callee not in self.bodies:
+            return Body(callee, call, is_inline)
+        if len(self.vertices) < self._room:
+            return Body(callee, call, is_inline)
+        return self.bodies.setdefault(callee, Body(callee))
+
+    def _take_looks(self) -> None:
+        vertices = self.vertices
+        looks = [vertex.marks.action for vertex in vertices]
+        for _ in range(2):
+            pause()
+            below, above = looks.copy(), [0] * len(looks)
+            for vertex, look in zip(vertices, looks, strict=True):
+                for operand in vertex.operands:
+                    below[vertex.number] = hash((below[vertex.number], looks[operand.number]))
+                    if not operand.is_constant:  # Else one more user would change the look of a thousand.
+                        above[operand.number] += look
+                if vertex.bodies and (root := vertex.bodies[0].root):
+                    above[vertex.number] += looks[root.number]
+            looks = list(map(hash, zip(below, above, strict=True)))
+        for vertex, look in zip(vertices, looks, strict=True):
+            vertex.look = look
+
+    def unique_values(self) -> dict[int, Vertex]:
+        counts = Counter(vertex.value for vertex in self.vertices)
+        return {vertex.value: vertex for vertex in self.vertices if counts[vertex.value] == 1}
+
+
+def callees_of(call: Instruction) -> list[Computation | None]:
+    """In an order that does not depend on how the attributes are written."""
+    named = call.statement.callees
+    if len(named) < 2:
+        return call.callees()
+    if call.declaration.runs is Runs.BRANCH:
+        return branches(call)
+    return [callee for attribute in sorted({attribute for attribute, _ in named}) for callee in call.callees(attribute)]
+
+
+def _connect(vertex: Vertex) -> None:
+    """Sets what follows from its operands, its callees and its caller."""
+    inputs, essence = vertex.inputs, vertex.marks.essence
+    vertex.is_constant = True
+    if vertex.opcode == "parameter":
+        _connect_parameter(vertex)
+        return
+    value = essence
+    for source in inputs:
+        value = hash((value, source.value))
+        if not source.is_constant:
+            vertex.is_constant = False
+    for body in vertex.bodies:
+        if body.root:
+            value = hash((value, body.root.origin.value))
+            if body.is_inline:
+                vertex.origin, value = body.root.origin, hash((vertex.opcode, body.root.origin.value))
+    if vertex.opcode == "get-tuple-element" and inputs and inputs[0].opcode == "tuple":
+        index = vertex.marks.form.attributes.get("index")
+        if isinstance(index, int) and 0 <= index < len(inputs[0].inputs):
+            vertex.origin = inputs[0].inputs[index]
+    vertex.value = value
+    if vertex.origin is vertex:
+        for source in inputs:
+            source.consumers.append(vertex)
+
+
+def _connect_parameter(vertex: Vertex) -> None:
+    home, number = vertex.home, vertex.marks.form.argument
+    home.parameters.setdefault(number, vertex)
+    vertex.is_constant, vertex.value = False, vertex.marks.essence
+    if not (caller := home.caller):
+        vertex.value = hash((vertex.value, home.computation.is_entry))
+    elif home.is_inline and isinstance(number, int) and 0 <= number < len(caller.inputs):
+        vertex.origin = caller.inputs[number]
+        vertex.inputs = [vertex.origin]
+        vertex.value = hash(("passed", vertex.origin.value))
+    else:
+        vertex.value = hash((vertex.value, caller.opcode, *(source.value for source in caller.inputs[:8])))

@@ -1,0 +1,79 @@
+"""From one of XLA's errors to the instructions in a dump folder that it quotes."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hlo_lsp.dumps.folder import Dump, Reader
+from hlo_lsp.dumps.history import Event, histories
+from hlo_lsp.dumps.pages import Page, Spot
+from hlo_lsp.syntax.statements import InstructionStatement
+from hlo_lsp.text.names import BARE_NAME
+from hlo_lsp.text.patterns import lazy_pattern
+
+_QUOTE = lazy_pattern(
+    rf"(?<![\w.\-])%?(?P<name>{BARE_NAME}) = (?P<shape>(?:[a-z]\w*\[|\()[^\n]{{0,5000}}? )??(?P<opcode>[a-z][a-z\-]*+)"
+    r"\((?P<operands>[^\n]*)"
+)
+_MENTION = lazy_pattern(rf"%({BARE_NAME})|(?<![\w./\-])([a-z_][\w\-]*+(?:\.\d++)++)(?![\w/])")
+_MOST_QUOTES = 20
+
+
+class Quote(NamedTuple):
+    """Where a message gives only a name, the rest is empty."""
+
+    name: str
+    opcode: str = ""
+    shape: str = ""
+    rest: str = ""
+    """Its operands and attributes, and whatever follows on the line."""
+
+
+class Sighting(NamedTuple):
+    quote: Quote
+    module: str
+    spot: Spot
+    """In the last dump that fits the quote best."""
+    events: list[Event]
+
+
+def quotes_in(message: str) -> list[Quote]:
+    """Whole instructions; or where there are none, the names that it mentions."""
+    quotes: dict[str, Quote] = {}
+    at = 0
+    while len(quotes) < _MOST_QUOTES and (found := _QUOTE.search(message, at)):
+        at = found.start("operands")
+        if found["shape"] or found[0].startswith("%") or "." in found["name"]:  # Else it is a line of Python.
+            quotes.setdefault(found["name"], Quote(found["name"], found["opcode"], found["shape"] or "", found[4]))
+    return list(quotes.values()) or mentions_in(message)
+
+
+def mentions_in(text: str) -> list[Quote]:
+    names = dict.fromkeys((found[1] or found[2]).rstrip(".") for found in _MENTION.finditer(text))
+    return list(map(Quote, names))[:_MOST_QUOTES]
+
+
+def sightings(quotes: list[Quote], modules: dict[str, list[Dump]], read: Reader) -> Iterator[Sighting]:
+    """Many modules have an `%add.1`, so only those that fit a quote best count."""
+    best: dict[Quote, dict[str, tuple[int, Dump, int]]] = {quote: {} for quote in quotes}
+    for module, dumps in modules.items():
+        for page in (Page(dump, read) for dump in dumps):
+            for quote, spot in ((each, found) for each in quotes for found in page.definitions(each.name)):
+                if (fit := _fit(quote, spot)) and fit >= best[quote].get(module, (0,))[0]:
+                    best[quote][module] = fit, page.dump, spot.offset
+    for quote, by_module in best.items():
+        highest = max((fit for fit, _, _ in by_module.values()), default=0)
+        for module, (fit, dump, offset) in by_module.items():
+            if fit == highest:
+                spot = Spot(Page(dump, read), offset)
+                yield Sighting(quote, module, spot, histories(modules[module], spot.page, [spot])[0].events)
+
+
+def _fit(quote: Quote, spot: Spot) -> int:
+    """0 for another instruction of the same name."""
+    statement = spot.statement
+    if not isinstance(statement, InstructionStatement) or quote.opcode not in ("", statement.opcode):
+        return 0
+    mentioned = {mention.name for mention in mentions_in(quote.rest)}
+    has_shape = bool(statement.shape and quote.shape.startswith(statement.shape.text(layouts=False)))
+    has_operands = bool(quote.opcode) and mentioned.issuperset(statement.operands[:_MOST_QUOTES])
+    return 1 + 2 * has_shape + has_operands + (f"= {quote.shape}" in spot.text)

@@ -1,0 +1,150 @@
+"""One dump's text, and the way from an instruction in it to the same one in a neighbouring dump.
+
+A folder may hold hundreds of dumps of megabytes each, and most passes leave most lines alone. So a dump is parsed
+and matched only where the line that is being followed has changed.
+"""
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from hlo_lsp.analysis.matching.matching import Counterpart, Matching
+from hlo_lsp.analysis.matching.network import Network
+from hlo_lsp.analysis.selection import outermost
+from hlo_lsp.dumps.folder import Dump, Reader
+from hlo_lsp.module.graph import Instruction, Node
+from hlo_lsp.module.live import LiveModule
+from hlo_lsp.syntax.chunks import split
+from hlo_lsp.syntax.outline import name_span
+from hlo_lsp.syntax.statements import InstructionStatement, Statement
+from hlo_lsp.text.lines import split_lines
+from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.positions import Position, Range, position_at
+
+TOP = Range(Position(0, 0), Position(0, 0))
+
+_BEFORE_NAME = lazy_pattern(r"[ \t]*(?:ROOT[ \t]+)?%?")
+_DEFINED_NAME = lazy_pattern(r"(?m)^[ \t]*(?:ROOT[ \t]+)?%?([\w.\-]+) =")
+_SAMPLES = 16
+
+
+class Spot(NamedTuple):
+    """A line of a page."""
+
+    page: "Page"
+    offset: int
+
+    @property
+    def text(self) -> str:
+        return self.page.text[self.offset : self.page.text.find("\n", self.offset)]
+
+    @property
+    def line(self) -> int:
+        return self.page.text.count("\n", 0, self.offset) - 1
+
+    @property
+    def statement(self) -> Statement:
+        """Quick where the line is a whole statement."""
+        text, end = self.text, self.offset + len(self.text)
+        last = next(split([text], 0))[0][-1]
+        is_whole = not last.fault and not self.page.text[end : end + 80].lstrip().startswith(",")
+        return last if is_whole else self.node.statement
+
+    @property
+    def node(self) -> Node:
+        """The outermost on the line."""
+        return self.page.live.rows.rows[self.line][-1]
+
+    @property
+    def range(self) -> Range:
+        """Of the name that it defines."""
+        statement, line = self.statement, self.line
+        start, end = name_span(statement)
+        return Range(position_at(statement.text, start, line), position_at(statement.text, end, line))
+
+
+class Page:
+    def __init__(self, dump: Dump, read: Reader) -> None:
+        self.dump, self.read = dump, read
+        text = read(dump.path)
+        self.text = "\n{}\n".format("\n".join(split_lines(text)) if "\r" in text else text)
+        """With a line end before and after each line."""
+
+    @cached_property
+    def live(self) -> LiveModule:
+        return LiveModule(self.text[1:-1].split("\n"))
+
+    @cached_property
+    def network(self) -> Network:
+        return Network(self.live.graph, unfolds=True)
+
+    def spot_on(self, line: int) -> Spot:
+        above = self.text[:-1].split("\n", line + 1)
+        return Spot(self, len(self.text) - 1 - len(above[-1]))
+
+    def spot_of(self, node: Node) -> Spot:
+        return self.spot_on(self.live.rows.line_of(node))
+
+    def definitions(self, name: str) -> list[Spot]:
+        found = (
+            (self.text.rfind("\n", 0, at.start()) + 1, at) for at in re.finditer(re.escape(f"{name} ="), self.text)
+        )
+        spots = (Spot(self, start) for start, at in found if _BEFORE_NAME.fullmatch(self.text, start, at.start()))
+        return [spot for spot in spots if isinstance(spot.statement, InstructionStatement)]
+
+    def names(self) -> list[str]:
+        return _DEFINED_NAME.findall(self.text)
+
+    def only(self, line: str) -> Spot | None:
+        """The line, if it is there just once."""
+        at = self.text.find(f"\n{line}\n")
+        return Spot(self, at + 1) if at >= 0 and self.text.find(f"\n{line}\n", at + 1) < 0 else None
+
+
+class Landing(NamedTuple):
+    spot: Spot
+    counterpart: Counterpart | None = None
+    """None where the line has not changed."""
+
+    @property
+    def is_itself(self) -> bool:
+        return self.counterpart is None or self.counterpart.is_itself
+
+
+class Crossing:
+    """Between two neighbouring dumps. Every question may be asked from either side."""
+
+    def __init__(self, earlier: Page, later: Page) -> None:
+        self.earlier, self.later = earlier, later
+
+    @cached_property
+    def matching(self) -> Matching:
+        return Matching(self.earlier.network, self.later.network)
+
+    def across(self, spot: Spot) -> Landing | None:
+        """For an instruction. None where nothing is left of it, or nothing was there before it."""
+        other, line = self.beyond(spot), spot.text
+        if spot.page.text == other.text:
+            return Landing(Spot(other, spot.offset))
+        is_whole = spot.statement.text == line and spot.page.only(line)
+        if is_whole and self._keeps_names and (same := other.only(line)):
+            return Landing(same)
+        found = self.matching.counterpart(node) if isinstance(node := spot.node, Instruction) else None
+        return found and Landing(other.spot_of(outermost(found.instruction)), found)
+
+    def header_across(self, spot: Spot) -> Range:
+        """The name of the computation that corresponds to the one at this line, or else the top of the file."""
+        other, own = self.beyond(spot), spot.node.computation
+        found = own.header and (self.matching.computation(own) or other.live.graph.computation_named(own.name))
+        return other.spot_of(found.header).range if found and found.header else TOP
+
+    def beyond(self, spot: Spot) -> Page:
+        return self.later if spot.page is self.earlier else self.earlier
+
+    @cached_property
+    def _keeps_names(self) -> bool:
+        """XLA never gives a name out twice, unless a pass builds the module anew. Then hardly a line stays."""
+        text = self.earlier.text
+        starts = (text.rfind("\n", 0, len(text) * number // _SAMPLES + 1) + 1 for number in range(_SAMPLES))
+        lines = [line for start in starts if " = " in (line := Spot(self.earlier, start).text)]
+        return 2 * sum(f"\n{line}\n" in self.later.text for line in lines) >= len(lines)
