@@ -23,6 +23,8 @@ class Trait(Flag):
     CHANGES_LAYOUT = auto()
     """Its result need not have its operands' layout."""
     CHANGES_ELEMENT_SIZE = auto()
+    REARRANGES = auto()
+    """It only moves or repeats the elements of its one operand."""
     CARRIES_HANDLES = auto()
     """The handle of an async operation may pass through it."""
     SWALLOWS_HANDLES = auto()

@@ -6,6 +6,7 @@ from functools import cache
 from operator import attrgetter
 
 from hlo_lsp.analysis.matching.network import Body, Vertex
+from hlo_lsp.ops.traits import Trait
 from hlo_lsp.syntax.lookup import metadata
 
 Step = Callable[[Vertex], Sequence[Vertex]]
@@ -86,6 +87,8 @@ class Judge:
             return 0.8 if old.is_constant else 1
         if old.value == new.value or (heir and heir.value == new.value) or (ancestor and ancestor.value == old.value):
             return 0.75 if old.is_constant else 0.95
+        if (arranged := self._partner(_before_rearranging(old))) and arranged is _before_rearranging(new):
+            return 0.8
         if heir and ancestor:
             return 0
         if heir or ancestor:
@@ -120,6 +123,15 @@ class Judge:
         kinds = [Counter(vertex.opcode for vertex in body.vertices[-200:]) for body in (old, new)]
         alike = (kinds[0] & kinds[1]).total() / (kinds[0] | kinds[1]).total()
         return (alike + sum(each.home is new for each in partners) / len(partners)) / 2 if partners else 0.8 * alike
+
+
+def _before_rearranging(vertex: Vertex) -> Vertex:
+    """Passes move reshapes and the like past what computes on their elements."""
+    for _ in range(_FARTHEST):
+        if len(vertex.inputs) != 1 or Trait.REARRANGES not in vertex.instruction.declaration.traits:
+            break
+        vertex = vertex.inputs[0]
+    return vertex
 
 
 def _wraps(vertex: Vertex) -> bool:

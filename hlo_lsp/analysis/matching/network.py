@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from hlo_lsp.analysis.matching.forms import Forms, Marks
@@ -69,6 +68,7 @@ class Network:
         self.module = module
         self.vertices: list[Vertex] = []
         """Each after those that it is computed from."""
+        self.values: list[int] = []
         self.bodies: dict[Computation, Body] = {}
         """The first of each computation."""
         self._forms = Forms()
@@ -108,6 +108,8 @@ class Network:
                 lines += [callee.digest for callee in vertex.bodies]
             vertex.number = len(vertices)
             _connect(vertex)
+            vertex.value = value_of(vertex, self.values)
+            self.values.append(vertex.value)
             vertices.append(vertex)
             body.vertices.append(vertex)
             named.setdefault(statement.name, vertex)
@@ -145,10 +147,6 @@ class Network:
         for vertex, look in zip(vertices, looks, strict=True):
             vertex.look = look
 
-    def unique_values(self) -> dict[int, Vertex]:
-        counts = Counter(vertex.value for vertex in self.vertices)
-        return {vertex.value: vertex for vertex in self.vertices if counts[vertex.value] == 1}
-
 
 def callees_of(call: Instruction) -> list[Computation | None]:
     """In an order that does not depend on how the attributes are written."""
@@ -162,40 +160,36 @@ def callees_of(call: Instruction) -> list[Computation | None]:
 
 def _connect(vertex: Vertex) -> None:
     """Sets what follows from its operands, its callees and its caller."""
-    inputs, essence = vertex.inputs, vertex.marks.essence
-    vertex.is_constant = True
+    inputs, home = vertex.inputs, vertex.home
+    vertex.is_constant = vertex.opcode != "parameter" and all(source.is_constant for source in inputs)
     if vertex.opcode == "parameter":
-        _connect_parameter(vertex)
-        return
-    value = essence
-    for source in inputs:
-        value = hash((value, source.value))
-        if not source.is_constant:
-            vertex.is_constant = False
-    for body in vertex.bodies:
-        if body.root:
-            value = hash((value, body.root.origin.value))
-            if body.is_inline:
-                vertex.origin, value = body.root.origin, hash((vertex.opcode, body.root.origin.value))
-    if vertex.opcode == "get-tuple-element" and inputs and inputs[0].opcode == "tuple":
+        home.parameters.setdefault(number := vertex.marks.form.argument, vertex)
+        if home.caller and home.is_inline and isinstance(number, int) and 0 <= number < len(home.caller.inputs):
+            vertex.origin = home.caller.inputs[number]
+            vertex.inputs = [vertex.origin]
+    elif vertex.bodies and vertex.bodies[0].is_inline and (root := vertex.bodies[0].root):
+        vertex.origin = root.origin
+    elif vertex.opcode == "get-tuple-element" and inputs and inputs[0].opcode == "tuple":
         index = vertex.marks.form.attributes.get("index")
         if isinstance(index, int) and 0 <= index < len(inputs[0].inputs):
             vertex.origin = inputs[0].inputs[index]
-    vertex.value = value
     if vertex.origin is vertex:
         for source in inputs:
             source.consumers.append(vertex)
 
 
-def _connect_parameter(vertex: Vertex) -> None:
-    home, number = vertex.home, vertex.marks.form.argument
-    home.parameters.setdefault(number, vertex)
-    vertex.is_constant, vertex.value = False, vertex.marks.essence
-    if not (caller := home.caller):
-        vertex.value = hash((vertex.value, home.computation.is_entry))
-    elif home.is_inline and isinstance(number, int) and 0 <= number < len(caller.inputs):
-        vertex.origin = caller.inputs[number]
-        vertex.inputs = [vertex.origin]
-        vertex.value = hash(("passed", vertex.origin.value))
-    else:
-        vertex.value = hash((vertex.value, caller.opcode, *(source.value for source in caller.inputs[:8])))
+def value_of(vertex: Vertex, values: Sequence[int]) -> int:
+    """`values` has those of the vertices before it, by their numbers."""
+    value = vertex.marks.essence
+    if vertex.opcode == "parameter":
+        if vertex.origin is not vertex:
+            return hash(("passed", values[vertex.origin.number]))
+        if caller := vertex.home.caller:
+            return hash((value, caller.opcode, *(values[source.number] for source in caller.inputs[:8])))
+        return hash((value, vertex.home.computation.is_entry))
+    for source in vertex.inputs:
+        value = hash((value, values[source.number]))
+    for body in vertex.bodies:
+        if body.root:
+            value = hash((vertex.opcode if body.is_inline else value, values[body.root.origin.number]))
+    return value

@@ -11,6 +11,7 @@ from operator import attrgetter
 
 from hlo_lsp.analysis.matching.likeness import BACK, ON, Judge, Pairs, Step
 from hlo_lsp.analysis.matching.network import Body, Network, Vertex
+from hlo_lsp.analysis.matching.values import equal_values
 from hlo_lsp.analysis.patience import pause
 from hlo_lsp.syntax.lookup import metadata
 
@@ -51,7 +52,7 @@ class _Pairing:
             is_renumbered = self._pair_arguments(old.entry, new.entry)
             self._pair_bodies(old.entry, new.entry)
         if not is_renumbered:
-            self._pair_equal_values()
+            self._pair_each(equal_values(old, new))
         self._settle()
         self._pair_uncalled()
         self._pair_leftovers()
@@ -74,13 +75,6 @@ class _Pairing:
                 if len(firsts) == len(seconds) == 1 or key is _SHAPE:
                     self._pair_each(zip(firsts, seconds, strict=False))
         return any(_parameter_number(first) != _parameter_number(second) for first, second in self._fresh)
-
-    def _pair_equal_values(self) -> None:
-        olds, news = self._old.unique_values(), self._new.unique_values()
-        # From the results backwards, so that a fusion comes before what is in it.
-        for value, old in reversed(olds.items()):
-            if (new := news.get(value)) and old.opcode != "parameter":
-                self._pair(old, new)
 
     def _pair_uncalled(self) -> None:
         """Computations that no pair of callers has led to."""

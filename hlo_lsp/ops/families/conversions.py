@@ -14,7 +14,12 @@ from hlo_lsp.text.wording import count
 
 
 @opcode(
-    "bitcast", "operand", section="bitcast", mixes_precision=True, traits=Trait.CHANGES_LAYOUT, forwards=ITS_OPERAND
+    "bitcast",
+    "operand",
+    section="bitcast",
+    mixes_precision=True,
+    traits=Trait.REARRANGES | Trait.CHANGES_LAYOUT,
+    forwards=ITS_OPERAND,
 )
 def bitcast(op: Operation) -> Shape:
     """Views the operand's memory as another shape and layout. No data moves."""

@@ -21,7 +21,7 @@ from hlo_lsp.text.wording import count
     {"dimensions": optional(INT_LIST, "For each dimension of the operand, the result's dimension that it becomes.")},
     section="broadcastindim",
     infers_shape=True,
-    traits=Trait.CHANGES_LAYOUT,
+    traits=Trait.REARRANGES | Trait.CHANGES_LAYOUT,
 )
 def broadcast(op: Operation) -> Shape:
     """Repeats an array along the dimensions of the result that it lacks."""
@@ -74,7 +74,7 @@ def _reshaped(op: Operation) -> Shape:
     "operand",
     {"inferred_dimension": optional(INT, "The result's dimension that takes up a dynamic size of the operand.")},
     section="reshape",
-    traits=Trait.CHANGES_LAYOUT,
+    traits=Trait.REARRANGES | Trait.CHANGES_LAYOUT,
 )
 def reshape(op: Operation) -> Shape:
     """Gives the same elements, in row-major order, new dimensions."""
@@ -113,7 +113,7 @@ def _transpose_cost(job: Job) -> Cost:
     {"dimensions": required(INT_LIST, "For each dimension of the result, the operand's dimension that it is.")},
     section="transpose",
     infers_shape=True,
-    traits=Trait.CHANGES_LAYOUT,
+    traits=Trait.REARRANGES | Trait.CHANGES_LAYOUT,
     cost=_transpose_cost,
 )
 def transpose(op: Operation) -> Shape:
@@ -197,7 +197,7 @@ def _copy_comparison(op: Operation) -> Ignore:
     section="copy",
     infers_shape=True,
     compare=_copy_comparison,
-    traits=Trait.ELEMENTWISE | Trait.CHANGES_LAYOUT | Trait.CARRIES_HANDLES,
+    traits=Trait.ELEMENTWISE | Trait.REARRANGES | Trait.CHANGES_LAYOUT | Trait.CARRIES_HANDLES,
     forwards=routes(Route((), 0, is_copy=True)),
 )
 def copy(op: Operation) -> Shape:

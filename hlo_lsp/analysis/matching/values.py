@@ -1,0 +1,60 @@
+"""The surest pairs: instructions that compute the same from the same, and are alone in doing so."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from hlo_lsp.analysis.matching.network import Network, Vertex, value_of
+
+
+def equal_values(old: Network, new: Network) -> Iterator[tuple[Vertex, Vertex]]:
+    """From the results backwards, so that a fusion comes before what is in it."""
+    olds, news = _unique(old, old.values), _unique(new, _values_but_for_edits(new, old))
+    for value, vertex in reversed(olds.items()):
+        if (other := news.get(value)) and vertex.opcode != "parameter":
+            yield vertex, other
+
+
+def _unique(network: Network, values: Sequence[int]) -> dict[int, Vertex]:
+    counts = Counter(values)
+    return {value: vertex for vertex, value in zip(network.vertices, values, strict=True) if counts[value] == 1}
+
+
+def _values_but_for_edits(new: Network, old: Network) -> list[int]:
+    """An instruction that was edited in its place gets its old value, so that all which follows from it does too."""
+    known, kept, values = set(old.values), set(new.values), list[int]()
+    if known == kept:
+        return new.values
+    by_place: dict[object, dict[int, Vertex]] = {}
+    for vertex in old.vertices:
+        if vertex.inputs and vertex.origin is vertex and vertex.value not in kept:
+            by_place.setdefault(_place(vertex, old.values), {})[vertex.value] = vertex
+    for vertex in new.vertices:
+        value = value_of(vertex, values)
+        if value not in known and vertex.origin is vertex and (rivals := by_place.get(_place(vertex, values))):
+            edited = [each for each in rivals.values() if _may_have_become(each, vertex)] if len(rivals) < 10 else []
+            value = edited[0].value if len(edited) == 1 else value
+        values.append(value)
+    return values
+
+
+def _place(vertex: Vertex, values: Sequence[int]) -> object:
+    return vertex.marks.form.shape, *(values[source.number] for source in vertex.inputs)
+
+
+def _may_have_become(old: Vertex, new: Vertex) -> bool:
+    """Not if the one is still there beside the other, nor if one was only put before the other."""
+    if old.marks.essence == new.marks.essence:  # Then its callee was edited.
+        return True
+    if len(old.inputs) == 1 and (_feeds_the_like(new, old) or _feeds_the_like(old, new)):
+        return False
+    return not (_stands_beside(new, old) or _stands_beside(old, new))
+
+
+def _feeds_the_like(vertex: Vertex, model: Vertex) -> bool:
+    return any(user.marks.essence == model.marks.essence for user in vertex.consumers[:20])
+
+
+def _stands_beside(vertex: Vertex, model: Vertex) -> bool:
+    """Whether something like the model takes the inputs that the vertex takes."""
+    siblings = min((source.consumers for source in vertex.inputs), key=len)
+    return any(each.marks.essence == model.marks.essence and each.inputs == vertex.inputs for each in siblings[:20])
