@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from hlo_lsp.analysis.memory.overwriting import overwrites_of
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.ir.shapes import Shape
@@ -21,11 +22,11 @@ class Value(NamedTuple):
     instruction: Instruction
     shape: Shape
     bytes: int
-    """With the padding."""
+    """With the padding, and without the parts that it writes into an operand."""
 
     @property
     def padding(self) -> int:
-        return self.bytes - (unpadded_bytes(self.shape) or 0)
+        return min(self.bytes, (_stored_bytes(self.shape) or 0) - (unpadded_bytes(self.shape) or 0))
 
 
 def largest_values(document: Document, most: int, *, with_all: bool = False) -> list[Value]:
@@ -38,7 +39,14 @@ def _values(document: Document, with_all: bool) -> Iterator[Value]:
         for computation in region.module.scopes():
             for instruction in computation.instructions() if with_all else _stored(computation):
                 if (shape := instruction.shape) and shape.is_readable and (size := _stored_bytes(shape)):
-                    yield Value(region, instruction, shape, size)
+                    size -= 0 if with_all else _written_in_place(instruction, shape)
+                    if size > 0:
+                        yield Value(region, instruction, shape, size)
+
+
+def _written_in_place(instruction: Instruction, shape: Shape) -> int:
+    parts = (shape.at(index) for index in {route.result for route in overwrites_of(instruction)})
+    return sum(_stored_bytes(part) or 0 for part in parts if part)
 
 
 def _stored(computation: Computation) -> Iterator[Instruction]:

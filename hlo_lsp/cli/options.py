@@ -10,7 +10,6 @@ from hlo_lsp.document import collector
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.files import decode, read_text
 from hlo_lsp.document.settings import OFF, Settings
-from hlo_lsp.errors import NoAnswer
 from hlo_lsp.text.safety import printable
 from hlo_lsp.text.wording import closest, did_you_mean
 
@@ -70,7 +69,9 @@ def at_least(least: int) -> Callable[[str], int]:
 
 def load(path: str, settings: Settings) -> Document:
     """One file, or standard input for `-`, that has to hold HLO."""
-    return document_of(read_input(path), path, settings)
+    document = document_of(read_input(path), path, settings)
+    document.require_hlo()
+    return document
 
 
 def read_input(path: str) -> str:
@@ -78,12 +79,8 @@ def read_input(path: str) -> str:
 
 
 def document_of(text: str, path: str, settings: Settings) -> Document:
-    name = STDIN if path == "-" else path
     with collector.bulk():
-        document = Document(text, name, settings)
-    if not document.regions:
-        raise NoAnswer(f"{name}: " + next((reason.message for reason in document.diagnostics()), "it holds no HLO"))
-    return document
+        return Document(text, STDIN if path == "-" else path, settings)
 
 
 def read_stdin() -> str:

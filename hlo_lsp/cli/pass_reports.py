@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hlo_lsp.analysis.naming import Address
+from hlo_lsp.analysis.sources import source_of
 from hlo_lsp.cli import formats
 from hlo_lsp.document import collector
 from hlo_lsp.document.files import read_text
@@ -120,7 +121,7 @@ def sighting_as_json(sighting: Sighting) -> dict[str, object]:
         **history_as_json(module, Address(quote.name), events),
         "computation": spot.node.computation.name,
         **place_as_json(str(spot.page.dump.path), spot.range),
-        "source": source_as_json(node) if isinstance(node := spot.node, Instruction) else None,
+        "source": source_as_json(source_of(node)) if isinstance(node := spot.node, Instruction) else None,
     }
 
 

@@ -3,16 +3,18 @@
 import argparse
 import json
 
+from hlo_lsp.analysis.devices import devices_of
 from hlo_lsp.analysis.largest import Value, largest_values
 from hlo_lsp.cli import formats
 from hlo_lsp.cli.options import CLEAN, add_verifier_flags, at_least, complain, load, settings_of
 from hlo_lsp.codes import Severity
 from hlo_lsp.errors import NoAnswer
+from hlo_lsp.reports.module_report import main_region
 from hlo_lsp.reports.places import source_as_text, value_as_json
 from hlo_lsp.reports.tables import table
 from hlo_lsp.text.wording import byte_size, shorten
 
-_CAVEAT = "These are sizes of values, not peak memory: XLA reuses the memory of a value that is no longer needed."
+_CAVEAT = "These are sizes of values, not peak memory, which hlo-lsp memory gives."
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -32,22 +34,19 @@ def run(options: argparse.Namespace) -> int:
         if not values:
             raise NoAnswer(f"no value can be read from {document.path}; hlo-lsp check says why")
         complain(f"{document.path} has errors, so a size may be missing or wrong; hlo-lsp check lists them")
+    devices = devices_of(main_region(document).module)
+    note = f"{_CAVEAT} They are for {devices}."
     if options.format == "json":
-        print(
-            json.dumps(
-                {
-                    "note": _CAVEAT,
-                    "values": [
-                        value_as_json(document.path, value.region, value.instruction, value.shape) for value in values
-                    ],
-                },
-                indent=2,
-            )
-        )
+        listed = [_as_json(document.path, value) for value in values]
+        print(json.dumps({"note": note, "isPerDevice": not devices.are_together, "values": listed}, indent=2))
     else:
         heading = ("Size", "Padding", "Line", "Instruction", "Opcode", "Shape", "Source")
-        print(table(heading, map(_as_row, values), right_aligned=3, colour=formats.wants_colour()), _CAVEAT, sep="\n\n")
+        print(table(heading, map(_as_row, values), right_aligned=3, colour=formats.wants_colour()), note, sep="\n\n")
     return CLEAN
+
+
+def _as_json(path: str, value: Value) -> dict[str, object]:
+    return value_as_json(path, value.region, value.instruction, value.shape) | {"bytes": value.bytes}
 
 
 def _as_row(value: Value) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from hlo_lsp.codes import Severity
 from hlo_lsp.document.diagnostics import INVALID_DIRECTIVE, NOT_HLO, TOO_MANY, Diagnostic
 from hlo_lsp.document.region import LiveRegion, Place
 from hlo_lsp.document.settings import OFF, Settings
+from hlo_lsp.errors import NoAnswer
 from hlo_lsp.module.rows import Progress
 from hlo_lsp.text.lines import LineEdit, clamp, difference, replacing, split_lines
 from hlo_lsp.text.positions import Position, Range
@@ -129,6 +130,12 @@ class Document:
             message = f"{count(len(left_out), 'more diagnostic')} left out; maxDiagnostics sets the limit"
             shown.append(Diagnostic(region.range_of(first.node), TOO_MANY.severity, TOO_MANY.name, message))
         return shown
+
+    def require_hlo(self) -> None:
+        """Raises `NoAnswer` where there is none."""
+        lack = self._lack_of_hlo()
+        if lack or not self.regions or not any(map(str.strip, self.lines)):
+            raise NoAnswer(f"{self.path}: {lack.advice if lack else 'it holds no HLO'}")
 
     def _remarks(self) -> list[Diagnostic]:
         """What each region says of targets, plug-ins and excerpts is said once; a bad comment, wherever it stands."""

@@ -9,6 +9,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from functools import wraps
+from inspect import unwrap
 from itertools import zip_longest
 from operator import attrgetter
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -459,6 +460,11 @@ def kept(analysis: Callable[Concatenate[Module, P], T]) -> Callable[Concatenate[
         return result
 
     return recall
+
+
+def is_kept(module: Module, analysis: Callable[[Module], object]) -> bool:
+    """Whether a `kept` analysis would answer at once."""
+    return (unwrap(analysis), ()) in module._answers
 
 
 def answers_to(written: str) -> set[str]:

@@ -38,11 +38,13 @@ def flops_phrase(work: Work) -> str:
     return _phrase(work.flops, rounded(work.flops), work.lacks_flops, "FLOP" if work.flops == 1 else "FLOPs")
 
 
-def work_phrase(work: Work) -> str:
+def work_phrase(work: Work, *, with_bytes: bool = True) -> str:
     """`1.5G FLOPs, 2M transcendentals, 3 GiB accessed`."""
     parts = [flops_phrase(work)]
     if number := work.transcendentals:
         parts.append(f"{rounded(number)} {'transcendental' if number == 1 else 'transcendentals'}")
+    if not with_bytes:
+        return ", ".join(parts)
     accessed = _phrase(work.bytes_accessed, byte_size(work.bytes_accessed), work.lacks_bytes, "accessed")
     return ", ".join([*parts, accessed if work.bytes_accessed or not work.lacks_bytes else "unknown bytes accessed"])
 

@@ -12,7 +12,7 @@ from hlo_lsp.module.graph import Instruction, Node
 from hlo_lsp.reports.amounts import bytes_figure, collectives_phrase, flops_figure, work_phrase
 from hlo_lsp.reports.cost import CostReport
 from hlo_lsp.reports.places import source_as_text
-from hlo_lsp.reports.tables import table
+from hlo_lsp.reports.tables import listing_of, painted, share
 from hlo_lsp.text.safety import printable
 from hlo_lsp.text.wording import byte_size, shorten
 
@@ -39,7 +39,7 @@ class _Writer:
 
     def sections(self) -> Iterator[str]:
         report = self._report
-        yield "\n".join(map(printable, [headline(report), *report.notes()]))
+        yield "\n".join([painted(headline(report), "bold", self._colour), *map(printable, report.notes())])
 
         if any(line.frame for line in report.line_costs()):
             heading: Sequence[str] = ("FLOPs", "Share", "Accessed", "Collectives", "Source")
@@ -58,9 +58,7 @@ class _Writer:
     def _list(
         self, title: str, heading: Sequence[str], figures: int, rows: Sequence[T], cells: Callable[[T], Sequence[str]]
     ) -> Iterator[str]:
-        if rows:
-            part = f" ({self._top:,} of {len(rows):,}; --top lists more)" if len(rows) > self._top else ""
-            yield f"{title}{part}\n" + table(heading, map(cells, rows[: self._top]), figures, self._colour)
+        return listing_of(title, heading, figures, rows, cells, self._top, self._colour)
 
     def _line(self, line: LineCost) -> tuple[str, ...]:
         exchanged = byte_size(line.collective_bytes) if line.collective_bytes else "-"
@@ -77,11 +75,11 @@ class _Writer:
 
     def _by_bytes(self, charge: Charge) -> tuple[str, ...]:
         work = charge.work
-        share = _share(work.bytes_accessed, self._total.bytes_accessed)
-        return bytes_figure(work), share, flops_figure(work), _runs(charge.runs), *self._names(charge.instruction)
+        part = share(work.bytes_accessed, self._total.bytes_accessed)
+        return bytes_figure(work), part, flops_figure(work), _runs(charge.runs), *self._names(charge.instruction)
 
     def _flops(self, work: Work) -> tuple[str, str]:
-        return flops_figure(work), _share(work.flops, self._total.flops)
+        return flops_figure(work), share(work.flops, self._total.flops)
 
     def _collective(self, collective: Collective) -> tuple[str, ...]:
         return (
@@ -110,10 +108,6 @@ class _Writer:
 
     def _line_of(self, node: Node) -> str:
         return str(self._report.region.range_of(node).start.line + 1)
-
-
-def _share(part: int, whole: int) -> str:
-    return f"{part / whole:.1%}" if part and whole else "-"
 
 
 def _runs(runs: Times) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
 
 from hlo_lsp.analysis.devices import devices_of
 from hlo_lsp.analysis.memory.gaps import Gap
@@ -13,11 +14,13 @@ from hlo_lsp.analysis.patience import pause
 from hlo_lsp.analysis.sources import Frame
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
+from hlo_lsp.dumps.allocations import Allocation, allocation_beside
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.sizes import stored_bytes
 from hlo_lsp.module.graph import Instruction, parameter_number
 from hlo_lsp.reports.module_report import Json, ModuleReport
 from hlo_lsp.reports.places import instruction_as_json, place_as_json, value_as_json
+from hlo_lsp.text.wording import byte_size, listing
 
 
 class MemoryReport(ModuleReport):
@@ -28,6 +31,10 @@ class MemoryReport(ModuleReport):
     @cached_property
     def at_peak(self) -> list[LiveBuffer]:
         return self.memory.live_at(self.memory.peak.moment) if self.memory.peak else []
+
+    @cached_property
+    def allocation(self) -> Allocation | None:
+        return allocation_beside(Path(self.document.path))
 
     @cached_property
     def donatable(self) -> list[Argument]:
@@ -49,6 +56,8 @@ class MemoryReport(ModuleReport):
                 "This is an estimate from the order of the text, since the module is not scheduled; fusion will lower"
                 " it. For an exact figure, use compiled.as_text() or the dump named *after_optimizations.txt."
             )
+        if self.allocation and self.memory.peak:
+            notes.append(_comparison(self.allocation, self.memory.peak.bytes))
         return [*notes, *self.notes_on_text()]
 
     def totals(self) -> Json:
@@ -63,7 +72,7 @@ class MemoryReport(ModuleReport):
             "outputBytes": memory.interface.output_bytes,
             "aliasedBytes": memory.interface.aliased_bytes,
             "constantBytes": memory.constant_bytes,
-            "allocatedBytes": None,
+            "allocatedBytes": self.allocation.bytes if self.allocation else None,
             "spaces": [self._space(space, each) for space, each in memory.peaks.items() if space != DEVICE_MEMORY],
             "isScheduled": memory.is_scheduled,
             "isComplete": not memory.gaps,
@@ -124,6 +133,24 @@ class MemoryReport(ModuleReport):
 
     def _gap(self, gap: Gap) -> Json:
         return place_as_json(self.document.path, self.region.range_of(gap.node)) | {"reason": gap.reason}
+
+
+def _comparison(allocation: Allocation, peak: int) -> str:
+    known = {
+        "constants": allocation.constants,
+        "other memory spaces": allocation.other_spaces,
+        "the scratch of reducers": allocation.thread_local,
+    }
+    parts = [f"{byte_size(size)} for {purpose}" for purpose, size in known.items() if size]
+    rest = allocation.bytes - peak - sum(filter(None, known.values()))
+    if rest > 0:
+        constants = "constants, " if allocation.constants is None else ""
+        parts.append(f"{byte_size(rest)} for {constants}gaps in its packing and outputs that it holds from the start")
+    total = f"XLA's report gives {byte_size(allocation.bytes)}"
+    if rest < 0:
+        less = f"{byte_size(-rest)} less, as its backend writes in place where the text does not show it"
+        return f"{total}: {less}" + (f"; and {listing(parts)}." if parts else ".")
+    return f"{total}: the peak, plus {listing(parts)}." if parts else f"{total}, the same."
 
 
 def lines_as_json(lines: Iterable[tuple[Frame | None, int]]) -> list[Json]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from hlo_lsp.codes import Severity
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
-from hlo_lsp.errors import NoAnswer
 from hlo_lsp.syntax.statements import ModuleHeader
 
 Json = dict[str, object]
@@ -13,8 +12,7 @@ Json = dict[str, object]
 
 def main_region(document: Document) -> LiveRegion:
     """The first whole module, or else the first excerpt."""
-    if not document.regions:
-        raise NoAnswer("this document holds no HLO")
+    document.require_hlo()
     return next((region for region in document.regions if not region.module.is_excerpt), document.regions[0])
 
 

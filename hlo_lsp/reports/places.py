@@ -1,6 +1,6 @@
 """The JSON of places, sources and values, which every report shares."""
 
-from hlo_lsp.analysis.sources import source_of
+from hlo_lsp.analysis.sources import Source, source_of
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.sizes import stored_bytes, unpadded_bytes
@@ -17,12 +17,11 @@ def instruction_as_json(path: str, region: LiveRegion, instruction: Instruction)
         "name": instruction.name,
         "computation": instruction.computation.name,
         **place_as_json(path, region.range_of(instruction)),
-        "source": source_as_json(instruction),
+        "source": source_as_json(source_of(instruction)),
     }
 
 
-def source_as_json(instruction: Instruction) -> dict[str, object] | None:
-    source = source_of(instruction)
+def source_as_json(source: Source | None) -> dict[str, object] | None:
     return source and {"opName": source.op_name, "stack": [frame._asdict() for frame in source.stack]}
 
 

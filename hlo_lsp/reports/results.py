@@ -33,7 +33,6 @@ class MemoryResult:
     aliased_bytes: int | None
     constant_bytes: int | None
     allocated_bytes: int | None
-    allocation: SimpleNamespace | None
     spaces: list[SimpleNamespace]
     is_scheduled: bool
     is_complete: bool

@@ -1,9 +1,12 @@
 """Tables and colour for a terminal. What is in them comes from a document, and stays text."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from hlo_lsp.text.safety import printable
+
+T = TypeVar("T")
 
 _NO_WRAPPING = 100_000
 
@@ -33,3 +36,22 @@ def painted(text: str, style: str, colour: bool) -> str:
     from rich.style import Style
 
     return Style.parse(style).render(printable(text))
+
+
+def listing_of(
+    title: str,
+    heading: Sequence[str],
+    figures: int,
+    rows: Sequence[T],
+    cells: Callable[[T], Sequence[str]],
+    top: int,
+    colour: bool,
+) -> Iterator[str]:
+    """The first rows under a title, or nothing where there are none. The first few columns are `figures`."""
+    if rows:
+        part = f" ({top:,} of {len(rows):,}; --top lists more)" if len(rows) > top else ""
+        yield f"{title}{part}\n" + table(heading, map(cells, rows[:top]), figures, colour)
+
+
+def share(part: int, whole: int) -> str:
+    return f"{part / whole:.1%}" if part and whole else "-"

@@ -6,6 +6,7 @@ waited for: wherever it pauses, it lets the requests behind it go first, and it 
 
 import logging
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -30,6 +31,7 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 _LARGE = 500_000
+LULL_SECONDS = 0.3
 _SLOW_TO_OPEN = 5_000_000
 _NO_THREAD = "the system has no thread left for this document, so it is not checked; close others, then edit it"
 
@@ -47,7 +49,7 @@ class Session:
         self.uri, self.version = item.uri, item.version
         self.edits_received = 0
         """Work that began at a lower count is stale."""
-        self._edits_applied = 0
+        self._edits_applied, self._edited_at = 0, -LULL_SECONDS
         self._questions: deque[Callable[[], None]] = deque()
         """Those still to be answered: in their turn, or when an analysis pauses."""
         self._connection, self._language = connection, str(getattr(item.language_id, "value", item.language_id))
@@ -59,8 +61,17 @@ class Session:
         self._worker = ThreadPoolExecutor(max_workers=1)
         self._update(item.version, lambda: self._load(item.text))
 
+    @property
+    def is_being_edited(self) -> bool:
+        return time.monotonic() - self._edited_at < LULL_SECONDS
+
+    @property
+    def lines(self) -> int:
+        return len(document.lines) if (document := self._document) else 0
+
     def change(self, version: object, changes: Changes | None) -> None:
         """`changes` is None where they were unreadable."""
+        self._edited_at = time.monotonic()
         self._update(version, lambda: self._apply(changes))
 
     def reconfigure(self) -> None:

@@ -3,6 +3,7 @@
 The old one takes the names and the order of the new one. Metadata, signatures and operands' shapes are left out.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
@@ -12,15 +13,20 @@ from hlo_lsp.analysis.matching.network import Body, Network, Vertex
 from hlo_lsp.analysis.patience import pause
 from hlo_lsp.analysis.selection import is_nested
 from hlo_lsp.module.graph import Computation, Instruction, Node
+from hlo_lsp.syntax.lookup import value_span
 from hlo_lsp.syntax.outline import outline
 from hlo_lsp.syntax.printer import INDENT, print_statement
-from hlo_lsp.syntax.statements import Anonymous
+from hlo_lsp.syntax.statements import Anonymous, InstructionStatement
+from hlo_lsp.text.names import BARE_NAME
+from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.positions import Span
 
 T = TypeVar("T")
 Names = Mapping[Instruction | Computation | None, str]
 
 _LEFT_OUT = ("metadata", "origin", "origin_recovery_table")
+_STRING_OR_NAME = lazy_pattern(rf'"(?:[^"\\]|\\.)*+"|%({BARE_NAME})')
+_IRREGULAR = lazy_pattern(r"[\n\t/]|  |origin=|metadata=")
 
 
 def side_by_side(matching: Matching) -> tuple[str, str]:
@@ -130,6 +136,14 @@ def _line(instruction: Instruction, names: Names) -> str:
     if is_nested(instruction):
         return ""
     statement, computation = instruction.statement, instruction.computation
+    if (line := _as_xla_prints(statement)) is not None:  # The printer would take ten times as long.
+        callees = {callee.name for callee in statement.callees}
+
+        def renamed(found: re.Match[str]) -> str:
+            find = computation.module.computation_named if found[1] in callees else computation.named
+            return f"%{names.get(find(found[1]), found[1])}" if found[1] else found[0]
+
+        return _STRING_OR_NAME.sub(renamed, line) if names else line
     spans, replacing = outline(statement), dict[Span, str]()
 
     def rename(span: Span, find: Callable[[str], Instruction | Computation | None]) -> None:
@@ -144,6 +158,17 @@ def _line(instruction: Instruction, names: Names) -> str:
         rename(span, computation.module.computation_named)
     replacing |= {operand.shape: "" for operand in spans.operands if operand.shape and operand.name}
     return _printed(instruction, replacing).removeprefix("ROOT ")
+
+
+def _as_xla_prints(statement: InstructionStatement) -> str | None:
+    """Without `ROOT` and metadata. None unless it is on one line, with a `%` before each name."""
+    text, start, end = statement.text, statement.start, statement.end
+    metadata = value_span(statement, "metadata")
+    line = text[start : metadata.start - len(", metadata=")] + text[metadata.end : end] if metadata else text[start:end]
+    names = 1 + len(statement.operands) + len(statement.callees) + len(statement.predecessors)
+    is_odd = statement.fault or statement.operand_shapes or _IRREGULAR.search(line) or line.count("%") != names
+    is_clear = {callee.name for callee in statement.callees}.isdisjoint((statement.name, *statement.operands))
+    return line.removeprefix("ROOT ") if is_clear and not is_odd else None
 
 
 def _printed(node: Node, replacing: Mapping[Span, str]) -> str:

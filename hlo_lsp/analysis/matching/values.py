@@ -8,10 +8,27 @@ from hlo_lsp.analysis.matching.network import Network, Vertex, value_of
 
 def equal_values(old: Network, new: Network) -> Iterator[tuple[Vertex, Vertex]]:
     """From the results backwards, so that a fusion comes before what is in it."""
-    olds, news = _unique(old, old.values), _unique(new, _values_but_for_edits(new, old))
-    for value, vertex in reversed(olds.items()):
-        if (other := news.get(value)) and vertex.opcode != "parameter":
+    values = _values_but_for_edits(new, old)
+    yield from _alone_with(old, old.values, new, values)
+    yield from _alone_with(old, _with_consumers(old, old.values), new, _with_consumers(new, values))
+
+
+def _alone_with(
+    old: Network, old_keys: Sequence[int], new: Network, new_keys: Sequence[int]
+) -> Iterator[tuple[Vertex, Vertex]]:
+    olds, news = _unique(old, old_keys), _unique(new, new_keys)
+    for key, vertex in reversed(olds.items()):
+        if (other := news.get(key)) and vertex.opcode != "parameter":
             yield vertex, other
+
+
+def _with_consumers(network: Network, values: Sequence[int]) -> list[int]:
+    """Twins are told apart by all that is computed from each."""
+    keys = list(values)
+    for vertex in reversed(network.vertices):
+        if vertex.consumers:
+            keys[vertex.number] = hash((keys[vertex.number], sum([keys[user.number] for user in vertex.consumers])))
+    return keys
 
 
 def _unique(network: Network, values: Sequence[int]) -> dict[int, Vertex]:
@@ -21,12 +38,12 @@ def _unique(network: Network, values: Sequence[int]) -> dict[int, Vertex]:
 
 def _values_but_for_edits(new: Network, old: Network) -> list[int]:
     """An instruction that was edited in its place gets its old value, so that all which follows from it does too."""
-    known, kept, values = set(old.values), set(new.values), list[int]()
-    if known == kept:
+    known, values = Counter(old.values), list[int]()
+    if not (lost := known - Counter(new.values)):
         return new.values
     by_place: dict[object, dict[int, Vertex]] = {}
     for vertex in old.vertices:
-        if vertex.inputs and vertex.origin is vertex and vertex.value not in kept:
+        if vertex.inputs and vertex.origin is vertex and vertex.value in lost:
             by_place.setdefault(_place(vertex, old.values), {})[vertex.value] = vertex
     for vertex in new.vertices:
         value = value_of(vertex, values)

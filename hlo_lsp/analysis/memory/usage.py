@@ -12,7 +12,7 @@ from hlo_lsp.analysis.memory.gaps import gaps_in
 from hlo_lsp.analysis.memory.interface import Interface, entry_of, interface_of
 from hlo_lsp.analysis.memory.tracing import Trace, trace
 from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, NEVER, Value, own_bytes
-from hlo_lsp.analysis.sources import Frame, source_of
+from hlo_lsp.analysis.sources import Frame, Source, source_of
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.ir.shapes import Shape, ShapeIndex
 from hlo_lsp.ir.sizes import unpadded_bytes
@@ -171,10 +171,13 @@ def memory_of(module: Module) -> Memory:
 
 def by_line(buffers: Iterable[LiveBuffer]) -> list[tuple[Frame | None, int]]:
     """Bytes by line of Python, the largest first. Those without a source come last, under None."""
+    return totals_by_line((source_of(buffer.instruction), buffer.bytes) for buffer in buffers)
+
+
+def totals_by_line(sizes: Iterable[tuple[Source | None, int]]) -> list[tuple[Frame | None, int]]:
     totals: Counter[Frame | None] = Counter()
-    for buffer in buffers:
-        source = source_of(buffer.instruction)
-        totals[source.frame if source else None] += buffer.bytes
+    for source, size in sizes:
+        totals[source.frame if source else None] += size
     return sorted(totals.items(), key=lambda row: (row[0] is None, -row[1]))
 
 

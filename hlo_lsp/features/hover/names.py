@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from hlo_lsp.features.common.mentions import is_named
+from hlo_lsp.features.hover.figures import explain_figures
 from hlo_lsp.features.hover.markup import MOST_ITEMS, Hlo, Inline, Item, Line, Quote, first_few, joined
 from hlo_lsp.features.hover.shapes import shape_text, summary
 from hlo_lsp.features.hover.sources import explain_provenance
@@ -36,6 +37,7 @@ def explain_instruction(instruction: Instruction, files: SourceFiles) -> Iterato
         yield Line(Quote("{...}"), " means that the data was left out of the dump.")
     if statement.opcode == "parameter":
         yield from _passed(instruction)
+    yield from explain_figures(instruction)
     yield from explain_provenance(instruction, files)
 
 

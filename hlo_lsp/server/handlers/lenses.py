@@ -12,11 +12,10 @@ from hlo_lsp.server.convert import Converter
 from hlo_lsp.server.handlers.memory import REPORT
 from hlo_lsp.server.requests import INSTALLERS
 from hlo_lsp.server.server import HloServer
-from hlo_lsp.server.session import Overtaken
+from hlo_lsp.server.session import LULL_SECONDS, Overtaken
 
 _SHOW_MEMORY = "hlo.showMemory"
 """A command that a client may have of its own."""
-_LULL_SECONDS = 0.3
 
 
 async def _code_lenses(ls: HloServer, params: types.CodeLensParams) -> list[dict[str, object]] | None:
@@ -25,7 +24,7 @@ async def _code_lenses(ls: HloServer, params: types.CodeLensParams) -> list[dict
         return None
     edits = session.edits_received
     if session.is_large:
-        await asyncio.sleep(_LULL_SECONDS)
+        await asyncio.sleep(LULL_SECONDS)
     if session.edits_received != edits:
         raise JsonRpcContentModified
 

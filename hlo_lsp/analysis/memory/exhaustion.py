@@ -1,0 +1,127 @@
+"""Reads the buffers that XLA lists when a GPU or a TPU has run out of memory."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hlo_lsp.analysis.memory.usage import Kind
+from hlo_lsp.analysis.sources import Frame, Source
+from hlo_lsp.ir.shapes import Shape
+from hlo_lsp.ir.sizes import stored_bytes, unpadded_bytes
+from hlo_lsp.syntax.regular.patterns import SHAPE
+from hlo_lsp.syntax.regular.shapes import shape_of
+from hlo_lsp.text.names import BARE_NAME
+from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.positions import Position, Range
+
+_AMOUNT = r"(\d{1,20}(?:\.\d{1,9})?) ?([KMGTP]?)(?:i?B)?\b"
+_SIZE = lazy_pattern(rf"(?<![A-Za-z])Size: {_AMOUNT}")
+_TOTAL = lazy_pattern(rf"(?:\bUsed |total allocation: +|Total hbm usage >= |Program hbm requirement ){_AMOUNT}")
+_SHAPE = lazy_pattern(rf"(?:(?<![A-Za-z])Shape|(Entry Parameter Subshape)): ({SHAPE})")
+_LABEL = lazy_pattern(r"XLA [Ll]abel: *|(?<=\s)(?=%[\w.\-]+ = )")
+_INSTRUCTION = lazy_pattern(rf"(?:ROOT )?%?({BARE_NAME}) = (?:({SHAPE}) )?([a-z][\w\-]*)?|([\w\-]+)")
+_OPERAND = lazy_pattern(rf"(?<![\w\]])([a-z]\w*+\[[^\]]*+\](?:\{{[^}}]*+\}})?+) %({BARE_NAME})")
+_FIELD = lazy_pattern(r'\b(op_name|source_file)="((?:[^"\\]|\\.)*+)"|\b(source_line)=(\d{1,9})')
+_SPACE = lazy_pattern(r"(?:in memory space|Largest program allocations in) (\w+)")
+_IS_REPORT = lazy_pattern(r"(?i)RESOURCE_EXHAUSTED|out of memory|Peak buffers:|XLA label:|Subshape:|allocations in")
+
+
+@dataclass
+class Listed:
+    """A buffer, with as much as the report says of it."""
+
+    range: Range
+    stated_bytes: int | None = None
+    shape: Shape | None = None
+    name: str | None = None
+    opcode: str | None = None
+    kind: Kind = Kind.TEMPORARY
+    metadata: dict[str, str] = field(default_factory=dict)
+    user: str | None = None
+    """Set for one that is not listed itself, but written as an operand of this one."""
+
+    @property
+    def bytes(self) -> int:
+        """The report rounds, so the shape decides where it agrees."""
+        exact, stated = stored_bytes(self.shape) if self.shape else None, self.stated_bytes
+        return exact if exact is not None and (stated is None or abs(exact - stated) <= stated / 20) else stated or 0
+
+    @property
+    def padding(self) -> int:
+        is_tiled = self.shape and self.shape.layout.tiles
+        return max(0, self.bytes - (unpadded_bytes(self.shape) or 0)) if self.shape and is_tiled else 0
+
+    @property
+    def source(self) -> Source | None:
+        file, op_name = self.metadata.get("source_file"), self.metadata.get("op_name", "")
+        stack = (Frame(file, int(self.metadata.get("source_line", 0))),) if file else ()
+        return Source(op_name, stack) if op_name or stack else None
+
+
+class Exhaustion(NamedTuple):
+    buffers: list[Listed]
+    """The largest first."""
+    total_bytes: int | None
+    """What XLA says that the program needs."""
+
+
+def exhaustion_in(lines: list[str]) -> Exhaustion | None:
+    """None for a text that is no such report. Of several reports in one log, the first is read."""
+    text = "\n".join(lines)
+    if not _IS_REPORT.search(text):
+        return None
+    listed = list(_entries(lines))
+    operands = {each.name: each for entry in listed if entry.name for each in _operands(entry, lines)}
+    names = {entry.name for entry in listed}
+    buffers = [each for each in (*listed, *(operands[name] for name in operands if name not in names)) if each.bytes]
+    total = _TOTAL.search(text)
+    return Exhaustion(sorted(buffers, key=lambda each: -each.bytes), _bytes(total) if total else None)
+
+
+def _entries(lines: list[str]) -> Iterator[Listed]:
+    """Those in the memory space that was named first."""
+    entry: Listed | None = None
+    spaces: list[str] = []
+    for number, line in enumerate(lines):
+        spaces += _SPACE.findall(line)
+        if entry and (spaces[-1:] != spaces[:1] or re.search(r"Buffer 1:|(?<!\S)1\. Size:", line)):
+            break
+        size, shape, label = _SIZE.search(line), _SHAPE.search(line), _LABEL.search(line)
+        if size or (label and (entry is None or entry.opcode or entry.name)) or (shape and entry is None):
+            if entry:
+                yield entry
+            entry = Listed(_range_of(number, line), _bytes(size) if size else None)
+        if entry is None:
+            continue
+        if shape:
+            entry.shape = _readable(shape[2]) or entry.shape
+            entry.kind = Kind.ARGUMENT if shape[1] else entry.kind
+        if label and (written := _INSTRUCTION.match(line, label.end())):
+            entry.range, entry.name, entry.opcode = _range_of(number, line), written[1], written[3] or written[4]
+            entry.shape = entry.shape or _readable(written[2])
+            entry.kind = Kind.ARGUMENT if entry.opcode == "parameter" else entry.kind
+        if label or "Operator:" in line:
+            entry.metadata = {a or c: b or d for a, b, c, d in _FIELD.findall(line)} | entry.metadata
+    if entry:
+        yield entry
+
+
+def _operands(entry: Listed, lines: list[str]) -> Iterator[Listed]:
+    number = entry.range.start.line
+    for found in _OPERAND.finditer(lines[number].partition("), ")[0]):
+        where = Range(Position(number, found.start()), Position(number, found.end()))
+        yield Listed(where, shape=_readable(found[1]), name=found[2], user=entry.name)
+
+
+def _readable(text: str | None) -> Shape | None:
+    shape = shape_of[text] if text else None
+    return shape if shape and shape.is_readable else None
+
+
+def _bytes(amount: re.Match[str]) -> int:
+    return round(float(amount[1]) * (1 << 10 * " KMGTP".index(amount[2] or " ")))
+
+
+def _range_of(number: int, line: str) -> Range:
+    return Range(Position(number, len(line) - len(line.lstrip())), Position(number, len(line)))
