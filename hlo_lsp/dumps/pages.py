@@ -25,6 +25,7 @@ TOP = Range(Position(0, 0), Position(0, 0))
 
 _BEFORE_NAME = lazy_pattern(r"[ \t]*(?:ROOT[ \t]+)?%?")
 _DEFINED_NAME = lazy_pattern(r"(?m)^[ \t]*(?:ROOT[ \t]+)?%?([\w.\-]+) =")
+_THREE_LINES = lazy_pattern(r"(?:.*\n){3}")
 _SAMPLES = 16
 
 
@@ -143,8 +144,8 @@ class Crossing:
 
     @cached_property
     def _keeps_names(self) -> bool:
-        """XLA never gives a name out twice, unless a pass builds the module anew. Then hardly a line stays."""
+        """XLA never gives a name out twice, unless a pass builds the module anew. Then few lines stay in a row."""
         text = self.earlier.text
         starts = (text.rfind("\n", 0, len(text) * number // _SAMPLES + 1) + 1 for number in range(_SAMPLES))
-        lines = [line for start in starts if " = " in (line := Spot(self.earlier, start).text)]
-        return 2 * sum(f"\n{line}\n" in self.later.text for line in lines) >= len(lines)
+        runs = [run[0] for start in starts if (run := _THREE_LINES.match(text, start)) and " = " in run[0]]
+        return 2 * sum(run in self.later.text for run in runs) >= len(runs)

@@ -87,7 +87,7 @@ def test_history(run, tmp_path):
     paths = write_dumps(tmp_path)
     assert run("passes", ".", "--instruction", "%fusion").out.splitlines() == [
         "%fusion in module_0000.jit_f",
-        "  fusion: created as f32[2,3] fusion(%x)",
+        "  fusion: created as f32[2,3] fusion(%x); it takes the place of %neg",
         f"      {paths[4].name}:22",
     ]
     [record] = run("passes", ".", "--instruction=same", "--format=json").json
@@ -102,6 +102,44 @@ def test_history_of_an_unknown_or_ambiguous_name(run, tmp_path):
     assert "did you mean fusion?" in run("passes", ".", "--instruction=fuson").err
     assert "other/x or main/x" in run("passes", ".", "--instruction=x").err
     assert "as f32[] parameter" in run("passes", ".", "--instruction=other/x").out
+
+
+def test_what_each_pass_changed(run, tmp_path):
+    write_dumps(tmp_path)
+    lines = [line for line in run("passes", ".", "--changes").out.splitlines() if not line.startswith("    ")]
+    assert lines[1] == "  algsimp: 1 removed, 1 changed (-1 copy)"
+    assert lines[2].startswith("  fusion: 2 added, 1 changed") and len(lines) == 3
+    [record] = run("passes", ".", "--changes", "--format=json").json
+    assert [(each["pass"], each["removed"], len(each["changes"])) for each in record["passes"]] == [
+        ("algsimp", 1, 2),
+        ("fusion", 0, 3),
+    ]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        'INTERNAL: no kernel for %neg.1 = f32[2,3]{1,0} negate(%p), metadata={op_name="jit(f)/neg"}',
+        "E0302 09:15:01.100200 42 a.cc:5] XLA label: neg.1 = negate(p)",
+        "UNIMPLEMENTED: instruction %neg.1 is too large.",
+    ],
+)
+def test_from_a_message_to_the_line_of_python_though_every_dump_is_valid(run, tmp_path, message):
+    write_dumps(tmp_path)
+    write_dumps(tmp_path, range(99), ("negate(", "abs("), module="module_0001.jit_g")
+    status, out, _ = run(
+        "passes", ".", "--message", "-", "--module", "" if " = " in message else "jit_f", stdin=message
+    )
+    assert status == 0 and "jit_g" not in out
+    assert out.startswith("%neg.1 in module_0000.jit_f\n  from model.py:7 in layer\n  before_optimizations: there")
+
+
+def test_a_quoted_instruction_that_no_dump_has_leads_to_its_operands(run, tmp_path):
+    write_dumps(tmp_path)
+    done = run("passes", ".", "--message=-", "--format=json", stdin="bad %new.7 = f32[2,3] abs(%fusion)")
+    assert [found["name"] for found in done.json] == ["fusion"] and "no dump has %new.7" in done.err
+    assert run("passes", ".", "--message=-", stdin="bad %new.7 = f32[] abs(%q)").status == 2
+    assert "quotes no instruction" in run("passes", ".", "--message=-", stdin="it failed").err
 
 
 def test_every_command_reads_compressed_files(run, tmp_path):

@@ -1,29 +1,40 @@
+import re
+
 import pytest
 
+from hlo_lsp.analysis.naming import Address
 from hlo_lsp.document.files import read_text
-from hlo_lsp.dumps.folder import Dump, series_of
-from hlo_lsp.dumps.history import histories
-from hlo_lsp.dumps.scanning import TOP, Address, DumpText
-from hlo_lsp.text.dump_names import dump_name
+from hlo_lsp.dumps.folder import series_of
+from hlo_lsp.dumps.history import histories_of_name
+from hlo_lsp.dumps.pages import TOP, Page
+from hlo_lsp.features.passes import Passes
 from tests.dump_folders import FUSED, SIMPLIFIED, START, line_of, write_dumps
 
 
-def history(folder, name):
-    dumps, _ = series_of(write_dumps(folder)[0])
-    [events] = histories(dumps, [Address(name)], read_text).values()
-    return [(event.dump.name.label, event.change) for event in events]
+def written(folder, *texts):
+    paths = [folder / f"module_0000.f.{step:04}.p.after_pass{step}.before_x.txt" for step in range(len(texts))]
+    for path, text in zip(paths, texts, strict=True):
+        path.write_text(text)
+    return paths
 
 
-def test_a_fusion_starts_at_the_pass_that_made_it(tmp_path):
-    assert history(tmp_path, "fusion") == [("fusion", "created as f32[2,3] fusion(%x)")]
+def histories(paths, name):
+    found = histories_of_name({"m": series_of(paths[0])[0]}, Address.parse(name), read_text)
+    return [[(event.dump.name.label, event.change) for event in events] for _, _, events in found]
 
 
-def test_an_instruction_from_start_to_removal(tmp_path):
-    assert history(tmp_path, "neg") == [
+def test_an_instruction_is_followed_into_a_fusion_under_either_name(tmp_path):
+    paths = write_dumps(tmp_path)
+    history = [
         ("before_optimizations", "there from the start, as f32[2,3] negate(%same)"),
         ("algsimp", "operand 0 changed from %same to %x"),
-        ("fusion", "removed; %neg.1 in %fused has its opcode and metadata"),
+        ("fusion", "moved into %fused as %neg.1"),
     ]
+    assert histories(paths, "neg") == histories(paths, "neg.1") == [history]
+
+
+def test_where_an_instruction_ends_its_history_says_what_took_its_place(tmp_path):
+    assert histories(write_dumps(tmp_path), "same")[0][-1] == ("algsimp", "removed; %x takes its place")
 
 
 @pytest.mark.parametrize(
@@ -33,40 +44,65 @@ def test_an_instruction_from_start_to_removal(tmp_path):
         ("f32[2] negate(a)", "s32[2] negate(a)", "shape changed from f32[2] to s32[2]"),
         ("f32[2,2]{1,0} copy(a)", "f32[2,2]{0,1} copy(a)", "layout changed from f32[2,2]{1,0} to f32[2,2]{0,1}"),
         ("(s8[], s8[]) copy(a)", "(s8[], u8[]) copy(a)", "shape of element {1} changed from s8[] to u8[]"),
-        ("f32[] add(a, b)", "f32[] add(b, a)", "operands changed from (a, b) to (b, a)"),
-        ("f32[] abs(t#0)", "f32[] abs(t#1)", "operand 0 changed from t#0 to t#1"),
+        ("f32[] add(a, b)", "f32[] add(b, a)", "operands changed from (%a, %b) to (%b, %a)"),
         ("f32[] abs(a)", "f32[] abs(a),\n    sharding={replicated}", "sharding changed from none to {replicated}"),
+        ("f32[] reverse(a), dimensions={0,1}", "f32[] reverse(a), dimensions={0, 1}", None),
     ],
 )
-def test_changes(old, new, change):
-    dumps = [Dump(text, dump_name("module_0000.0000.p.after_a.before_b.txt")) for text in (old, new)]
-    [events] = histories(dumps, [Address("v")], lambda text: f"ENTRY e {{\n  v = {text}\n}}\n").values()
-    assert [event.change for event in events[1:]] == [change]
+def test_changes(tmp_path, old, new, change):
+    texts = (f"ENTRY e {{\n  a = f32[2] parameter(0)\n  b = f32[2] parameter(1)\n  v = {v}\n}}\n" for v in (old, new))
+    [history] = histories(written(tmp_path, *texts), "v")
+    assert [words for _, words in history[1:]] == ([change] if change else [])
 
 
-def test_only_definitions_count_and_the_computation_settles_which():
-    text = DumpText(
-        'f {\r\n  a.v = f32[] abs(v), metadata={op_name="v ="}\r\n  v = f32[] abs(a)\r\n}\r\ng {\r\n  ROOT %v = f32[] abs(a)\r\n}'
-    )
-    assert [(found.computation, found.line) for found in text.definitions("v")] == [("f", 2), ("g", 5)]
-    assert text.find(Address("v", "g")).range == ((5, 7), (5, 9))
-    assert text.find(Address("v")) is None
+def layers(numbers, fused=False):
+    """Four that share their metadata, as those of a Python loop do. `numbers` end the names."""
+    above, lines, last = [], ["  %x = f32[4] parameter(0)"], "%x"
+    for layer, n in enumerate(numbers):
+        lines += [f"  %w.{n} = f32[4] parameter({layer + 1})", f"  %mul.{n} = f32[4] multiply({last}, %w.{n})"]
+        if fused:
+            body = f'  %p = f32[4] parameter(0)\n  %tanh.{9 - n} = f32[4] tanh(%p), metadata={{op_name="t"}}'
+            above.append(f"%fused.{n} {{\n{body}\n}}")
+            lines.append(f"  {(last := f'%fusion.{n}')} = f32[4] fusion(%mul.{n}), kind=kLoop, calls=%fused.{n}")
+        else:
+            lines.append(f'  {(last := f"%tanh.{n}")} = f32[4] tanh(%mul.{n}), metadata={{op_name="t"}}')
+    return "\n".join(["HloModule m", *reversed(above), "ENTRY %main {", *lines, "}\n"])
+
+
+def test_each_layer_steps_to_its_own_instruction_and_back_though_a_pass_deals_the_names_anew(tmp_path):
+    paths = written(tmp_path, layers([0, 1, 2, 3]), layers([1, 2, 3, 0]), layers([1, 2, 3, 0], fused=True))
+    for layer, last_name in enumerate(["%tanh.8", "%tanh.7", "%tanh.6", "%tanh.9"]):
+        line = start = line_of(paths[0].read_text(), f"%tanh.{layer} =")
+        for path, direction in [(paths[0], 1), (paths[1], 1), (paths[2], -1), (paths[1], -1)]:
+            stop = Passes(path).step(line, direction, read_text)
+            line = stop.range.start.line
+            assert not stop.note
+            if stop.dump.path == paths[2]:
+                assert re.match(f"  {last_name} = ", paths[2].read_text().split("\n")[line])
+        assert line == start
+    assert len(histories(paths, "tanh.1")) == 2
+
+
+def test_a_line_that_stays_is_followed_without_parsing_the_dumps(tmp_path, monkeypatch):
+    paths = written(tmp_path, layers(range(9)), layers(range(9)).replace("%w.0)", "%x)"))
+    monkeypatch.delattr(Page, "live")
+    assert len(histories(paths, "tanh.5")[0]) == 1
 
 
 @pytest.mark.parametrize(
-    ("old", "place", "new", "counterpart"),
+    ("old", "place", "new", "counterpart", "note"),
     [
-        (START, "%sum =", FUSED, "%sum ="),
-        (START, "%neg =", FUSED, "%neg.1 ="),
-        (START, "%same =", SIMPLIFIED, "%neg ="),
-        (START, "ENTRY", FUSED, "ENTRY"),
-        (FUSED, "%p =", START, "HloModule"),
+        (START, "%sum =", FUSED, "%sum =", ""),
+        (START, "%neg =", FUSED.replace("\n", "\r\n"), "%neg.1 =", ""),
+        (START, "%same =", SIMPLIFIED, "%x =", "pass1 removed %same; %x takes its place"),
+        (START, "ENTRY", FUSED, "ENTRY", ""),
     ],
-    ids=["same", "cloned", "removed", "header", "no trace"],
+    ids=["same", "cloned", "removed", "header"],
 )
-def test_counterparts(old, place, new, counterpart):
-    assert DumpText(new).counterpart(DumpText(old), line_of(old, place)).start.line == line_of(new, counterpart)
+def test_steps(tmp_path, old, place, new, counterpart, note):
+    stop = Passes(written(tmp_path, old, new)[0]).step(line_of(old, place), 1, read_text)
+    assert (stop.range.start.line, stop.note) == (line_of(new, counterpart), note)
 
 
-def test_an_empty_dump_has_only_its_top():
-    assert DumpText("").counterpart(DumpText(""), 99) == TOP
+def test_an_empty_dump_has_only_its_top(tmp_path):
+    assert Passes(written(tmp_path, "", "")[0]).step(99, 1, read_text).range == TOP

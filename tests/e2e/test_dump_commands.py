@@ -31,11 +31,34 @@ async def test_moving_through_files_that_are_not_open(client, tmp_path):
     history = await execute(client, "hlo.passes.history", dumps[4], line)
     assert [event["pass"] for event in history] == ["before_optimizations", "fusion", "copy-insertion"]
     [event] = await execute(client, "hlo.passes.history", dumps[4], line, FUSED.splitlines()[line].index("%fusion"))
-    assert (event["uri"], event["change"]) == (dumps[4], "created as f32[2,3] fusion(%x)")
+    assert (event["uri"], event["change"]) == (dumps[4], "created as f32[2,3] fusion(%x); it takes the place of %neg")
 
     invalid = await execute(client, "hlo.passes.firstInvalid", dumps[0])
     assert (invalid["uri"], invalid["pass"], invalid["range"]["start"]["line"]) == (dumps[6], "copy-insertion", line)
     assert "calls=%fused" in (await execute(client, "hlo.extract", dumps[4], line - 1))["text"]
+
+
+async def test_a_step_says_where_an_instruction_ends(client, tmp_path):
+    dumps = uris(write_dumps(tmp_path))
+    stop = await execute(client, "hlo.passes.step", dumps[4], line_of(FUSED, "%fusion ="), direction=-1)
+    assert stop["note"] == "fusion created %fusion; it takes the place of %neg"
+
+
+async def test_two_modules_side_by_side(client, tmp_path):
+    dumps = uris(write_dumps(tmp_path))
+    sides = await execute(client, "hlo.sideBySide", dumps[2])
+    assert (sides["old"]["title"], sides["new"]["title"]) == ("start of simplify", "algsimp")
+    assert "copy(" in sides["old"]["text"] and "copy(" not in sides["new"]["text"]
+    await open_text(client, START.replace("%neg", "%other"))
+    sides = await execute(client, "hlo.sideBySide", URI, other=dumps[0])
+    assert sides["old"]["text"] == sides["new"]["text"]
+
+
+async def test_hover_in_a_long_module_tells_life_and_cost(client):
+    await open_text(client, START.replace("ENTRY", "\n" * 2000 + "ENTRY"))
+    position = types.Position(line_of(START, "%neg =") + 2000, 4)
+    found = await client.text_document_hover_async(types.HoverParams(types.TextDocumentIdentifier(URI), position))
+    assert "Lives for 2 instructions" in found.contents.value and "Costs 6 FLOPs" in found.contents.value
 
 
 async def test_an_open_document_counts_rather_than_its_file(client, tmp_path):

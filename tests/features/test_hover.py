@@ -25,6 +25,7 @@ def test_an_operand_shows_its_shape_size_users_definition_and_source():
         "128 elements · 512 B · 2 users",
         "%a = f32[8,16]{1,0} parameter(0)",
         "An input of the module.",
+        "Lives to the end of the program · live at the peak (an estimate)",
         "From jit(f)/x\n- f.py:3",
     ]
     opened, place = with_cursor(source)

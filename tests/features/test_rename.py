@@ -66,7 +66,7 @@ def test_names_of_other_scopes_and_of_opcodes_are_free(name):
         ("%inf", "keyword"),
         ("c64", "element type"),
         ("__a", "starts with __"),
-        ("sum", "%sum is taken by the instruction on line 4"),
+        ("sum", "%sum is taken by the instruction on line 5"),
     ],
 )
 def test_a_bad_name_is_refused_with_the_reason(name, reason):
@@ -75,7 +75,7 @@ def test_a_bad_name_is_refused_with_the_reason(name, reason):
 
 
 def test_a_computations_name_may_be_taken():
-    with pytest.raises(CannotRename, match="%e is taken by the computation on line 6"):
+    with pytest.raises(CannotRename, match="%e is taken by the computation on line 7"):
         renamed(MODULE.replace("%f", "%$0f"), "e")
 
 

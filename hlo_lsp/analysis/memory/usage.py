@@ -119,7 +119,7 @@ class Memory:
         values = [part for part in self._trace.steps[moment].result.parts() if part in self._homes]
         if not (values and self.peak):
             return None
-        start, end = min(value.start for value in values), max(value.end for value in values)
+        start, end = min(value.start for value in values), max(max(value.end, value.used) for value in values)
         peak, last = self.peak.moment, len(self.schedule) - 1
         # A value that has gone into a loop's state lives on there, until the body overwrites it.
         homes = ((value, self._homes[value]) for value in values)
