@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
 
@@ -22,6 +22,26 @@ await build({
   external: ["vscode"],
 });
 
+await build({
+  entryPoints: ["webviews/graph.ts", "webviews/memory.ts", "webviews/style.css"],
+  outdir: "dist/webviews",
+  bundle: true,
+  minify: true,
+});
+for (const name of ["several-faults.hlo", "neighbours.hlo", "neighbours.py"]) {
+  cpSync(`../../examples/${name}`, `dist/examples/${name}`);
+}
+cpSync("../../docs/images", "dist/images", { recursive: true });
+
+// The extension's page loads no picture from the extension's own files.
+const page = readFileSync("README.md", "utf8");
+const inline = (_, path) => `](data:image/png;base64,${readFileSync(path, "base64")})`;
+writeFileSync("dist/README.md", page.replace(/\]\(([^)]+\.png)\)/g, inline));
+writeFileSync(
+  "dist/getting-hlo.md",
+  page.split(/^(?=## )/m).find((part) => part.startsWith("## Getting HLO")),
+);
+
 const python = process.env.PYTHON ?? (process.platform === "win32" ? "python" : "python3");
 // setuptools would otherwise pack whatever an earlier build left there.
 rmSync("../../build", { recursive: true, force: true });
@@ -31,13 +51,20 @@ execFileSync(python, ["-m", "pip", "install", "--quiet", "--no-compile", "--targ
 for (const name of readdirSync(LIBS)) {
   if (NOT_NEEDED.test(name)) rmSync(`${LIBS}/${name}`, { recursive: true });
 }
-copyFileSync("server/main.py", "dist/server/main.py");
+cpSync("server/main.py", "dist/server/main.py");
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 const installed = `${LIBS}/hlo_lsp-${version}.dist-info`;
 assert(existsSync(installed), `package.json has version ${version}, but hlo_lsp/__init__.py has another`);
 rmSync(`${installed}/direct_url.json`); // It holds the path of this checkout.
 
-await createVSIX({ packagePath: "hlo-lsp.vsix", dependencies: false, allowMissingRepository: true, skipLicense: true });
+await createVSIX({
+  packagePath: "hlo-lsp.vsix",
+  readmePath: "dist/README.md",
+  rewriteRelativeLinks: false,
+  dependencies: false,
+  allowMissingRepository: true,
+  skipLicense: true,
+});
 const { size } = statSync("hlo-lsp.vsix");
 assert(size < MOST_BYTES, `hlo-lsp.vsix has ${size} bytes; keep it under ${MOST_BYTES}`);

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
-from hlo_lsp.ir.attributes import Record
+from hlo_lsp.ir.attributes import Record, Word
 from hlo_lsp.ir.metadata import Metadata
+from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.flow import runs_of, walk
 from hlo_lsp.module.graph import Instruction, Module, Node, kept
 from hlo_lsp.ops.traits import Runs
@@ -16,6 +17,8 @@ from hlo_lsp.syntax.statements import TableRow
 T = TypeVar("T")
 
 _DEEPEST_STACK = 200
+_CUSTOM = Word("kCustom")
+_MUCH_SMALLER = 2
 
 
 class Frame(NamedTuple):
@@ -81,7 +84,9 @@ def source_in(record: Metadata, module: Module) -> Source | None:
 def _inner_source(instruction: Instruction) -> Source:
     """Its own; but what a pass wrapped around other instructions has theirs, from the root backwards."""
     best = written_source(instruction) or _NO_SOURCE
-    if best.stack or not _wrapped_by(instruction):
+    if best.stack:
+        return _of_result(instruction, best)
+    if not _wrapped_by(instruction):
         return best
     for inner in walk(instruction, _wrapped_by):
         if source := written_source(inner):
@@ -91,6 +96,22 @@ def _inner_source(instruction: Instruction) -> Source:
             if best is _NO_SOURCE or (source.stack and not best.stack):
                 best = borrowed
     return best
+
+
+def _of_result(instruction: Instruction, own: Source) -> Source:
+    """A library's fusion may have the metadata of any instruction in it, even of one too small to be its result."""
+    body = instruction.callee("calls") if instruction.attributes.values.get("kind") == _CUSTOM else None
+    root = body.root() if body else None
+    if not (body and root and (source := written_source(root)) and source.stack and source != own):
+        return own
+    named = [inner.shape for inner in body.instructions() if written_source(inner) == own]
+    size = _elements(root.shape)
+    is_minor = named and all(_elements(shape) * _MUCH_SMALLER < size for shape in named)
+    return source._replace(lender=root) if is_minor else own
+
+
+def _elements(shape: Shape | None) -> int:
+    return sum(leaf.element_count for _, leaf in shape.leaves() if leaf.is_array) if shape else 0
 
 
 def _wrapped_by(instruction: Instruction) -> list[Instruction]:

@@ -20,7 +20,7 @@ class Allocation(NamedTuple):
     path: Path
     bytes: int
     constants: int | None = None
-    """This and the parts below are None without the report on the buffer assignment."""
+    """This and the parts below are None where the total lacks them, or no report lists them."""
     thread_local: int | None = None
     other_spaces: int | None = None
 
@@ -41,10 +41,9 @@ def allocation_beside(dump: Path) -> Allocation | None:
         parts["elsewhere" if _OTHER_SPACE.search(about) else next(marks, "own")] += int(size)
     if not parts:
         return Allocation(path, int(total[2]))
-    # Newer reports give a total for each memory space, and older ones one for all.
-    return Allocation(
-        path, int(total[2]), parts["constant"], parts["thread-local"], parts["elsewhere"] if total[1] else 0
-    )
+    if not total[1]:  # Newer reports give a total for each memory space, without the threads' scratch.
+        return Allocation(path, int(total[2]), parts["constant"])
+    return Allocation(path, int(total[2]), parts["constant"], parts["thread-local"], parts["elsewhere"])
 
 
 def _text_of(report: Path) -> tuple[Path, str]:

@@ -80,9 +80,9 @@ def _collectives(side: Side) -> tuple[int | None, str]:
 
 
 def _grouped(changes: Sequence[Change]) -> list[list[Change]]:
-    """The same change in each layer of a model is one group. The entry's parameters and the header come first."""
+    """The same change in each layer is one group. The signature comes first, and what has no source last."""
     groups: dict[tuple[object, ...], list[Change]] = {}
-    for change in sorted(changes, key=lambda change: not _is_in_signature(change)):
+    for change in sorted(changes, key=lambda change: (not _is_in_signature(change), not _source(change))):
         node, aspects = change.node, (each.subject if each.is_about_names else each for each in change.aspects)
         what = (node.opcode, None if change.aspects else node.shape) if isinstance(node, Instruction) else node
         groups.setdefault((change.kind, what, *aspects, _source(change)), []).append(change)

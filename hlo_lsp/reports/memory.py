@@ -148,7 +148,7 @@ def _comparison(allocation: Allocation, peak: int) -> str:
         parts.append(f"{byte_size(rest)} for {constants}gaps in its packing and outputs that it holds from the start")
     total = f"XLA's report gives {byte_size(allocation.bytes)}"
     if rest < 0:
-        less = f"{byte_size(-rest)} less, as its backend writes in place where the text does not show it"
+        less = f"{byte_size(-rest)} less, perhaps because its backend writes more results in place"
         return f"{total}: {less}" + (f"; and {listing(parts)}." if parts else ".")
     return f"{total}: the peak, plus {listing(parts)}." if parts else f"{total}, the same."
 

@@ -68,3 +68,8 @@ def test_sizes_leaves_out_what_is_written_in_place(run):
     text = "ENTRY e {\n x = f32[9] parameter(0)\n u = f32[1] parameter(1)\n i = s32[] parameter(2)\n d = f32[9] dynamic-update-slice(x, u, i)\n}"
     found = run("sizes", "-", "--format=json", stdin=text).json
     assert [value["name"] for value in found["values"]] == ["x", "u", "i"] and "one device" in found["note"]
+
+
+def test_the_manuals_program_is_traced_to_the_line_that_makes_the_matrix(run):
+    found = run("memory", Path(__file__).parents[2] / "examples" / "neighbours.hlo", "--format=json").json
+    assert found["lines"][0] == {"file": "neighbours.py", "line": 11, "function": "nearest", "bytes": 64 << 30}

@@ -1,16 +1,12 @@
 // VS Code sends extensions no file over 50 MB. Such a file can still be checked from disk.
 import { execFile } from "node:child_process";
 import * as vscode from "vscode";
-import { findLauncher } from "./python";
-import { plain } from "./text";
+import { findLauncher } from "./launcher";
+import { SETTINGS, wordFor } from "./options";
+import { messageOf, plain } from "./text";
 
 const SYNC_LIMIT = 50 * 1024 * 1024;
 const HLO_NAME = /\.hlo(txt|\.\w+)?$|module_\d+\..*\.txt$/;
-const SWITCHES = {
-  layoutSensitive: "layout-sensitive",
-  allowMixedPrecision: "allow-mixed-precision",
-  allowUnboundedDynamism: "allow-unbounded-dynamism",
-};
 const SEVERITIES = ["error", "warning", "information", "hint"];
 
 interface Place {
@@ -36,12 +32,9 @@ export function watchLargeFiles(context: vscode.ExtensionContext): vscode.Dispos
 
   async function offer(): Promise<void> {
     const uri = activeFile();
-    if (!uri || !HLO_NAME.test(uri.path) || told.has(uri.toString())) return;
-    const size = await vscode.workspace.fs.stat(uri).then(
-      (stat) => stat.size,
-      () => 0,
-    );
-    if (size <= SYNC_LIMIT || told.has(uri.toString())) return;
+    const isTooLarge = uri !== undefined && (await sizeOf(uri)) > SYNC_LIMIT;
+    void vscode.commands.executeCommand("setContext", "hlo.isTooLarge", isTooLarge);
+    if (!isTooLarge || !HLO_NAME.test(uri.path) || told.has(uri.toString())) return;
     told.add(uri.toString());
     const message = "VS Code sends no file over 50 MB to extensions, so this one gets no live errors or hover.";
     if (await vscode.window.showWarningMessage(message, "Check from Disk")) await checkFromDisk(uri);
@@ -62,13 +55,22 @@ export function watchLargeFiles(context: vscode.ExtensionContext): vscode.Dispos
   ];
 }
 
+function sizeOf(uri: vscode.Uri): Thenable<number> {
+  return vscode.workspace.fs.stat(uri).then(
+    (stat) => stat.size,
+    () => 0,
+  );
+}
+
 function activeFile(): vscode.Uri | undefined {
   const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
   return input instanceof vscode.TabInputText && input.uri.scheme === "file" ? input.uri : undefined;
 }
 
 async function runCheck(context: vscode.ExtensionContext, uri: vscode.Uri): Promise<Report[] | undefined> {
-  const launcher = await findLauncher(context);
+  const launcher = await findLauncher(context).catch(
+    (error) => void vscode.window.showErrorMessage(plain(messageOf(error))),
+  );
   if (!launcher) return undefined;
   const args = [...launcher.args, "check", "--format=json", "--exit-zero", ...flags(), "--", uri.fsPath];
   const progress = { location: vscode.ProgressLocation.Notification, title: "Checking HLO", cancellable: true };
@@ -89,13 +91,11 @@ async function runCheck(context: vscode.ExtensionContext, uri: vscode.Uri): Prom
 
 function flags(): string[] {
   const settings = vscode.workspace.getConfiguration("hlo");
-  const switches = Object.entries(SWITCHES).filter(([key]) => typeof settings.get(key) === "boolean");
-  return [
-    `--target=${settings.get("target")}`,
-    `--max-diagnostics=${settings.get("maxDiagnostics")}`,
-    ...switches.map(([key, flag]) => (settings.get(key) ? `--${flag}` : `--no-${flag}`)),
-    ...(settings.get("verify") ? [] : ["--no-verify"]),
-  ];
+  const words = SETTINGS.flatMap((setting) => wordFor(setting, settings.get(setting)) ?? []);
+  // `check` verifies unless told not to, and has no flag to say so.
+  return [...words.filter((word) => word !== "verify"), `max-diagnostics=${settings.get("maxDiagnostics")}`].map(
+    (word) => `--${word}`,
+  );
 }
 
 function diagnosticsOf(uri: vscode.Uri, reports: Report[]): vscode.Diagnostic[] {

@@ -1,76 +1,154 @@
-// Starts and stops the language server. The client library restarts one that died.
+// Starts, restarts and stops the language server, runs its commands, and says what went wrong.
 import * as vscode from "vscode";
-import { LanguageClient, type Middleware } from "vscode-languageclient/node";
-import { findLauncher } from "./python";
+import {
+  DidChangeConfigurationNotification,
+  ErrorCodes,
+  ExecuteCommandRequest,
+  LSPErrorCodes,
+  ResponseError,
+} from "vscode-languageclient/node";
+import { Client } from "./client";
+import { NoPython } from "./interpreters";
+import { findLauncher, openPythonSetting } from "./launcher";
+import { messageOf, plain, sentence } from "./text";
 
-export const HOST_LANGUAGES = ["cpp", "cuda-cpp", "python", "markdown", "log"];
+const MOST_DEATHS = 5;
+const DEATHS_COUNT_FOR_MS = 3 * 60_000;
+const STOP_WITHIN_MS = 5000;
+/** The user cancelled, or the server went away, which is reported once and not for each request. */
+const UNANSWERED: number[] = [
+  LSPErrorCodes.RequestCancelled,
+  ErrorCodes.PendingResponseRejected,
+  ErrorCodes.ConnectionInactive,
+];
+
+export interface Answer<T> {
+  result?: T;
+  failure?: string;
+}
+type Presenter = (argument: object) => Promise<unknown>;
 
 export class Server {
   readonly output = vscode.window.createOutputChannel("HLO", { log: true });
-  private running?: Promise<LanguageClient | undefined>;
+  /** Why the server is down, if it is. */
+  trouble?: string;
+  private readonly changes = new vscode.EventEmitter<void>();
+  /** The server has come up or gone down. */
+  readonly onDidChange = this.changes.event;
+  private readonly presenters = new Map<string, Presenter>();
+  private running?: Promise<Client | undefined>;
+  private deaths: number[] = [];
 
-  constructor(
-    private readonly context: vscode.ExtensionContext,
-    private readonly middleware: Middleware,
-  ) {}
+  constructor(private readonly context: vscode.ExtensionContext) {}
 
   get isWanted(): boolean {
     return this.running !== undefined;
   }
 
   /** Starts the server the first time that it is needed. */
-  client(): Promise<LanguageClient | undefined> {
+  client(): Promise<Client | undefined> {
     this.running ??= this.start();
     return this.running;
   }
 
+  /** Each waits for the one before, so there is never more than one server. */
   async restart(): Promise<void> {
-    await this.stop();
-    await this.client();
+    this.running = this.stop().then(() => this.start());
+    await this.running;
   }
 
   async stop(): Promise<void> {
-    const running = this.running;
-    this.running = undefined;
-    await (await running)?.dispose().catch((error) => this.output.warn(`The server did not stop in time: ${error}`));
+    const client = await this.running;
+    await client?.dispose(STOP_WITHIN_MS).catch(() => this.output.warn("The server did not stop in time."));
   }
 
-  private async start(): Promise<LanguageClient | undefined> {
-    const launcher = await findLauncher(this.context);
-    if (!launcher) return undefined;
-    const { command, args, cwd } = launcher;
-    this.output.info(`Starting the bundled server with ${command}`);
-    const client = new LanguageClient(
-      "hlo",
-      "HLO",
-      { command, args: [...args, "serve"], options: { cwd } },
-      {
-        documentSelector: [
-          { language: "hlo" },
-          ...HOST_LANGUAGES.flatMap((language) => ["file", "untitled"].map((scheme) => ({ language, scheme }))),
-        ],
-        initializationOptions: () => vscode.workspace.getConfiguration().get("hlo"),
-        synchronize: { configurationSection: "hlo" },
-        outputChannel: this.output,
-        middleware: { ...leaveHostsAlone, ...this.middleware },
-      },
-    );
+  async reconfigure(event: vscode.ConfigurationChangeEvent): Promise<void> {
+    if (!this.isWanted || !event.affectsConfiguration("hlo")) return;
+    if (event.affectsConfiguration("hlo.python")) return this.restart();
+    const settings = { hlo: vscode.workspace.getConfiguration().get("hlo") };
+    await (await this.running)?.sendNotification(DidChangeConfigurationNotification.type, { settings });
+  }
+
+  /** Runs a command of the server. Gives null for no result, and undefined after a failure, which it has shown. */
+  async ask<T>(command: string, argument: object): Promise<T | null | undefined> {
+    const wasDown = this.trouble !== undefined;
+    if (!(await this.client())) return void (wasDown && this.showTrouble());
+    const { result, failure } = await this.request<T | null>(command, argument);
+    if (failure) void vscode.window.showWarningMessage(plain(failure));
+    return result;
+  }
+
+  /** For a view, which shows a failure itself. There is neither result nor failure if the request was cancelled. */
+  async request<T>(command: string, argument: object, token?: vscode.CancellationToken): Promise<Answer<T>> {
+    const client = await this.client();
+    if (!client) return { failure: this.trouble };
     try {
-      await client.start();
-      return client;
-    } catch {
-      return undefined; // The client has shown the error.
+      return {
+        result: await client.sendRequest(ExecuteCommandRequest.type, { command, arguments: [argument] }, token),
+      };
+    } catch (error) {
+      const isUnanswered = error instanceof ResponseError && UNANSWERED.includes(error.code);
+      return isUnanswered ? {} : { failure: sentence(messageOf(error)) };
     }
   }
+
+  /** Where a lens or a code action names this command of the server, the presenter runs instead. */
+  present<Argument extends object>(command: string, presenter: (argument: Argument) => Promise<unknown>): void {
+    this.presenters.set(command, presenter as Presenter);
+  }
+
+  /** One message with the cause, and the ways out. */
+  async showTrouble(): Promise<void> {
+    const remedies: Record<string, () => unknown> = {
+      "Open Setting": openPythonSetting,
+      "Try Again": () => this.restart(),
+      "Show Output": () => this.output.show(),
+    };
+    const choice =
+      this.trouble && (await vscode.window.showErrorMessage(plain(this.trouble), ...Object.keys(remedies)));
+    if (choice) await remedies[choice]();
+  }
+
+  private async start(): Promise<Client | undefined> {
+    this.trouble = undefined;
+    void vscode.commands.executeCommand("setContext", "hlo.hasServer", true);
+    try {
+      const client = await this.connect();
+      this.changes.fire();
+      return client;
+    } catch (error) {
+      this.goDown(error instanceof NoPython ? error.message : "The HLO server could not start. Its output says why.");
+      return undefined;
+    }
+  }
+
+  private async connect(): Promise<Client> {
+    const launcher = await findLauncher(this.context);
+    this.output.info(`Starting the bundled server with ${launcher.command}`);
+    const client: Client = new Client(launcher, {
+      output: this.output,
+      onClosed: () => client.isRunning() && this.recover(),
+      runCommand: (command, argument) => this.presenters.get(command)?.(argument) ?? this.ask(command, argument),
+    });
+    await client.start();
+    return client;
+  }
+
+  private recover(): void {
+    this.deaths = [...this.deaths.filter((time) => Date.now() - time < DEATHS_COUNT_FOR_MS), Date.now()];
+    if (this.deaths.length <= MOST_DEATHS) {
+      this.running = this.start();
+      return;
+    }
+    this.deaths = [];
+    this.running = Promise.resolve(undefined);
+    this.goDown("The HLO server keeps dying, so it was not started again. Its output may say why.");
+  }
+
+  private goDown(trouble: string): void {
+    this.trouble = trouble;
+    this.output.error(trouble);
+    this.changes.fire();
+    void this.showTrouble();
+  }
 }
-
-const isHlo = (document: vscode.TextDocument) => document.languageId === "hlo";
-
-/** For these, VS Code would take our answer in place of the host language's. TextMate colours embedded HLO. */
-const leaveHostsAlone: Middleware = {
-  provideDocumentSemanticTokens: (document, token, next) => (isHlo(document) ? next(document, token) : null),
-  provideDocumentRangeSemanticTokens: (document, range, token, next) =>
-    isHlo(document) ? next(document, range, token) : null,
-  provideFoldingRanges: (document, context, token, next) => (isHlo(document) ? next(document, context, token) : null),
-  provideDocumentSymbols: (document, token, next) => (isHlo(document) ? next(document, token) : null),
-};

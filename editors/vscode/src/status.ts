@@ -1,83 +1,68 @@
-// The status bar's entry: the target and options in force, and a menu to change them.
+// The status bar's entry: the target and options in force at the cursor, or that the server is down.
 import * as vscode from "vscode";
+import { cursorOf } from "./editors";
+import { OPTIONS } from "./options";
 import type { Server } from "./server";
+import { chooseOptions, LABELS, type Status } from "./statusMenu";
 import { plain } from "./text";
 
-const OPTIONS = {
-  layoutSensitive: "layout-sensitive",
-  allowMixedPrecision: "mixed precision",
-  allowUnboundedDynamism: "unbounded dynamism",
-} as const;
-const TARGETS = ["auto", "generic", "cpu", "gpu", "tpu"];
-
-type Option = keyof typeof OPTIONS;
-type Status = Record<Option | "verify" | "isRecognised", boolean> & { target: string };
-type Choice = vscode.QuickPickItem & { changes?: Record<string, unknown> };
+const CURSOR_RESTS_MS = 300;
 
 export function showStatus(server: Server): vscode.Disposable[] {
   const item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Right, 100);
-  item.name = "HLO target";
+  item.name = "HLO";
   item.command = "hlo.chooseOptions";
-  item.tooltip = "The target and options that this HLO is verified with. Click to change them.";
+  let timer: NodeJS.Timeout | undefined;
+
+  function show(text: string, tooltip: string, background?: string): void {
+    item.text = text;
+    item.tooltip = tooltip;
+    item.backgroundColor = background ? new vscode.ThemeColor(background) : undefined;
+    item.show();
+  }
 
   async function update(): Promise<void> {
     const editor = vscode.window.activeTextEditor;
     const status = server.isWanted ? await statusOf(server, editor) : undefined;
     if (editor !== vscode.window.activeTextEditor) return;
-    if (!status) return item.hide();
-    const options = optionNames().filter((option) => status[option]);
-    const words = status.verify ? options.map((option) => OPTIONS[option]) : ["not verified"];
-    item.text = `HLO: ${[plain(status.target), ...words].join(", ")}`;
-    item.show();
+    void vscode.commands.executeCommand("setContext", "hlo.isAtCursor", Boolean(status));
+    if (server.trouble) show("$(error) HLO: not running", server.trouble, "statusBarItem.errorBackground");
+    else if (status)
+      show(summary(status), "The target and options that this HLO is verified with. Click to change them.");
+    else item.hide();
   }
 
   return [
     item,
+    server.onDidChange(update),
     vscode.window.onDidChangeActiveTextEditor(update),
+    vscode.window.onDidChangeTextEditorSelection(() => {
+      clearTimeout(timer);
+      timer = setTimeout(update, CURSOR_RESTS_MS);
+    }),
     vscode.languages.onDidChangeDiagnostics(({ uris }) => {
       const active = vscode.window.activeTextEditor?.document.uri.toString();
       if (uris.some((uri) => uri.toString() === active)) void update();
     }),
     vscode.commands.registerCommand("hlo.chooseOptions", async () => {
-      await choose(await statusOf(server, vscode.window.activeTextEditor));
+      if (server.trouble) return server.showTrouble();
+      const editor = vscode.window.activeTextEditor;
+      await chooseOptions(editor?.document, await statusOf(server, editor));
       await update();
     }),
   ];
 }
 
+function summary(status: Status): string {
+  const options = OPTIONS.filter((option) => status[option]).map((option) => LABELS[option]);
+  return `HLO: ${[plain(status.target), ...(status.verify ? options : ["not verified"])].join(", ")}`;
+}
+
 async function statusOf(server: Server, editor: vscode.TextEditor | undefined): Promise<Status | undefined> {
   const client = editor && (await server.client());
   if (!client) return undefined;
-  const textDocument = client.code2ProtocolConverter.asTextDocumentIdentifier(editor.document);
-  return client.sendRequest<Status | undefined>("hlo/status", { textDocument }).catch(() => undefined);
-}
-
-async function choose(status: Status | undefined): Promise<void> {
-  const settings = vscode.workspace.getConfiguration("hlo");
-  const toggle = (key: Option | "verify", words: string): Choice => {
-    const isOn = status?.[key] ?? settings.get(key);
-    return { label: `Turn ${words} ${isOn ? "off" : "on"}`, changes: { [key]: !isOn } };
-  };
-  const choices: Choice[] = [
-    { label: "Target", kind: vscode.QuickPickItemKind.Separator },
-    ...TARGETS.map((target) => ({
-      label: target,
-      description: target === settings.get("target") ? "current" : "",
-      changes: { target },
-    })),
-    { label: "Options", kind: vscode.QuickPickItemKind.Separator },
-    ...optionNames().map((option) => toggle(option, OPTIONS[option])),
-    toggle("verify", "verification"),
-    { label: "Leave the options to the target", changes: Object.fromEntries(optionNames().map((o) => [o, undefined])) },
-  ];
-  const placeHolder = "A '// hlo-lsp:' comment in the file overrides these settings";
-  const choice = await vscode.window.showQuickPick(choices, { title: "HLO: target and options", placeHolder });
-  const inWorkspace = vscode.workspace.workspaceFolders !== undefined;
-  for (const [key, value] of Object.entries(choice?.changes ?? {})) {
-    await settings.update(key, value, !inWorkspace);
-  }
-}
-
-function optionNames(): Option[] {
-  return Object.keys(OPTIONS) as Option[];
+  const { uri, position } = cursorOf(editor);
+  return client
+    .sendRequest<Status | undefined>("hlo/status", { textDocument: { uri }, position })
+    .catch(() => undefined);
 }

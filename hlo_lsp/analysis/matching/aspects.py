@@ -29,6 +29,8 @@ class Aspect(NamedTuple):
     """Like changes in other layers will have other names here."""
 
     def __str__(self) -> str:
+        if self.is_about_names and self.old == self.new:
+            return f"{self.subject} changed to another that is also called {shorten(self.new)}"
         old, new = _from_first_difference(self.old or "none", self.new or "none")
         return f"{self.subject} changed from {old} to {new}"
 

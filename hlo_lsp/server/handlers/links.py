@@ -6,6 +6,7 @@ from lsprotocol import types
 
 from hlo_lsp.features.links import MOST_LINKS, SourceFiles, links
 from hlo_lsp.server.requests import Request, handles
+from hlo_lsp.server.server import HloServer
 from hlo_lsp.server.uris import path_of
 
 
@@ -20,6 +21,10 @@ def list_links(request: Request[types.DocumentLinkParams]) -> Iterator[dict[str,
 
 
 def source_files(request: Request[Any]) -> SourceFiles:
-    workspace = request.server.workspace
+    return files_near(request.server, request.document.path)
+
+
+def files_near(server: HloServer, path: str) -> SourceFiles:
+    workspace = server.workspace
     folders = [path_of(uri) for uri in list(workspace.folders)] or [workspace.root_path]
-    return SourceFiles(request.document.path, filter(None, folders))
+    return SourceFiles(path, filter(None, folders))

@@ -1,0 +1,81 @@
+// The language client: which documents it sends, and what it leaves to others.
+import * as vscode from "vscode";
+import {
+  CloseAction,
+  ErrorAction,
+  type InitializeParams,
+  LanguageClient,
+  type Middleware,
+} from "vscode-languageclient/node";
+import { reveal } from "./editors";
+import type { Launcher } from "./launcher";
+
+export const HOST_LANGUAGES = ["cpp", "cuda-cpp", "python", "markdown", "log"];
+export const HOST_SCHEMES = ["file", "untitled"];
+
+/** Whoever owns a client decides about restarts, runs its commands, and does all the talking to the user. */
+export interface Owner {
+  output: vscode.LogOutputChannel;
+  onClosed(): void;
+  runCommand(command: string, argument: object): Promise<unknown>;
+}
+
+export class Client extends LanguageClient {
+  constructor({ command, args, cwd }: Launcher, owner: Owner) {
+    super(
+      "hlo",
+      "HLO",
+      { command, args: [...args, "serve"], options: { cwd } },
+      {
+        documentSelector: [
+          { language: "hlo" },
+          ...HOST_LANGUAGES.flatMap((language) => HOST_SCHEMES.map((scheme) => ({ language, scheme }))),
+        ],
+        initializationOptions: () => vscode.workspace.getConfiguration().get("hlo"),
+        outputChannel: owner.output,
+        initializationFailedHandler: () => false,
+        errorHandler: {
+          error: () => ({ action: ErrorAction.Continue, handled: true }),
+          closed() {
+            owner.onClosed();
+            return { action: CloseAction.DoNotRestart, message: "The server has ended.", handled: true };
+          },
+        },
+        middleware: {
+          ...leaveHostsAlone,
+          executeCommand: (name, [argument]) => owner.runCommand(name, argument),
+          window: {
+            async showDocument({ uri, selection }) {
+              await reveal(uri, selection);
+              return { success: true };
+            },
+          },
+        },
+      },
+    );
+  }
+
+  /** Makes the server's code lenses open our view. */
+  protected override fillInitializeParams(params: InitializeParams): void {
+    super.fillInitializeParams(params);
+    params.capabilities.experimental = { commands: ["hlo.showMemory"] };
+  }
+
+  /** The library would also show each in a box, with its stack trace. */
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}
+
+const isHlo = (document: vscode.TextDocument) => document.languageId === "hlo";
+
+/** For these, VS Code would take our answer in place of the host language's. TextMate colours embedded HLO. */
+const leaveHostsAlone: Middleware = {
+  provideDocumentFormattingEdits: (document, options, token, next) =>
+    isHlo(document) ? next(document, options, token) : null,
+  provideDocumentSemanticTokens: (document, token, next) => (isHlo(document) ? next(document, token) : null),
+  provideDocumentRangeSemanticTokens: (document, range, token, next) =>
+    isHlo(document) ? next(document, range, token) : null,
+  provideFoldingRanges: (document, context, token, next) => (isHlo(document) ? next(document, context, token) : null),
+  provideDocumentSymbols: (document, token, next) => (isHlo(document) ? next(document, token) : null),
+};

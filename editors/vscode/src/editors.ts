@@ -1,0 +1,39 @@
+// From VS Code's editors to the server's places, and back.
+import * as vscode from "vscode";
+import type { Position, Range } from "vscode-languageclient/node";
+
+/** What the server's commands take. */
+export interface Cursor {
+  uri: string;
+  position: Position;
+}
+
+export function cursorOf(editor: vscode.TextEditor): Cursor {
+  const { line, character } = editor.selection.active;
+  return { uri: editor.document.uri.toString(), position: { line, character } };
+}
+
+/** Not `showTextDocument`, which keeps a document open, and its errors listed, for minutes after its tab is gone. */
+export async function reveal(
+  uri: string,
+  range?: Pick<Range, "start">,
+  options: vscode.TextDocumentShowOptions = {},
+): Promise<void> {
+  const start = range && new vscode.Position(range.start.line, range.start.character);
+  const selection = start && new vscode.Range(start, start);
+  await vscode.commands.executeCommand("vscode.open", vscode.Uri.parse(uri), { selection, ...options });
+}
+
+/** The column that shows a document already, or else one that `beside` is not in. */
+export function columnFor(uri: string, beside: vscode.ViewColumn | undefined): vscode.ViewColumn {
+  const shown = vscode.window.visibleTextEditors.find((editor) => editor.document.uri.toString() === uri);
+  return shown?.viewColumn ?? (beside === vscode.ViewColumn.One ? vscode.ViewColumn.Two : vscode.ViewColumn.One);
+}
+
+/** Registers a command that works on the active editor. */
+export function editorCommand(name: string, run: (editor: vscode.TextEditor) => Promise<unknown>): vscode.Disposable {
+  return vscode.commands.registerCommand(name, () => {
+    const editor = vscode.window.activeTextEditor;
+    return editor && run(editor);
+  });
+}
