@@ -31,7 +31,8 @@ await build({
 for (const name of ["several-faults.hlo", "neighbours.hlo", "neighbours.py"]) {
   cpSync(`../../examples/${name}`, `dist/examples/${name}`);
 }
-cpSync("../../docs/images", "dist/images", { recursive: true });
+for (const name of ["diagnostic.png", "memory.png", "graph.png"])
+  cpSync(`../../docs/images/${name}`, `dist/images/${name}`);
 
 // The extension's page loads no picture from the extension's own files.
 const page = readFileSync("README.md", "utf8");
@@ -50,6 +51,8 @@ execFileSync(python, ["-m", "pip", "install", "--quiet", "--no-compile", "--targ
 });
 for (const name of readdirSync(LIBS)) {
   if (NOT_NEEDED.test(name)) rmSync(`${LIBS}/${name}`, { recursive: true });
+  for (const list of ["RECORD", "sboms"])
+    if (name.endsWith(".dist-info")) rmSync(`${LIBS}/${name}/${list}`, { recursive: true, force: true });
 }
 cpSync("server/main.py", "dist/server/main.py");
 

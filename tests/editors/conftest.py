@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.editors.vscode import VSCode
+from tests.editors.vscode import PATIENCE_MS, VSCode
 
 VSIX = Path(__file__).parents[2] / "editors" / "vscode" / "hlo-lsp.vsix"
 SETTINGS = {
@@ -84,8 +84,8 @@ def browser():
 
 @pytest.fixture
 def vscode(code_server, browser, tmp_path, home):
-    page = browser.new_page(viewport={"width": 1000, "height": 560}, device_scale_factor=1.5)
-    page.set_default_timeout(90_000)
+    page = browser.new_page(viewport={"width": 1280, "height": 720})
+    page.set_default_timeout(PATIENCE_MS)
     yield VSCode(page, code_server, tmp_path, home)
     page.screenshot(path=tmp_path / "last.png")
     page.close()

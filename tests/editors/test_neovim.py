@@ -32,3 +32,12 @@ def test_diagnostic_hover_definition_and_mending(tmp_path, megabytes):
     ]
     done = subprocess.run(command, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(("suffix", "text", "kind"), [("", SUBTRACT, "hlo"), ("-live-range", "HloLiveRange", "text")])
+def test_the_manuals_lines_take_a_dump_but_no_report(tmp_path, suffix, text, kind):
+    manual = (Path(__file__).parents[2] / "docs" / "editors.md").read_text()
+    (tmp_path / "init.lua").write_text(manual.split("```lua")[1].split("```")[0])
+    (path := tmp_path / f"module_0001.f.cpu_after_optimizations{suffix}.txt").write_text(text)
+    command = ["nvim", "--headless", "-n", "-u", tmp_path / "init.lua", path, "+lua io.write(vim.bo.filetype)", "+q"]
+    assert subprocess.run(command, capture_output=True, text=True, timeout=60).stdout == kind

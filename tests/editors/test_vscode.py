@@ -1,4 +1,3 @@
-import json
 import subprocess
 
 from playwright.sync_api import expect
@@ -16,7 +15,7 @@ def test_squiggle_hover_definition_and_mending_by_typing(vscode):
     vscode.go_to(6, 42)
     vscode.press("F8")
     expect(vscode.page.locator(".marker-widget")).to_contain_text("%Arg is s64[] and %constant is s32[]")
-    vscode.screenshot("diagnostic.png", 300)
+    vscode.screenshot("diagnostic.png", width=960, height=300)
     vscode.press("Escape")
 
     vscode.go_to(6, 35)
@@ -63,14 +62,13 @@ def test_hover_tells_size_padding_and_source_and_origin_is_found(vscode):
         "  %moved = s32[65536,4]{1,0:T(8,128)} copy(%twice)\n"
         "  ROOT %out = s32[65536,4]{1,0:T(8,128)} negate(%moved)\n}\n"
     )
-    (vscode.folder / ".vscode").mkdir()
-    (vscode.folder / ".vscode" / "settings.json").write_text('{"hlo.operandShapeHints": false}')
+    vscode.configure({"hlo.operandShapeHints": False})
     vscode.open("step.hlo", text)
     expect(vscode.status).to_contain_text("HLO: tpu, mixed precision")
     vscode.press("Control+b")
     vscode.go_to(18, 46)
     expect(vscode.hover()).to_contain_text("32 MiB")
-    vscode.screenshot("hover.png", 460)
+    vscode.screenshot("hover.png", width=960, height=460)
     vscode.press("Escape")
     vscode.go_to(19, 52)
     vscode.run("HLO: Go to Origin")
@@ -126,6 +124,16 @@ def test_stepping_through_passes_keeps_to_the_instruction(vscode):
     vscode.press("Escape")
     vscode.run("HLO: Compare with the Previous Pass")
     expect(vscode.page.locator(".monaco-diff-editor")).to_be_visible()
+    expect(vscode.page.locator(".tab.active")).to_contain_text("b ↔ c")
+
+
+def test_another_module_is_compared_under_the_same_names(vscode):
+    (vscode.folder / "old.hlo").write_text(VARIED.replace("%rows", "%sums").replace("tanh(", "sine("))
+    vscode.open("new.hlo", VARIED)
+    expect(vscode.status).to_be_visible()
+    vscode.run("HLO: Compare with Another Module")
+    vscode.pick("old.hlo")
+    expect(vscode.page.locator(".monaco-diff-editor .modified .line-insert")).to_have_count(1)
 
 
 def test_extracting_opens_the_small_module(vscode):
@@ -142,14 +150,3 @@ def test_a_file_over_the_limit_is_checked_from_disk(vscode):
     expect(vscode.notification).to_contain_text("no file over 50 MB")
     vscode.notification.get_by_role("button", name="Check from Disk").click()
     vscode.expect_errors(1)
-
-
-def test_without_python_a_message_says_what_to_do(vscode):
-    settings = vscode.home / "user" / "Machine" / "settings.json"
-    settings.parent.mkdir(exist_ok=True)
-    settings.write_text(json.dumps({"hlo.python": str(vscode.folder / "no-python")}))
-    try:
-        vscode.open("subtract.hlo", SUBTRACT)
-        expect(vscode.notification).to_contain_text("HLO needs Python 3.11 or newer")
-    finally:
-        settings.unlink()

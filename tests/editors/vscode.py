@@ -8,7 +8,8 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
-expect.set_options(timeout=90_000)
+PATIENCE_MS = int(os.environ.get("HLO_LSP_PATIENCE_MS", 90_000))
+expect.set_options(timeout=PATIENCE_MS)
 
 
 class VSCode:
@@ -25,6 +26,26 @@ class VSCode:
         payload = json.dumps([["openFile", f"vscode-remote://127.0.0.1:{self.port}{self.folder / name}"]])
         self.page.goto(f"http://127.0.0.1:{self.port}/?" + urlencode({"folder": self.folder, "payload": payload}))
         self.page.locator(".monaco-editor .view-line").first.click()
+
+    def configure(self, settings):
+        """For the workspace, before it is opened."""
+        (self.folder / ".vscode").mkdir(exist_ok=True)
+        (self.folder / ".vscode" / "settings.json").write_text(json.dumps(settings))
+
+    def switch_to(self, name):
+        self.press("Control+p")
+        self.pick(name)
+        expect(self.page.locator(".editor-group-container.active .tab.active")).to_contain_text(name)
+
+    def paste(self, text):
+        self.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        self.page.evaluate("text => navigator.clipboard.writeText(text)", text)
+        self.press("Control+v")
+
+    @property
+    def view(self):
+        """The page of the one webview that is open."""
+        return self.page.frame_locator("iframe.webview").frame_locator("#active-frame")
 
     def press(self, *keys):
         for key in keys:
@@ -59,9 +80,9 @@ class VSCode:
     def expect_text(self, text):
         expect(self.text).to_contain_text(text)
 
-    def screenshot(self, name, height):
+    def screenshot(self, name, **size):
         """The README's pictures: set HLO_LSP_SCREENSHOTS to the folder for them."""
         if folder := os.environ.get("HLO_LSP_SCREENSHOTS"):
             self.page.wait_for_timeout(1500)
-            box = self.page.locator(".editor-group-container").bounding_box()
-            self.page.screenshot(path=Path(folder) / name, clip=box | {"height": height})
+            box = self.page.locator(".part.editor").bounding_box()
+            self.page.screenshot(path=Path(folder) / name, clip=box | size)

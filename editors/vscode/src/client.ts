@@ -55,6 +55,18 @@ export class Client extends LanguageClient {
     );
   }
 
+  /** As a second formatter for Python or C++, we would make VS Code ask which one to use. */
+  formatOnlyHlo(): void {
+    const registerOptions = { documentSelector: [{ language: "hlo" }] };
+    for (const feature of [
+      this.getFeature("textDocument/formatting"),
+      this.getFeature("textDocument/rangeFormatting"),
+    ]) {
+      feature.clear();
+      feature.register({ id: feature.registrationType.method, registerOptions });
+    }
+  }
+
   /** Makes the server's code lenses open our view. */
   protected override fillInitializeParams(params: InitializeParams): void {
     super.fillInitializeParams(params);
@@ -71,8 +83,6 @@ const isHlo = (document: vscode.TextDocument) => document.languageId === "hlo";
 
 /** For these, VS Code would take our answer in place of the host language's. TextMate colours embedded HLO. */
 const leaveHostsAlone: Middleware = {
-  provideDocumentFormattingEdits: (document, options, token, next) =>
-    isHlo(document) ? next(document, options, token) : null,
   provideDocumentSemanticTokens: (document, token, next) => (isHlo(document) ? next(document, token) : null),
   provideDocumentRangeSemanticTokens: (document, range, token, next) =>
     isHlo(document) ? next(document, range, token) : null,

@@ -1,7 +1,7 @@
 // Tells HLO by its look, without the server: someone who never opens any never has it started.
 
 const NAME = String.raw`%?[\w.\-]+`;
-const MODULE = String.raw`HloModule ${NAME}(?:,|:?[ \t]*$)|ENTRY ${NAME} [({]`;
+const MODULE = String.raw`HloModule ${NAME}(?:, ?\w+=|:?[ \t]*$)|ENTRY ${NAME} [({]`;
 const OPERATION = String.raw`\](?:\{[^{}\n]{0,200}\})?\)* [a-z][a-z0-9-]*\(`;
 
 /** Enough to start the server for a file in another language. */

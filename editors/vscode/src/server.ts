@@ -131,6 +131,7 @@ export class Server {
       runCommand: (command, argument) => this.presenters.get(command)?.(argument) ?? this.ask(command, argument),
     });
     await client.start();
+    client.formatOnlyHlo();
     return client;
   }
 

@@ -127,7 +127,9 @@ function arrowOf(edge: Graph["edges"][number], points: { x: number; y: number }[
   });
   const d = `M${points[0].x} ${points[0].y}${bends.join("") || `L${end.x} ${end.y}`}`;
   const line = svg("path", { d, class: edge.isControl ? "arrow control" : "arrow", "marker-end": "url(#head)" });
-  return svg("g", {}, line, edge.label && svg("text", { x: end.x + 7, y: end.y - 5, class: "faint" }, edge.label));
+  const comesFromRight = points[points.length - 2].x > end.x + 1;
+  const place = { x: end.x + (comesFromRight ? -6 : 6), y: end.y - 5, "text-anchor": comesFromRight ? "end" : "start" };
+  return svg("g", {}, line, edge.label && svg("text", { ...place, class: "faint" }, edge.label));
 }
 
 /** With the theme's present colours written into it, so that it looks the same elsewhere. */

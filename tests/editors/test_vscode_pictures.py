@@ -1,0 +1,145 @@
+"""The graph, the memory view, and the way from Python to HLO."""
+
+import re
+import shutil
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.dump_folders import write_dumps
+from tests.snapshots import VARIED
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+_SHOWS_AFTER_A_LINE = """text => [...document.querySelectorAll(".view-line span")].some(
+    span => getComputedStyle(span, "::after").content.includes(text))"""
+THEMES = {"dark": "Default Dark Modern", "light": "Default Light Modern"}
+
+
+def open_example(vscode, theme, name="neighbours.hlo"):
+    for example in EXAMPLES.glob("neighbours.*"):
+        shutil.copy(example, vscode.folder)
+    vscode.configure({"workbench.colorTheme": THEMES[theme], "editor.fontSize": 12, "hlo.operandShapeHints": False})
+    vscode.open(name)
+    vscode.press("Control+b")
+
+
+def box(vscode, name):
+    return vscode.view.locator(".box", has=vscode.view.locator(".name", has_text=re.compile(f"{name}$")))
+
+
+@pytest.mark.parametrize("theme", THEMES)
+def test_the_lens_opens_the_memory_view_whose_rows_lead_to_the_hlo_and_the_python(vscode, theme):
+    open_example(vscode, theme)
+    vscode.go_to(67, 1)
+    vscode.page.locator(".codelens-decoration a", has_text="Peak 64.08 GiB").click()
+    view = vscode.view
+    expect(view.locator("h1").first).to_have_text("jit_nearest peaks at 64.08 GiB")
+    expect(view.locator("body")).to_contain_text("2.23T FLOPs")
+    expect(view.locator("body")).to_have_class(re.compile(f"vscode-{theme}"))
+    view.get_by_role("button", name="%points.1").first.click()
+    vscode.expect_cursor(69, 3)
+
+    view.get_by_role("button", name="neighbours.py:11 in nearest").first.click()
+    vscode.expect_cursor(11, 1)
+    line = vscode.text.locator(".view-line", has_text="queries @")
+    after = line.locator("span[class*=TextEditorDecorationType]").last
+    vscode.page.wait_for_function(_SHOWS_AFTER_A_LINE, arg="64 GiB at the peak")
+    vscode.screenshot("memory.png" if theme == "dark" else "memory-light.png", height=520)
+
+    view.get_by_role("slider").press("Home")
+    expect(view.locator("h2")).to_contain_text("live at moment 0")
+    vscode.page.locator(".tab", has_text="Memory and Cost").click(button="middle")
+    expect(after).to_have_count(0)
+
+
+@pytest.mark.parametrize("theme", THEMES)
+def test_the_graph_follows_the_cursor_and_opens_a_fusion(vscode, theme):
+    open_example(vscode, theme)
+    expect(vscode.status).to_be_visible()
+    vscode.go_to(70, 5)
+    vscode.run("HLO: Show Graph")
+    expect(vscode.view.locator(".centre")).to_contain_text("f32[65536,262144]")
+    vscode.screenshot("graph.png" if theme == "dark" else "graph-light.png", height=600)
+    box(vscode, "%points.1").click()
+    vscode.text.hover()
+    vscode.press("Control+1")
+    vscode.expect_cursor(69, 3)
+    vscode.go_to(72, 9)
+    expect(vscode.view.locator(".centre .name")).to_contain_text("%get-tuple-element.3")
+
+    box(vscode, "%ynn_fusion").get_by_text("+ 2 operands").click()
+    expect(box(vscode, "%queries.1")).to_be_visible()
+    box(vscode, "%custom-call").press("ArrowUp")
+    vscode.press("o")
+    expect(box(vscode, "%dot_general.0")).to_be_visible()
+    vscode.press("u")
+    expect(vscode.view.locator(".centre .name")).to_have_text("%ynn_fusion")
+
+
+def test_the_graph_of_a_broken_module_marks_errors_and_is_saved(vscode):
+    vscode.open("broken.hlo", VARIED.replace('"mine"', '"<img src=x>"').replace("(%rows), custom", "(%oops), custom"))
+    vscode.expect_errors(1)
+    vscode.go_to(56, 5)
+    vscode.run("HLO: Show Graph")
+    expect(vscode.view.locator(".has-error")).to_contain_text("%oops is not defined")
+    expect(vscode.view.locator(".has-error")).to_contain_text("custom-call <img src=x>")
+    vscode.screenshot("graph-broken.png")
+
+    vscode.view.get_by_role("button", name="Save as SVG").click()
+    expect(vscode.page.locator(".quick-input-box input")).to_have_value(re.compile(r"kernel\.svg$"))
+    vscode.press("Enter")
+    expect(vscode.page.locator(".explorer-folders-view")).to_contain_text("kernel.svg")
+    assert "custom-call <img src=x>" in "".join(ElementTree.parse(vscode.folder / "kernel.svg").getroot().itertext())
+
+
+def test_the_graph_follows_an_edit(vscode):
+    vscode.open("m.hlo", "HloModule m\nENTRY e {\n  a = f32[] parameter(0)\n  b = f32[] negate(a)\n}\n")
+    expect(vscode.status).to_be_visible()
+    vscode.run("HLO: Show Graph")
+    expect(vscode.view.locator(".box")).to_have_count(2)
+    vscode.text.click()
+    vscode.go_to(4, 22)
+    vscode.page.keyboard.insert_text("\n  c = f32[] abs(b)")
+    expect(vscode.view.locator(".box")).to_have_count(3)
+
+
+def test_from_a_line_of_python_to_its_instructions_in_a_folder_that_is_picked_once(vscode):
+    (vscode.folder / "dump").mkdir()
+    write_dumps(vscode.folder / "dump")
+    vscode.open("model.py", "\n" * 6 + "y = -x + x\n")
+    for is_first in (True, False):
+        vscode.go_to(7, 1)
+        vscode.run("HLO: Show the HLO of This Line")
+        if is_first:
+            expect(vscode.page.locator(".quick-input-title")).to_contain_text("--xla_dump_to")
+            vscode.page.locator(".quick-input-list .monaco-list-row", has_text="dump").click()
+            expect(vscode.page.locator(".quick-input-box input")).to_have_value(re.compile("dump/$"))
+            vscode.page.locator(".quick-input-widget").get_by_role("button", name="OK").click()
+        expect(vscode.page.locator(".quick-input-title")).to_contain_text("The HLO of line 7")
+        vscode.pick("%sum")
+        vscode.expect_cursor(23, 8)
+        vscode.press("Control+1")
+        vscode.run("View: Close Editors in Other Groups")
+
+
+def test_the_walkthrough_opens_the_example(vscode):
+    vscode.open("empty.md", "Nothing yet.")
+    vscode.run("Welcome: Open Walkthrough...")
+    vscode.pick("Get Started with HLO")
+    vscode.page.locator(".getting-started-step", has_text="holds the memory").click()
+    vscode.screenshot("walkthrough.png")
+    vscode.page.locator(".getting-started-step.expanded").get_by_text("Open the Example").click()
+    view = vscode.page.frame_locator("iframe.webview[src*='hlo-lsp']").frame_locator("#active-frame")
+    view.get_by_role("button", name="neighbours.py:11 in nearest").first.click()
+    vscode.expect_cursor(11, 1)
+
+
+def test_the_extensions_page_shows_its_pictures(vscode):
+    vscode.open("empty.md", "Nothing yet.")
+    vscode.press("Control+Shift+x")
+    vscode.page.locator(".extension-list-item", has_text="HLO").click()
+    picture = vscode.view.locator("img").first
+    expect(picture).to_have_js_property("naturalHeight", 300)
+    vscode.screenshot("page.png")
