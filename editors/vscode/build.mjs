@@ -34,10 +34,11 @@ for (const name of ["several-faults.hlo", "neighbours.hlo", "neighbours.py"]) {
 for (const name of ["diagnostic.png", "memory.png", "graph.png"])
   cpSync(`../../docs/images/${name}`, `dist/images/${name}`);
 
-// The extension's page loads no picture from the extension's own files.
+// VS Code loads the pictures of an extension's page only over HTTPS. Without IMAGES_URL, the walkthrough alone has them.
 const page = readFileSync("README.md", "utf8");
-const inline = (_, path) => `](data:image/png;base64,${readFileSync(path, "base64")})`;
-writeFileSync("dist/README.md", page.replace(/\]\(([^)]+\.png)\)/g, inline));
+const images = process.env.IMAGES_URL;
+const hosted = (_, label, name) => (images ? `${label}(${images}/${name})\n\n` : "");
+writeFileSync("dist/README.md", page.replace(/(!\[.*\])\(.*\/(.*\.png)\)\r?\n\r?\n/g, hosted));
 writeFileSync(
   "dist/getting-hlo.md",
   page.split(/^(?=## )/m).find((part) => part.startsWith("## Getting HLO")),
@@ -64,7 +65,6 @@ rmSync(`${installed}/direct_url.json`); // It holds the path of this checkout.
 await createVSIX({
   packagePath: "hlo-lsp.vsix",
   readmePath: "dist/README.md",
-  rewriteRelativeLinks: false,
   dependencies: false,
   allowMissingRepository: true,
   skipLicense: true,

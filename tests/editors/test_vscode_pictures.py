@@ -136,10 +136,10 @@ def test_the_walkthrough_opens_the_example(vscode):
     vscode.expect_cursor(11, 1)
 
 
-def test_the_extensions_page_shows_its_pictures(vscode):
+def test_the_extensions_page_says_how_to_get_hlo(vscode):
     vscode.open("empty.md", "Nothing yet.")
     vscode.press("Control+Shift+x")
     vscode.page.locator(".extension-list-item", has_text="HLO").click()
-    picture = vscode.view.locator("img").first
-    expect(picture).to_have_js_property("naturalHeight", 300)
+    expect(vscode.view.locator("table")).to_contain_text("PyTorch/XLA")
+    expect(vscode.view.locator("img")).to_have_count(0)
     vscode.screenshot("page.png")
