@@ -47,8 +47,8 @@ class Wire:
     def request(self, method, params):
         return self.answer(self.ask(method, params))
 
-    def open(self, uri, text):
-        document = {"uri": uri, "languageId": "hlo", "version": 1, "text": text}
+    def open(self, uri, text, language="hlo"):
+        document = {"uri": uri, "languageId": language, "version": 1, "text": text}
         self.send(method="textDocument/didOpen", params={"textDocument": document})
 
     def change(self, uri, version, text, start=None, end=None):

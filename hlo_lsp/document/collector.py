@@ -12,15 +12,13 @@ def settle() -> None:
 
 @contextmanager
 def bulk(is_large: bool = True) -> Iterator[None]:
-    """For building a module. Call `reclaim` once it has been dropped."""
-    if not is_large:
-        yield
-        return
+    """For building a module. Call `reclaim` once a large one has been dropped."""
     gc.disable()
     try:
         yield
     finally:
-        settle()
+        if is_large:
+            settle()
         gc.enable()
 
 

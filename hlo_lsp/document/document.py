@@ -10,7 +10,7 @@ from hlo_lsp.document.region import LiveRegion, Place
 from hlo_lsp.document.settings import OFF, Settings
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.module.rows import Progress
-from hlo_lsp.text.lines import LineEdit, clamp, difference, replacing, split_lines
+from hlo_lsp.text.lines import LineEdit, Text, clamp, difference, replacing, split_lines
 from hlo_lsp.text.positions import Position, Range
 from hlo_lsp.text.regions.foreign import Foreign, lack_of_hlo
 from hlo_lsp.text.regions.line_kinds import significant
@@ -28,7 +28,7 @@ _NOT_MEANT_AS_HLO = ("log", "plaintext")
 class Document:
     def __init__(
         self,
-        text: str,
+        text: str | Text,
         path: str = "",
         settings: Settings | None = None,
         progress: Progress | None = None,
@@ -36,8 +36,7 @@ class Document:
     ) -> None:
         """`language` is an editor's name for the kind of file, where there is one."""
         self.path, self.language, self.settings = path, language, settings or Settings()
-        self.lines = split_lines(text)
-        self.newline = "\r\n" if text.startswith("\r\n", len(self.lines[0])) else "\n"
+        self.lines, self.newline, _ = Text.of(text) if isinstance(text, str) else text
         self.regions: list[LiveRegion] = []
         """In the order of the text. No two share a line."""
         self._unsettled: set[LiveRegion] = set()

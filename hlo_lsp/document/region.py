@@ -207,4 +207,5 @@ def _directives_in(chunk: str) -> dict[int, str]:
 
 
 def _directive_lines(lines: list[str], first: int) -> list[int]:
-    return [number for number, line in enumerate(lines, first) if _MARK in line]
+    # Looking for one character is several times quicker.
+    return [number for number, line in enumerate(lines, first) if ":" in line and _MARK in line]

@@ -17,16 +17,24 @@ def unfamiliar(
 ) -> Iterator[tuple[Instruction, Appearance | None]]:
     """Its instructions but those of a known appearance. That is None where a name may be at fault, or it is bulky."""
     suspects = {*computation._flaws, *computation._duplicates, *_oddly_named(computation)}
-    # Every line of a dump passes here. A name that is not defined above has no shape in this, so needs no test.
+    # Every line of a dump passes here, so the usual keys are written out.
+    # A name that is not defined above has no shape in this, so needs no test.
     shapes: dict[str, Shape | None] = {}
     shape_of = shapes.get
     for instruction in computation._members:
         statement = instruction.statement
         operands, attributes = statement.operands, statement.attributes.twin or statement.attributes
-        key: Appearance = (statement.opcode, statement.shape, attributes, statement.operand_shapes)
-        if operands:
-            key += (shape_of(operands[0]),) if len(operands) == 1 else tuple(map(shape_of, operands))
-        if statement.callees or statement.predecessors or statement.opcode == "constant":
+        opcode, shape, written = statement.opcode, statement.shape, statement.operand_shapes
+        key: Appearance
+        if not operands:
+            key = (opcode, shape, attributes, written)
+        elif len(operands) == 1:
+            key = (opcode, shape, attributes, written, shape_of(operands[0]))
+        elif len(operands) == 2:
+            key = (opcode, shape, attributes, written, shape_of(operands[0]), shape_of(operands[1]))
+        else:
+            key = (opcode, shape, attributes, written, *map(shape_of, operands))
+        if statement.callees or statement.predecessors or opcode == "constant":
             key += _rest(instruction, shapes)
         if suspects and instruction in suspects:
             yield instruction, None

@@ -15,6 +15,7 @@ from hlo_lsp.syntax.statements import Anonymous, ComputationHeader, Elision, Mod
 from hlo_lsp.text.lines import LineEdit
 
 _Definitions = dict[tuple[Computation, str], Instruction]
+_shape_of = attrgetter("_shape")
 
 
 @dataclass
@@ -133,8 +134,9 @@ class LiveModule:
         undeclared: dict[Computation, list[Instruction]] = {}
         for opcode, instructions in self.graph._by_opcode.items():
             is_derived = declaration_of(opcode).derives_shape
-            for found in [i for i in instructions if is_derived or not (i._shape and i._shape.is_readable)]:
-                undeclared.setdefault(found.computation, []).append(found)
+            if is_derived or not all(shape and shape.is_readable for shape in set(map(_shape_of, instructions))):
+                for found in [i for i in instructions if is_derived or not (i._shape and i._shape.is_readable)]:
+                    undeclared.setdefault(found.computation, []).append(found)
         for computation in sorted(self.graph.scopes(), key=attrgetter("last_order")):
             for instruction in sorted(undeclared.get(computation, ()), key=by_order):
                 instruction._shape = inferred_shape(instruction)

@@ -25,6 +25,7 @@ from hlo_lsp.server.convert import Converter
 from hlo_lsp.server.progress import reporting
 from hlo_lsp.server.protocol import Changes
 from hlo_lsp.server.uris import path_of
+from hlo_lsp.text.lines import Text
 from hlo_lsp.text.positions import Position, Range
 
 T = TypeVar("T")
@@ -59,7 +60,8 @@ class Session:
         self._is_current = self.is_large = self._is_closed = False
         self._publishing, self._queueing = threading.Lock(), threading.Lock()
         self._worker = ThreadPoolExecutor(max_workers=1)
-        self._update(item.version, lambda: self._load(item.text))
+        text = Text.of(item.text)
+        self._update(item.version, lambda: self._load(text))
 
     @property
     def is_being_edited(self) -> bool:
@@ -154,10 +156,10 @@ class Session:
             self._lose(INTERNAL_ERROR, f"hlo-lsp failed on this document; close and reopen it: {error!r}")
             self._publish(version)
 
-    def _load(self, text: str) -> None:
+    def _load(self, text: Text) -> None:
         path = path_of(self.uri) or self.uri
-        self.is_large |= len(text) > _LARGE
-        is_slow = len(text) > _SLOW_TO_OPEN
+        self.is_large |= text.size > _LARGE
+        is_slow = text.size > _SLOW_TO_OPEN
         with collector.bulk(self.is_large), reporting(self._connection, "Checking HLO", is_wanted=is_slow) as report:
 
             def progress(done: float) -> None:
@@ -174,7 +176,7 @@ class Session:
             where, document = getattr(change, "range", None), self._document
             if document is None:
                 if where is None:
-                    self._load(change.text)
+                    self._load(Text.of(change.text))
             elif where and (where.start.line > len(document.lines) or where.end < where.start):
                 self._lose(
                     OUT_OF_SYNC, "the editor sent an edit that does not fit the text; close and reopen the document"

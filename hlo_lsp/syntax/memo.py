@@ -10,6 +10,10 @@ _BUDGET = 4_000_000
 _OVERHEAD = 200
 
 
+def _size_of(key: object) -> int:
+    return sum(len(part) if isinstance(part, str) else _OVERHEAD for part in key) if type(key) is tuple else _OVERHEAD
+
+
 class Memo(dict[K, V]):
     """`memo[key]` builds the value the first time. A full memo starts afresh."""
 
@@ -18,7 +22,7 @@ class Memo(dict[K, V]):
 
     def __missing__(self, key: K) -> V:
         value = self._build(key)
-        size = _OVERHEAD + len(key if isinstance(key, str) else repr(key))
+        size = _OVERHEAD + (len(key) if isinstance(key, str) else _size_of(key))
         if self._size + size > _BUDGET:
             self.clear()
             self._size = 0

@@ -17,6 +17,19 @@ class LineEdit(NamedTuple):
     lines: list[str]
 
 
+class Text(NamedTuple):
+    """Lets the one long string be freed before a module is built from it."""
+
+    lines: list[str]
+    newline: str
+    size: int
+
+    @classmethod
+    def of(cls, text: str) -> "Text":
+        lines = split_lines(text)
+        return cls(lines, "\r\n" if text.startswith("\r\n", len(lines[0])) else "\n", len(text))
+
+
 def split_lines(text: str) -> list[str]:
     """Breaks where LSP does; `str.splitlines` would also break at form feeds and the like."""
     if "\r" in text:

@@ -112,12 +112,14 @@ def _above(ordered: Sequence[Instruction] | Sequence[Computation], order: int) -
 
 def _guess(name: str, known: Collection[str], nearest: list[str]) -> str | None:
     """Tries every single slip, which costs the same however many names there are, and then the nearest names."""
-    slips = [slip for slip in _slips(name) if slip and slip in known] if 1 < len(name) < 100 else []
-    near = [slip for slip in slips if slip in nearest]
-    return next(iter(near or slips), None) or closest(name, nearest)
+    for candidates in _slips(name) if 1 < len(name) < 100 else ():
+        if slips := [slip for slip in candidates if slip in known]:
+            return next((slip for slip in slips if slip in nearest), slips[0])
+    return closest(name, nearest)
 
 
-def _slips(name: str) -> list[str]:
+def _slips(name: str) -> Iterator[list[str]]:
+    """A letter too many or two swapped; and then, a hundred times as many, one wrong or missing."""
     cuts = [(name[:place], name[place:]) for place in range(len(name) + 1)]
-    slips = [head + tail[1:] for head, tail in cuts] + [head + tail[1::-1] + tail[2:] for head, tail in cuts]
-    return slips + [head + new + rest for head, tail in cuts for rest in (tail, tail[1:]) for new in _NAME_CHARACTERS]
+    yield [head + tail[1:] for head, tail in cuts] + [head + tail[1::-1] + tail[2:] for head, tail in cuts]
+    yield [head + new + rest for head, tail in cuts for rest in (tail, tail[1:]) for new in _NAME_CHARACTERS]

@@ -8,6 +8,8 @@ import time
 from pathlib import Path
 
 from hlo_lsp.text.dump_names import dump_name
+from tests import generated
+from tests.benchmark.editing import timed
 from tests.differential.oracle import Oracle
 
 
@@ -32,6 +34,16 @@ def one_file(text):
         seconds, megabytes = _check(path)
     yield "check, with start-up", seconds
     yield "peak memory", f"{megabytes:.0f} MB"
+
+
+def start_up():
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / "six.hlo").write_text(generated.chain(3))
+        yield "check on six lines, best of ten", min(_check(path)[0] for _ in range(10))
+    yield (
+        'python -c "import lark"',
+        min(timed(subprocess.run, [sys.executable, "-c", "import lark"]) for _ in range(10)),
+    )
 
 
 def xla(text):

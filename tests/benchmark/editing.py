@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from contextlib import contextmanager
 
+from tests import generated
 from tests.wire import Wire, at, between
 
 URI = "untitled:benchmark"
@@ -52,10 +53,10 @@ class Editor:
 
 
 @contextmanager
-def opened(text):
+def opened(text, language="hlo"):
     with Wire(timeout=600) as wire:
         wire.initialize()
-        wire.open(URI, text)
+        wire.open(URI, text, language)
         wire.diagnostics(URI, 1)
         yield Editor(wire, text)
 
@@ -79,6 +80,27 @@ def edits(text):
             editor.wire.request("textDocument/hover", at("untitled:unopened", 0, 0))
 
         yield "  of which encoding, sending and decoding it", statistics.median(timed(send_only) for _ in range(5))
+
+
+def in_a_log(text):
+    """Medians. The host file has the same size, in many small tests."""
+    with opened(text) as editor:
+        uses = editor.uses
+        yield "keystroke in the bare module", _keystroke(editor, uses)
+    prefix = "I0302 09:15:01.100200    4242 my_pass.cc:51] "
+    with opened("Starting the run now.\n" + "".join(f"{prefix}{line}\n" for line in text.split("\n"))) as editor:
+        yield (
+            "  in a log, with a prefix on each line",
+            _keystroke(editor, [(n + 1, len(prefix) + at) for n, at in uses]),
+        )
+        yield "  in its prose", _keystroke(editor, [(0, 3)] * 10)
+    test = f'TEST(A, B) {{\n  Run(R"({generated.model(0.003)})");\n}}\n'
+    with opened(test * (len(text) // len(test)), "cpp") as editor:
+        yield "  in a C++ file", _keystroke(editor, editor.uses)
+
+
+def _keystroke(editor, places):
+    return statistics.median(time for place in places for time in editor.there_and_back(*place, "", "Q"))
 
 
 def _costly_edits(editor):

@@ -2,6 +2,7 @@
 
 import time
 
+from tests import generated
 from tests.benchmark.editing import URI, opened, timed
 from tests.e2e.editing import SUBTRACT
 from tests.wire import Wire, at
@@ -43,3 +44,15 @@ def memory(text):
             yield "closed" + " again" * bool(round_), f"{wire.megabytes('VmRSS'):.0f} MB"
             wire.open(URI, text)
             wire.diagnostics(URI, 1)
+
+
+def many_opens():
+    """Each module has names and shapes of its own, so that no cache can answer for it."""
+    with Wire(timeout=600) as wire:
+        wire.initialize()
+        for number in range(1, 601):
+            wire.open(URI, generated.model(0.2).replace("64", str(64 + number)).replace("layer_", f"layer{number}_"))
+            wire.diagnostics(URI, 1)
+            wire.close(URI)
+            if number in (1, 60, 200, 400, 600):
+                yield f"memory after {number} opens and closes", f"{wire.megabytes('VmRSS'):.0f} MB"

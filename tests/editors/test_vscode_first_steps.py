@@ -110,7 +110,9 @@ def test_the_status_bar_offers_to_edit_the_comment_that_overrides_it(vscode):
 def test_markdown_has_hlos_colours_in_a_list_but_not_in_a_shell_command(vscode):
     item = "".join(f"    {line}\n" for line in ["```", *VALID.splitlines(), "```"])
     shell = "```sh\ngrep HloModule dump/*.txt\necho f32[2] done\n```\n"
-    vscode.open("notes.md", f"{shell}\n1. Run this:\n\n{item}\n- ```\n  HloModule n\n  u8[] x\n  ```\n\nNot s16[2] here.\n")
+    vscode.open(
+        "notes.md", f"{shell}\n1. Run this:\n\n{item}\n- ```\n  HloModule n\n  u8[] x\n  ```\n\nNot s16[2] here.\n"
+    )
 
     def pieces(word):
         return vscode.text.locator(".view-line", has_text=word).first.locator("span > span")

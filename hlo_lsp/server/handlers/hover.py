@@ -13,7 +13,7 @@ from hlo_lsp.server.handlers.links import source_files
 from hlo_lsp.server.requests import INSTALLERS, Request, ask
 from hlo_lsp.server.server import HloServer
 
-_LONGEST_WAIT = 0.5
+_LONGEST_WAIT = 0.15
 
 
 async def _hover(ls: HloServer, params: types.HoverParams) -> object:

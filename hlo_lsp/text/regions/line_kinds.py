@@ -83,7 +83,8 @@ def significant(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
 
 def opens_comment(line: str) -> bool:
     """Whether a `/*` in it is still open at its end."""
-    return "/*" in line and any(found["open"] is not None for found in _COMMENT_OR_STRING.finditer(line))
+    may_be_open = (last := line.rfind("/*")) >= 0 and line.find("*/", last + 2) < 0
+    return may_be_open and any(found["open"] is not None for found in _COMMENT_OR_STRING.finditer(line))
 
 
 def without_leading_comment(line: str) -> str:

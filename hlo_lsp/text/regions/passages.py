@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from operator import attrgetter
 
 from hlo_lsp.text.lines import LineEdit
 from hlo_lsp.text.patterns import lazy_pattern
@@ -22,7 +23,7 @@ class Passages:
         self._top = State(Phase.PROSE) if is_log else State(Phase.TOP, is_plain=True)
         self._marks = list(marks_from(lines, 0, self._top))
         self._views = lines.copy() if self.is_plain else list(map(Mark.view, self._marks, lines))
-        self._opens = bytearray([mark.opens for mark in self._marks])
+        self._opens = bytearray(map(attrgetter("opens"), self._marks))
 
     @property
     def is_plain(self) -> bool:

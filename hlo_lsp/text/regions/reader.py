@@ -4,7 +4,7 @@ A line's mark depends only on the line and the state above it, so the pass can r
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from hlo_lsp.text.regions.prefixes import LOG_START, log_prefix, shared_lead
 from hlo_lsp.text.regions.region import Nature, keeping
 
 _STARTS = (Kind.HEADER, Kind.ENTRY, Kind.COMPUTATION, Kind.INSTRUCTION)
-_NO_LANDMARK = lazy_pattern(rf'  %|{INDENT}(?!HloModule|ENTRY|//|--|"|\#\#|{LOG_START})')
+_NO_LANDMARK = lazy_pattern(rf'$|{INDENT}(?!HloModule|ENTRY|//|--|"|\#\#|{LOG_START})')
 _INDENTED_INSTRUCTION = lazy_pattern(r"  (?:ROOT )?[%\w.\-]++ = ")
 _SIGN_OF_HLO = lazy_pattern(r'[{}"]| = |\w\[')
 _TITLE = lazy_pattern(rf"{INDENT}(?!\w*odule )\w+ [\w.\-]+\s*$")
@@ -90,25 +90,25 @@ class Mark(NamedTuple):
 
 
 def marks_from(lines: list[str], first: int, state: State) -> Iterator[Mark]:
-    usual, is_usual = Mark(state, Role.STATEMENT), _usual_lines(state)
-    for number in range(first, len(lines)):
-        line = lines[number]
-        if is_usual and is_usual.match(line) and "/*" not in line:
+    usual, (starts, is_usual) = Mark(state, Role.STATEMENT), _usual_lines(state)
+    for line in map(lines.__getitem__, range(first, len(lines))) if first else lines:
+        if (line.startswith(starts) or is_usual(line)) and ("*" not in line or not looks.opens_comment(line)):
             yield usual
         else:
             yield (mark := _mark(state, line))
             if mark.state != state:
                 state = mark.state
-                usual, is_usual = Mark(state, Role.STATEMENT), _usual_lines(state)
+                usual, (starts, is_usual) = Mark(state, Role.STATEMENT), _usual_lines(state)
 
 
-def _usual_lines(state: State) -> re.Pattern[str] | None:
-    """Those that change nothing. Nearly all the lines of a dump are such, and a closer look would slow opening."""
-    if not (state.is_plain and state.has_header) or state.in_comment or state.string_margin is not None:
-        return None
-    if not state.has_entry:
-        return _NO_LANDMARK
-    return _INDENTED_INSTRUCTION if state.phase is Phase.INSIDE and not state.follows else None
+def _usual_lines(state: State) -> tuple[tuple[str, ...], Callable[[str], object]]:
+    """A quick test and a fuller one for the lines that change nothing, which in a dump are nearly all."""
+    if state.is_plain and state.has_header and not state.in_comment and state.string_margin is None:
+        if not state.has_entry:
+            return ("  %", "  ROOT", "%", "}"), _NO_LANDMARK.match
+        if state.phase is Phase.INSIDE and not state.follows:
+            return ("  %",), _INDENTED_INSTRUCTION.match
+    return (), lambda _: False
 
 
 def _mark(state: State, line: str) -> Mark:
