@@ -60,6 +60,8 @@ _NO_SOURCE = Source("", ())
 def source_of(instruction: Instruction) -> Source | None:
     """None where nothing says. The texts come from the document: make them printable to show them."""
     source = _inner_source(instruction)
+    if source is _NO_SOURCE and not instruction.computation.calls():
+        return None
     if not source.users_frame and (call := _lending_caller(instruction, source)):
         outer = _outer_source(call)
         if outer.users_frame or (outer.stack and not source.stack):
@@ -69,7 +71,8 @@ def source_of(instruction: Instruction) -> Source | None:
 
 def written_source(instruction: Instruction) -> Source | None:
     """What its own metadata says."""
-    record = metadata(instruction.statement)
+    statement = instruction.statement
+    record = metadata(statement) if "metadata" in statement.attributes.values or statement.fault else None
     return source_in(record, instruction.computation.module) if record else None
 
 

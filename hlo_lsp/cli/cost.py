@@ -1,7 +1,6 @@
 """`hlo-lsp cost`."""
 
 import argparse
-import json
 
 from hlo_lsp.cli import formats
 from hlo_lsp.cli.options import CLEAN, add_report_flags, load, settings_of
@@ -22,7 +21,7 @@ def run(options: argparse.Namespace) -> int:
     with collector.bulk():
         report = CostReport(document, main_region(document), loops_once=options.loops_once)
         if options.format == "json":
-            print(json.dumps(report.as_json(options.top), indent=2))
+            print(formats.report_as_json(report.as_json(options.top)))
         else:
             print(cost_as_text(report, options.top, colour=formats.wants_colour()))
     return CLEAN

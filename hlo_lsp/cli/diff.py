@@ -1,7 +1,6 @@
 """`hlo-lsp diff`."""
 
 import argparse
-import json
 
 from hlo_lsp.cli import formats
 from hlo_lsp.cli.options import add_report_flags, load, settings_of
@@ -27,7 +26,7 @@ def run(options: argparse.Namespace) -> int:
     with collector.bulk():
         report = DiffReport(*(Side(document, main_region(document)) for document in documents))
         if options.format == "json":
-            print(json.dumps(report.as_json(options.top), indent=2))
+            print(formats.report_as_json(report.as_json(options.top)))
         else:
             print(diff_as_text(report, options.top, colour=formats.wants_colour()))
     return DIFFERENT if report.difference.changes else SAME

@@ -1,17 +1,23 @@
 """Results as text with source excerpts, as tables, as JSON, and as GitHub's annotations."""
 
+import json
 import os
 import sys
-import unicodedata
 
 from hlo_lsp.codes import Severity
 from hlo_lsp.document.diagnostics import Diagnostic, Note
+from hlo_lsp.reports.tables import painted
 from hlo_lsp.text.positions import Range
 from hlo_lsp.text.safety import printable
 
 _WIDTH, _LEAD = 140, 60
-_BOLD, _BLUE = "1", "34"
-_COLOURS = {Severity.ERROR: "1;31", Severity.WARNING: "1;33", Severity.INFORMATION: "1;34", Severity.HINT: "1;36"}
+_BOLD, _BLUE = "bold", "blue"
+_COLOURS = {
+    Severity.ERROR: "bold red",
+    Severity.WARNING: "bold yellow",
+    Severity.INFORMATION: "bold blue",
+    Severity.HINT: "bold cyan",
+}
 _GITHUB_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning"}
 
 
@@ -21,7 +27,7 @@ def wants_colour() -> bool:
 
 def as_text(path: str, lines: list[str], diagnostic: Diagnostic, *, colour: bool) -> str:
     def paint(style: str, text: str) -> str:
-        return f"\x1b[{style}m{text}\x1b[0m" if colour else text
+        return painted(text, style, colour)
 
     start, style = diagnostic.range.start, _COLOURS[diagnostic.severity]
     place = paint(_BOLD, printable(f"{path}:{start.line + 1}:{start.column + 1}:"))
@@ -49,12 +55,16 @@ def _excerpt(line: str, where: Range) -> tuple[str, int, int]:
     end = min(where.end.column if where.end.line == where.start.line else len(line), last)
     pieces = line[first:start], line[start:end], line[end:last]
     before, marked, after = (printable(piece.replace("\t", " ")) for piece in pieces)
-    before = "…" * (first > 0) + before
-    return before + marked + after + "…" * (last < len(line)), _width(before), max(1, _width(marked))
+    before, after = f"…{before}" if first else before, f"{after}…" if last < len(line) else after
+    return before + marked + after, _width(before), max(1, _width(marked))
 
 
 def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def as_json(path: str, diagnostic: Diagnostic) -> dict[str, object]:
@@ -66,6 +76,21 @@ def as_json(path: str, diagnostic: Diagnostic) -> dict[str, object]:
         "message": diagnostic.message,
         "related": [{"path": path, **note.range.as_json(), "message": note.message} for note in diagnostic.related],
     }
+
+
+def report_as_json(report: object) -> str:
+    """With each row of a list on one line. Python's indenting encoder would take longer than the analysis."""
+    if isinstance(report, list):
+        return "[" + ",\n".join(map(report_as_json, report)) + "]"
+    if not isinstance(report, dict):
+        return json.dumps(report)
+
+    def field(value: object) -> str:
+        if isinstance(value, list) and value:
+            return "[\n    " + ",\n    ".join(map(json.dumps, value)) + "\n  ]"
+        return json.dumps(value)
+
+    return "{\n" + ",\n".join(f"  {json.dumps(name)}: {field(value)}" for name, value in report.items()) + "\n}"
 
 
 def as_github(path: str, diagnostic: Diagnostic) -> str:

@@ -1,7 +1,6 @@
 """`hlo-lsp memory`."""
 
 import argparse
-import json
 import os
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -45,7 +44,7 @@ def run(options: argparse.Namespace) -> int:
         document = document_of(read_input(options.path), options.path, settings_of(options))
         with collector.bulk():
             answer = _exhaustion(document, writer) or writer.write(MemoryReport(document, main_region(document)))
-    print(answer if isinstance(answer, str) else json.dumps(answer, indent=2))
+    print(answer if isinstance(answer, str) else formats.report_as_json(answer))
     return CLEAN
 
 

@@ -112,9 +112,14 @@ class Instruction(Node):
 
     def operands(self) -> list[Instruction | None]:
         """None for each that is not defined above this instruction."""
-        found = list(map(self.computation._names.get, self.statement.operands))
-        self.computation.module.tracker.note(self, *found)
-        return [operand if operand and operand.order < self.order else None for operand in found]
+        computation, order = self.computation, self.order
+        found = list(map(computation._names.get, self.statement.operands))
+        if (reads := computation.module.tracker.reads) is not None:
+            reads.update(found, (self,))
+        for operand in found:
+            if operand and operand.order >= order:
+                return [each if each and each.order < order else None for each in found]
+        return found
 
     def resolve(self, name: str) -> Instruction | None:
         """One of its operands or control predecessors, if that is defined above it."""

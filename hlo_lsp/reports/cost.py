@@ -23,7 +23,7 @@ class CostReport(ModuleReport):
         self.cost = cost_of(region.module, loops_once)
 
     def charges(self) -> list[Charge]:
-        return sorted(self.cost.charges(), key=_by_work)
+        return sorted(self.cost.charges, key=_by_work)
 
     def line_costs(self) -> list[LineCost]:
         return lines_of(self.region.module, self.loops_once)
@@ -109,8 +109,7 @@ class CostReport(ModuleReport):
 
 
 def _by_work(charge: Charge) -> tuple[int, int, int]:
-    each, runs = charge.each, charge.runs.number
-    return -each.flops * runs, -each.bytes_accessed * runs, charge.instruction.order
+    return -charge.work.flops, -charge.work.bytes_accessed, charge.instruction.order
 
 
 def _figures(work: Work) -> Json:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.fusions import traffic_of
@@ -32,10 +33,8 @@ class Charge(NamedTuple):
     instruction: Instruction
     each: Work
     runs: Times
-
-    @property
-    def work(self) -> Work:
-        return self.each.times(self.runs)
+    work: Work
+    """Of all its runs."""
 
 
 class Doubt(NamedTuple):
@@ -65,11 +64,14 @@ class ModuleCost:
     def work(self) -> Work:
         return total(self.bodies[root] for root in self.roots).times(self.root_runs)
 
-    def charges(self) -> Iterator[Charge]:
-        for computation, runs in self.runs.items():
-            for instruction in computation.instructions():
-                if (each := self.prices[instruction].work) != NO_WORK and instruction not in self.calls:
-                    yield Charge(instruction, each, runs)
+    @cached_property
+    def charges(self) -> list[Charge]:
+        return [
+            Charge(instruction, each, runs, each if runs == ONCE else each.times(runs))
+            for computation, runs in self.runs.items()
+            for instruction in computation.instructions()
+            if (each := self.prices[instruction].work) != NO_WORK and instruction not in self.calls
+        ]
 
     def runs_of(self, computation: Computation) -> Times | None:
         """Fused or not. None for one that runs only on single elements, or is not reached."""

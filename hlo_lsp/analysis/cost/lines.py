@@ -28,10 +28,10 @@ def lines_of(module: Module, loops_once: bool = False) -> list[LineCost]:
     blame = _Blame(cost)
     works: defaultdict[Frame | None, list[Work]] = defaultdict(list)
     exchanged: Counter[Frame | None] = Counter()
-    for instruction, each, runs in cost.charges():
+    for instruction, each, runs, work in cost.charges:
         pause()
         for frame, times in blame.shares(instruction, runs):
-            works[frame].append(each.times(times))
+            works[frame].append(work if times is runs else each.times(times))
     for collective in collectives_of(module, loops_once):
         for frame, times in blame.shares(collective.instruction, collective.runs):
             exchanged[frame] += (collective.bytes or 0) * times.number

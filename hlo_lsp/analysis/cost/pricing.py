@@ -24,6 +24,9 @@ class Price(NamedTuple):
     """Why a part of the work is unknown."""
 
 
+_FREE = Price(Work())
+
+
 def price_of(instruction: Instruction) -> Price:
     statement, declaration = instruction.statement, instruction.declaration
     if not declaration.name:
@@ -31,6 +34,8 @@ def price_of(instruction: Instruction) -> Price:
     # A fault in `metadata` or `sharding` changes no cost.
     if statement.fault and statement.fault.attribute in ("", *declaration.attributes):
         return Price(UNKNOWN_WORK, doubt="its text is broken")
+    if _rule_of(declaration) is free:
+        return _FREE
     shapes = tuple([operand.shape if operand else None for operand in instruction.operands()])
     if None in shapes:  # An excerpt may have them written before the operands.
         shapes = tuple(operation_of(instruction, Options()).operand_shapes)
@@ -54,15 +59,12 @@ def _price(
     attributes: Attributes,
     config: object = None,
 ) -> Price:
-    rule = _rule_of(declaration)
-    if rule is free:
-        return Price(Work())
     operands = tuple(shape for shape in shapes if shape and not shape.is_unbounded)
     if result is None or result.is_unbounded or len(operands) < len(shapes):
         return Price(UNKNOWN_WORK, doubt="the size of its result or of an operand is unknown")
     job = Job(result, operands, attributes, config)
     try:
-        cost = rule(job)
+        cost = _rule_of(declaration)(job)
     except (LookupError, ValueError, TypeError, ArithmeticError):
         return Price(UNKNOWN_WORK, doubt="its operands and attributes do not fit together")
     what = attributes.get("custom_call_target", str) or declaration.name

@@ -161,7 +161,9 @@ def callees_of(call: Instruction) -> list[Computation | None]:
 def _connect(vertex: Vertex) -> None:
     """Sets what follows from its operands, its callees and its caller."""
     inputs, home = vertex.inputs, vertex.home
-    vertex.is_constant = vertex.opcode != "parameter" and all(source.is_constant for source in inputs)
+    vertex.is_constant = vertex.opcode != "parameter"
+    for source in inputs:
+        vertex.is_constant &= source.is_constant
     if vertex.opcode == "parameter":
         home.parameters.setdefault(number := vertex.marks.form.argument, vertex)
         if home.caller and home.is_inline and isinstance(number, int) and 0 <= number < len(home.caller.inputs):

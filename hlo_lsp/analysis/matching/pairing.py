@@ -53,6 +53,7 @@ class _Pairing:
             self._pair_bodies(old.entry, new.entry)
         if not is_renumbered:
             self._pair_each(equal_values(old, new))
+            self._forget_the_surrounded()
         self._settle()
         self._pair_uncalled()
         self._pair_leftovers()
@@ -75,6 +76,16 @@ class _Pairing:
                 if len(firsts) == len(seconds) == 1 or key is _SHAPE:
                     self._pair_each(zip(firsts, seconds, strict=False))
         return any(_parameter_number(first) != _parameter_number(second) for first, second in self._fresh)
+
+    def _forget_the_surrounded(self) -> None:
+        """Mostly, nearly all are paired by now, and only those beside the rest have anything to spread to."""
+        for old, new in self._fresh:
+            for bodies in zip(old.bodies, new.bodies, strict=False):
+                self._pair_bodies(*bodies)
+        near: set[Vertex] = set()
+        for free in self._free(self._old.vertices):
+            near.update(free.operands, free.users, free.inputs, free.consumers, *(b.vertices for b in free.bodies))
+        self._fresh = [(old, new) for old, new in self._fresh if old in near or old.origin in near]
 
     def _pair_uncalled(self) -> None:
         """Computations that no pair of callers has led to."""
@@ -112,7 +123,8 @@ class _Pairing:
 
     def _pair_each(self, pairs: Iterable[Pair]) -> None:
         for old, new in pairs:
-            self._pair(old, new)
+            if old not in self._paired:
+                self._pair(old, new)
 
     def _pair_bodies(self, old: Body, new: Body) -> None:
         bodies = self._pairs.bodies

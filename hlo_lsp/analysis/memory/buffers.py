@@ -75,12 +75,13 @@ def _grouped(pairs: Iterable[Pair]) -> dict[Value, list[Value]]:
 
 def _take_over_operands(step: Step, moment: int, shared: Collection[Value]) -> None:
     """Ends an operand's life a moment early, where the result can be written over it."""
-    instruction, result = step.instruction, step.result
+    instruction, operands, result = step
     if result.instruction is not instruction:
         return
     dying: dict[Value, int] = {}
-    for number, operand in enumerate(step.operands):
-        if operand and operand.end == moment and operand not in shared and not operand.is_constant:
+    for number, operand in enumerate(operands):
+        may_fit = operand and operand.end == moment and (operand.shape is result.shape or result.elements)
+        if operand and may_fit and operand not in shared and not operand.is_constant:
             dying.setdefault(operand, number)
     if not dying:
         return

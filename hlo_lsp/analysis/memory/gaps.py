@@ -21,7 +21,8 @@ def gaps_in(module: Module, run: Trace) -> list[Gap]:
     if not run.steps:
         return [Gap(module.first_node(), "the entry computation is missing, so only the header can be counted")]
     gaps = [gap for computation in run.computations for gap in _gaps_of(computation)]
-    unsized = {value.instruction for value in run.values if own_bytes(value.shape) is None}
+    odd = {shape for shape in {value.shape for value in run.values} if own_bytes(shape) is None}
+    unsized = {value.instruction for value in run.values if not value.shape or value.shape in odd}
     gaps += [Gap(instruction, f"the size of {instruction} is unknown") for instruction in unsized]
     for instruction, operands, _ in run.steps:
         if None in operands:

@@ -15,7 +15,7 @@ from hlo_lsp.ir.comparison import same
 from hlo_lsp.ir.shapes import Shape, ShapeIndex
 from hlo_lsp.module.flow import branches, forwarded, runs_of
 from hlo_lsp.module.graph import Computation, Instruction, parameter_number
-from hlo_lsp.ops.traits import Runs, Trait
+from hlo_lsp.ops.traits import NOWHERE, Runs, Trait
 
 _PAUSE_EVERY = 256
 _MOST_REPEATS = 1_000_000
@@ -111,10 +111,12 @@ class _Tracer:
             if len(steps) % _PAUSE_EVERY == 0:
                 pause()
             operands = list(map(results.get, instruction.operands()))
-            runs = instruction.declaration.runs
+            runs = (declaration := instruction.declaration).runs
             if instruction.statement.opcode == "parameter":
                 result = parameters[parameter_number(instruction)] = self._parameter(instruction, call, start)
                 entered = self._now
+            elif runs is Runs.PER_ELEMENT and declaration.forwards is declaration.overwrites is NOWHERE:
+                result = self._computed(instruction, operands)
             elif runs is Runs.PER_ELEMENT or runs is Runs.FUSED:
                 result = self._plain(instruction, operands)
             elif runs is Runs.ASYNC or runs is Runs.NEVER:
@@ -144,6 +146,17 @@ class _Tracer:
         if call.is_loop:
             return self._make(parameter, (), parameter.shape, start=start, is_merge=True)
         return argument
+
+    def _computed(self, instruction: Instruction, operands: Operands) -> Value:
+        """The common case of `_plain`, written out: a result that is all new."""
+        now, shape = len(self._trace.steps), instruction.shape
+        for operand in operands:
+            if operand:
+                operand.used_whole = now
+        if shape and shape.elements:
+            return self._make(instruction, (), shape, start=now)
+        self._trace.values.append(value := Value(instruction, (), shape, (), now, now))
+        return value
 
     def _plain(self, instruction: Instruction, operands: Operands) -> Value:
         handed_on, now = _handed_on(instruction, operands), self._now
@@ -260,8 +273,11 @@ class _Tracer:
         self, maker: Instruction, index: ShapeIndex, shape: Shape | None, given: Mapping[ShapeIndex, Value]
     ) -> Value:
         """A result of the given values, and of new ones for its other parts."""
+        if (value := given.get(index)) and not value.elements:
+            value.used_whole = self._now
+            return value
         parts = enumerate(shape.elements if shape else ())
-        if (value := given.get(index)) is None:
+        if value is None:
             elements = tuple(self._assemble(maker, (*index, number), part, given) for number, part in parts)
         elif value.elements and Trait.REPACKS in maker.declaration.traits:
             inner = {(*index, number): element for number, element in enumerate(value.elements)}
@@ -321,8 +337,10 @@ def _never_changes(state: Value, initial: Value) -> None:
 def _settle(values: Sequence[Value]) -> None:
     """Tells the elements of each tuple how long the whole was needed."""
     for value in reversed(values):
-        value.used = max(value.used, value.used_whole)
-        value.end = max(value.end, value.used, value.held_whole)
+        if value.used_whole > value.used:
+            value.used = value.used_whole
+        if value.used > value.end or value.held_whole > value.end:
+            value.end = max(value.used, value.held_whole)
         for element in value.elements:
             element.used_whole = max(element.used_whole, value.used_whole)
             element.held_whole = max(element.held_whole, value.held_whole)
