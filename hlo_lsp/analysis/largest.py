@@ -17,7 +17,7 @@ from hlo_lsp.ops.traits import Runs
 _stored_bytes = lru_cache(maxsize=4096)(stored_bytes)
 
 
-class Value(NamedTuple):
+class SizedValue(NamedTuple):
     region: LiveRegion
     instruction: Instruction
     shape: Shape
@@ -29,19 +29,19 @@ class Value(NamedTuple):
         return min(self.bytes, (_stored_bytes(self.shape) or 0) - (unpadded_bytes(self.shape) or 0))
 
 
-def largest_values(document: Document, most: int, *, with_all: bool = False) -> list[Value]:
+def largest_values(document: Document, most: int, *, with_all: bool = False) -> list[SizedValue]:
     """Largest first, and equal ones in the order of the text. `with_all` adds those that take no memory."""
     return heapq.nlargest(most, _values(document, with_all), key=lambda value: value.bytes)
 
 
-def _values(document: Document, with_all: bool) -> Iterator[Value]:
+def _values(document: Document, with_all: bool) -> Iterator[SizedValue]:
     for region in document.regions:
         for computation in region.module.scopes():
             for instruction in computation.instructions() if with_all else _stored(computation):
                 if (shape := instruction.shape) and shape.is_readable and (size := _stored_bytes(shape)):
                     size -= 0 if with_all else _written_in_place(instruction, shape)
                     if size > 0:
-                        yield Value(region, instruction, shape, size)
+                        yield SizedValue(region, instruction, shape, size)
 
 
 def _written_in_place(instruction: Instruction, shape: Shape) -> int:

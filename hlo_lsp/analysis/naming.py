@@ -72,8 +72,10 @@ def _candidate(region: LiveRegion, instruction: Instruction) -> str:
 
 
 def ambiguous(address: Address, candidates: list[str]) -> NoAnswer:
-    others = [f"{len(candidates) - _MOST_CANDIDATES} more"] * (len(candidates) > _MOST_CANDIDATES)
-    choices = listing(candidates[:_MOST_CANDIDATES] + others, "or")
+    shown = candidates[:_MOST_CANDIDATES]
+    if len(candidates) > _MOST_CANDIDATES:
+        shown.append(f"{len(candidates) - _MOST_CANDIDATES} more")
+    choices = listing(shown, "or")
     return NoAnswer(f"{len(candidates)} instructions are called {address.name}; name one of {choices}")
 
 

@@ -103,7 +103,10 @@ class _Tally:
     def __str__(self) -> str:
         errors, warnings = self.severities[Severity.ERROR], self.severities[Severity.WARNING]
         found = f"{count(errors, 'error')} in {count(self.invalid_files, 'file')}" if errors else "no errors"
-        found += f", {count(warnings, 'warning')}" * bool(warnings) + ", and more left out" * self.is_cut
+        if warnings:
+            found += f", {count(warnings, 'warning')}"
+        if self.is_cut:
+            found += ", and more left out"
         return f"Checked {count(self.files, 'file')}: {found}"
 
 

@@ -21,7 +21,7 @@ from hlo_lsp.text.wording import count
 _MOST_ERRORS = 5
 
 
-class Verdict(NamedTuple):
+class PipelineVerdict(NamedTuple):
     module: str
     dumps: list[Dump]
     culprit: Culprit | None

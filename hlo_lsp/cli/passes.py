@@ -109,7 +109,7 @@ def _find_culprits(modules: Modules, options: argparse.Namespace) -> int:
         if not (readable := [dump for dump in dumps if isinstance(verdicts[dump.path], bool)]):
             continue
         culprit = first_invalid(readable, settings, read_text, [bool(verdicts[dump.path]) for dump in readable])
-        verdict_on_module = pass_reports.Verdict(module, readable, culprit)
+        verdict_on_module = pass_reports.PipelineVerdict(module, readable, culprit)
         status = max(status, FOUND_ERRORS if culprit else CLEAN)
         if options.format == "json":
             records.append(verdict_on_module.as_json())

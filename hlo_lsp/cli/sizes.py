@@ -4,7 +4,7 @@ import argparse
 import json
 
 from hlo_lsp.analysis.devices import devices_of
-from hlo_lsp.analysis.largest import Value, largest_values
+from hlo_lsp.analysis.largest import SizedValue, largest_values
 from hlo_lsp.cli import formats
 from hlo_lsp.cli.options import CLEAN, add_verifier_flags, at_least, complain, load, settings_of
 from hlo_lsp.codes import Severity
@@ -45,11 +45,11 @@ def run(options: argparse.Namespace) -> int:
     return CLEAN
 
 
-def _as_json(path: str, value: Value) -> dict[str, object]:
+def _as_json(path: str, value: SizedValue) -> dict[str, object]:
     return value_as_json(path, value.region, value.instruction, value.shape) | {"bytes": value.bytes}
 
 
-def _as_row(value: Value) -> tuple[str, ...]:
+def _as_row(value: SizedValue) -> tuple[str, ...]:
     instruction = value.instruction
     return (
         byte_size(value.bytes),

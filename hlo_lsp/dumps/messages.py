@@ -18,7 +18,7 @@ _MENTION = lazy_pattern(rf"%({BARE_NAME})|(?<![\w./\-])([a-z_][\w\-]*+(?:\.\d++)
 _MOST_QUOTES = 20
 
 
-class Quote(NamedTuple):
+class QuotedInstruction(NamedTuple):
     """Where a message gives only a name, the rest is empty."""
 
     name: str
@@ -29,32 +29,34 @@ class Quote(NamedTuple):
 
 
 class Sighting(NamedTuple):
-    quote: Quote
+    quote: QuotedInstruction
     module: str
     spot: Spot
     """In the last dump that fits the quote best."""
     events: list[Event]
 
 
-def quotes_in(message: str) -> list[Quote]:
+def quotes_in(message: str) -> list[QuotedInstruction]:
     """Whole instructions; or where there are none, the names that it mentions."""
-    quotes: dict[str, Quote] = {}
+    quotes: dict[str, QuotedInstruction] = {}
     at = 0
     while len(quotes) < _MOST_QUOTES and (found := _QUOTE.search(message, at)):
         at = found.start("operands")
         if found["shape"] or found[0].startswith("%") or "." in found["name"]:  # Else it is a line of Python.
-            quotes.setdefault(found["name"], Quote(found["name"], found["opcode"], found["shape"] or "", found[4]))
+            quotes.setdefault(
+                found["name"], QuotedInstruction(found["name"], found["opcode"], found["shape"] or "", found[4])
+            )
     return list(quotes.values()) or mentions_in(message)
 
 
-def mentions_in(text: str) -> list[Quote]:
+def mentions_in(text: str) -> list[QuotedInstruction]:
     names = dict.fromkeys((found[1] or found[2]).rstrip(".") for found in _MENTION.finditer(text))
-    return list(map(Quote, names))[:_MOST_QUOTES]
+    return list(map(QuotedInstruction, names))[:_MOST_QUOTES]
 
 
-def sightings(quotes: list[Quote], modules: dict[str, list[Dump]], read: Reader) -> Iterator[Sighting]:
+def sightings(quotes: list[QuotedInstruction], modules: dict[str, list[Dump]], read: Reader) -> Iterator[Sighting]:
     """Many modules have an `%add.1`, so only those that fit a quote best count."""
-    best: dict[Quote, dict[str, tuple[int, Dump, int]]] = {quote: {} for quote in quotes}
+    best: dict[QuotedInstruction, dict[str, tuple[int, Dump, int]]] = {quote: {} for quote in quotes}
     for module, dumps in modules.items():
         for page in (Page(dump, read) for dump in dumps):
             for quote, spot in ((each, found) for each in quotes for found in page.definitions(each.name)):
@@ -68,7 +70,7 @@ def sightings(quotes: list[Quote], modules: dict[str, list[Dump]], read: Reader)
                 yield Sighting(quote, module, spot, histories(modules[module], spot.page, [spot])[0].events)
 
 
-def _fit(quote: Quote, spot: Spot) -> int:
+def _fit(quote: QuotedInstruction, spot: Spot) -> int:
     """0 for another instruction of the same name."""
     statement = spot.statement
     if not isinstance(statement, InstructionStatement) or quote.opcode not in ("", statement.opcode):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hlo_lsp.document.region import Place
 from hlo_lsp.features.common.candidates import Named, computations_above, instructions_above
-from hlo_lsp.features.common.cursor import Cursor, Slot, cursor_at
+from hlo_lsp.features.common.cursor import Cursor, Expected, cursor_at
 from hlo_lsp.features.common.declarations import declared_attributes, nearby_outline
 from hlo_lsp.features.common.house_style import brief, fresh_name, layouts_near, sigil, spelling
 from hlo_lsp.features.common.mentions import defining_node
@@ -43,7 +43,7 @@ class ItemKind(Enum):
     TEMPLATE = auto()
 
 
-class Item(NamedTuple):
+class Suggestion(NamedTuple):
     label: str
     kind: ItemKind
     detail: str = ""
@@ -55,7 +55,7 @@ class Item(NamedTuple):
 
 
 class Completions(NamedTuple):
-    items: list[Item]
+    items: list[Suggestion]
     cursor: Cursor
     is_incomplete: bool
     """Typing on may bring other items."""
@@ -74,122 +74,124 @@ class _Completer:
         self.place, self.node, self.cursor = place, place.node, cursor
         self.is_incomplete = False
 
-    def items(self) -> Iterator[Item]:
+    def items(self) -> Iterator[Suggestion]:
         match self.cursor.slot:
-            case Slot.STATEMENT:
+            case Expected.STATEMENT:
                 yield from self._statements()
-            case Slot.SHAPE:
+            case Expected.SHAPE:
                 yield from self._shapes()
-            case Slot.SHAPE_OR_OPCODE:
+            case Expected.SHAPE_OR_OPCODE:
                 yield from self._shapes()
                 yield from self._opcodes()
-            case Slot.OPCODE:
+            case Expected.OPCODE:
                 yield from self._opcodes()
-            case Slot.OPERAND:
+            case Expected.OPERAND:
                 yield from self._arguments()
-            case Slot.KEY:
+            case Expected.KEY:
                 yield from self._keys()
-            case Slot.VALUE | Slot.ITEM:
+            case Expected.VALUE | Expected.ITEM:
                 if attribute := declared_attributes(self.node).get(self.cursor.key):
                     yield from self._values(attribute.type)
 
-    def _statements(self) -> Iterator[Item]:
+    def _statements(self) -> Iterator[Suggestion]:
         node, computation = self.node, self.node.computation
         if self.cursor.follower == "=" or self.cursor.typed.startswith("%"):
             return
         if not _is_in_computation(node, is_before=self.place.offset <= node.statement.start):
             if not computation.module.headers():
-                yield Item("HloModule", ItemKind.KEYWORD, snippet="HloModule ${1:name}")
+                yield Suggestion("HloModule", ItemKind.KEYWORD, snippet="HloModule ${1:name}")
             if not computation.module.marked_entries():
-                yield Item("ENTRY", ItemKind.KEYWORD, snippet="ENTRY ${1:main} {$0}")
+                yield Suggestion("ENTRY", ItemKind.KEYWORD, snippet="ENTRY ${1:main} {$0}")
             return
         if not computation.marked_roots():
-            yield Item("ROOT", ItemKind.KEYWORD, doc="Marks the instruction that gives the computation's result.")
+            yield Suggestion("ROOT", ItemKind.KEYWORD, doc="Marks the instruction that gives the computation's result.")
         if not self.cursor.follower:
             shape, mark = next(iter(self._nearby_shapes()), "f32[]"), sigil(node)
             for name, opcode in sorted(OPCODES.items()):
                 template = instruction_template(opcode, mark + fresh_name(computation, name), shape)
-                yield Item(name, ItemKind.TEMPLATE, "a new instruction", opcode.doc, snippet=template)
+                yield Suggestion(name, ItemKind.TEMPLATE, "a new instruction", opcode.doc, snippet=template)
 
-    def _shapes(self) -> Iterator[Item]:
+    def _shapes(self) -> Iterator[Suggestion]:
         has_brackets = self.cursor.follower == "["
         if not has_brackets:
-            yield from (Item(shape, ItemKind.TYPE, "used above") for shape in self._nearby_shapes())
+            yield from (Suggestion(shape, ItemKind.TYPE, "used above") for shape in self._nearby_shapes())
         for name, element in ELEMENT_TYPES.items():
             detail = f"{element.kind}, {element.bits} bits" if element.bits and element is not PRED else ""
-            yield Item(name, ItemKind.TYPE, detail, snippet="" if has_brackets else f"{name}[$1]")
+            yield Suggestion(name, ItemKind.TYPE, detail, snippet="" if has_brackets else f"{name}[$1]")
 
     def _nearby_shapes(self) -> list[str]:
         near = list(islice(instructions_above(self.node), _NEARBY_SHAPES))
-        if self.cursor.slot is Slot.STATEMENT and isinstance(self.node, Instruction):
+        if self.cursor.slot is Expected.STATEMENT and isinstance(self.node, Instruction):
             near.insert(0, self.node)
         shapes = (i.shape for i in near if i.shape and len(i.shape.elements) <= _NEARBY_SHAPES)
         layouts = layouts_near(self.node)
         texts = dict.fromkeys(shape.text(layouts=layouts) for shape in shapes)
         return [text for text in texts if len(text) <= _LONGEST_SHAPE]
 
-    def _opcodes(self) -> Iterator[Item]:
+    def _opcodes(self) -> Iterator[Suggestion]:
         # Nearly every opcode has short asynchronous forms, so they are offered only once its name is typed.
         stem = self.cursor.typed.rpartition("-")[0]
         short_forms = (find_opcode(f"{stem}-{step}") for step in ("start", "update", "done") if stem in OPCODES)
         self.is_incomplete = True
         for name, opcode in sorted((OPCODES | {form.name: form for form in short_forms if form}).items()):
             snippet = "" if self.cursor.follower == "(" else operation_template(opcode)
-            yield Item(name, ItemKind.OPCODE, _brackets(opcode), opcode.doc, snippet=snippet)
+            yield Suggestion(name, ItemKind.OPCODE, _brackets(opcode), opcode.doc, snippet=snippet)
 
-    def _arguments(self) -> Iterator[Item]:
+    def _arguments(self) -> Iterator[Suggestion]:
         opcode, node = self.cursor.call.owner if self.cursor.call else "", self.node
         if opcode == "parameter":
             taken = {parameter_number(other) for other in node.computation.parameters() if other is not node}
-            yield Item(str(next(n for n in count() if n not in taken)), ItemKind.VALUE, "the first free number")
+            yield Suggestion(str(next(n for n in count() if n not in taken)), ItemKind.VALUE, "the first free number")
         elif opcode != "constant":
             yield from self._instructions()
         elif isinstance(node, Instruction) and node.shape and node.shape.element_type is PRED:
-            yield from (Item(word, ItemKind.VALUE) for word in kinds.BOOL.choices)
+            yield from (Suggestion(word, ItemKind.VALUE) for word in kinds.BOOL.choices)
 
-    def _keys(self) -> Iterator[Item]:
+    def _keys(self) -> Iterator[Suggestion]:
         offset, has_equals = self.place.offset, self.cursor.follower == "="
         given = {spans.name for spans in nearby_outline(self.node).attributes if not spans.key.holds(offset)}
         left = [pair for pair in declared_attributes(self.node).items() if pair[0] not in given]
         for name, attribute in sorted(left, key=lambda pair: not pair[1].is_required):
-            detail = "required: " * attribute.is_required + shorten(attribute.type.description, 60)
+            detail = ("required: " if attribute.is_required else "") + shorten(attribute.type.description, 60)
             texts = ("", "") if has_equals else (f"{name}=", attribute_template(name, attribute))
-            yield Item(name, ItemKind.ATTRIBUTE, detail, attribute.doc, *texts)
+            yield Suggestion(name, ItemKind.ATTRIBUTE, detail, attribute.doc, *texts)
 
-    def _values(self, kind: kinds.AttributeType) -> Iterator[Item]:
-        key, in_braces = self.cursor.key, self.cursor.slot is Slot.ITEM
+    def _values(self, kind: kinds.AttributeType) -> Iterator[Suggestion]:
+        key, in_braces = self.cursor.key, self.cursor.slot is Expected.ITEM
         if kind.example.startswith("{") and not in_braces:
-            yield Item(kind.example, ItemKind.VALUE, "an example", snippet="{$1}")
+            yield Suggestion(kind.example, ItemKind.VALUE, "an example", snippet="{$1}")
         elif kind in (kinds.COMPUTATION, kinds.COMPUTATIONS):
             for text, callee in self._names(
                 computations_above(self.node), self.node.computation.module.computation_names()
             ):
-                yield Item(text, ItemKind.COMPUTATION, _signature(callee))
+                yield Suggestion(text, ItemKind.COMPUTATION, _signature(callee))
         elif key == "control-predecessors":
             yield from self._instructions()
         elif kind in (kinds.SHAPE, kinds.SHAPES):
             yield from self._shapes()
         elif key in _FIELDS:
-            equals = "=" * (self.cursor.follower != "=")
-            yield from (Item(name, ItemKind.ATTRIBUTE, text=name + equals) for name in _FIELDS[key])
+            equals = "" if self.cursor.follower == "=" else "="
+            yield from (Suggestion(name, ItemKind.ATTRIBUTE, text=name + equals) for name in _FIELDS[key])
         elif key == "sharding":
-            yield from (Item(text, ItemKind.VALUE) for text in _SHARDINGS)
+            yield from (Suggestion(text, ItemKind.VALUE) for text in _SHARDINGS)
         elif key == "index" and isinstance(self.node, Instruction):
             yield from self._tuple_indices(self.node)
         else:
-            yield from (Item(choice, ItemKind.VALUE) for choice in kind.choices)
+            yield from (Suggestion(choice, ItemKind.VALUE) for choice in kind.choices)
 
-    def _tuple_indices(self, instruction: Instruction) -> Iterator[Item]:
+    def _tuple_indices(self, instruction: Instruction) -> Iterator[Suggestion]:
         source = instruction.operand(0)
         elements = source.shape.elements if source and source.shape else ()
         indices = (index for index in range(len(elements)) if str(index).startswith(self.cursor.typed))
         self.is_incomplete = len(elements) > _MOST_NAMES or bool(self.cursor.typed)
-        yield from (Item(str(index), ItemKind.VALUE, brief(elements[index])) for index in islice(indices, _MOST_NAMES))
+        yield from (
+            Suggestion(str(index), ItemKind.VALUE, brief(elements[index])) for index in islice(indices, _MOST_NAMES)
+        )
 
-    def _instructions(self) -> Iterator[Item]:
+    def _instructions(self) -> Iterator[Suggestion]:
         for text, instruction in self._names(instructions_above(self.node), self.node.computation.names()):
             shape = brief(instruction.shape) if instruction.shape else ""
-            yield Item(text, ItemKind.INSTRUCTION, shape, shorten(instruction.statement.opcode))
+            yield Suggestion(text, ItemKind.INSTRUCTION, shape, shorten(instruction.statement.opcode))
 
     def _names(self, above: Iterable[Named], everything: Sized) -> Iterator[tuple[str, Named]]:
         """A few are left to the editor to filter. Of many, only the nearest that hold what was typed are sent."""
@@ -219,5 +221,7 @@ def _brackets(opcode: Opcode) -> str:
 def _signature(computation: Computation) -> str:
     if (signature := computation.signature) is None:
         return ""
-    parameters = [*map(brief, signature.parameters[:4]), *["…"] * (len(signature.parameters) > 4)]
+    parameters = [*map(brief, signature.parameters[:4])]
+    if len(signature.parameters) > len(parameters):
+        parameters.append("…")
     return f"({', '.join(parameters)}) -> {brief(signature.result)}"

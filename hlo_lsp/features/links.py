@@ -39,7 +39,7 @@ class SourceFiles:
     def url(self, frame: Frame) -> str | None:
         """None unless the file exists, so a name in a document can lead to nothing but a file."""
         found = self._find(frame.file)
-        return found and found + f"#L{frame.line}" * bool(frame.line)
+        return f"{found}#L{frame.line}" if found and frame.line else found
 
     def _search(self, name: str) -> str | None:
         """A path from another machine is known by its last parts: the file's name and at least one folder."""
@@ -47,9 +47,10 @@ class SourceFiles:
             return None
         path, parts = Path(name), PureWindowsPath(name).parts  # Which splits at either kind of slash.
         tails = [Path(*parts[-size:]) for size in range(min(len(parts) - 1, _DEEPEST_TAIL), 1, -1)]
-        candidates = (folder / tail for tail in (path, *tails) for folder in self._folders)
-        files = filter(os.path.isfile, (*[path] * path.is_absolute(), *candidates))
-        return next((file.as_uri() for file in files), None)
+        candidates = [folder / tail for tail in (path, *tails) for folder in self._folders]
+        if path.is_absolute():
+            candidates.insert(0, path)
+        return next((file.as_uri() for file in candidates if os.path.isfile(file)), None)
 
 
 def links(region: LiveRegion, nodes: Iterable[Node], files: SourceFiles) -> Iterator[SourceLink]:

@@ -21,7 +21,7 @@ _LONGEST_REMEMBERED = 2000
 _ZEROS = str.maketrans("123456789", "0" * 9)
 
 
-class Role(IntEnum):
+class Colour(IntEnum):
     KEYWORD = auto()
     MODULE = auto()
     COMPUTATION_DEFINITION = auto()
@@ -38,22 +38,22 @@ class Role(IntEnum):
     COMMENT = auto()
 
 
-class Token(NamedTuple):
+class ColouredSpan(NamedTuple):
     start: int
     end: int
-    role: Role
+    role: Colour
 
 
-Tokens = tuple[Token, ...]
-_Titles = tuple[tuple[int, Role], ...]
+Tokens = tuple[ColouredSpan, ...]
+_Titles = tuple[tuple[int, Colour], ...]
 """Where the names of modules and computations start, which only the parser can tell."""
 
 _KEYWORD = re.compile("|".join([*map(pattern, ("ROOT", "ENTRY", "HLO_MODULE", "TABLE")), "true", "false"])).fullmatch
 _ROLES = {
-    TokenKind.COMMENT: Role.COMMENT,
-    TokenKind.STRING: Role.STRING,
-    TokenKind.NUMBER: Role.NUMBER,
-    TokenKind.LABELS: Role.NUMBER,
+    TokenKind.COMMENT: Colour.COMMENT,
+    TokenKind.STRING: Colour.STRING,
+    TokenKind.NUMBER: Colour.NUMBER,
+    TokenKind.LABELS: Colour.NUMBER,
 }
 _CALLEE_KEY = re.compile(f"{pattern('CALLEE_KEY')}|{pattern('CALLEES_KEY')}")
 _PREDECESSORS_KEY = re.compile(pattern("PREDECESSORS_KEY"))
@@ -90,31 +90,31 @@ def _titles(row: Row) -> _Titles:
     for node in row:
         statement = node.statement
         if isinstance(statement, ModuleHeader | ComputationHeader) and not isinstance(statement.name, Anonymous):
-            role = Role.MODULE if isinstance(statement, ModuleHeader) else Role.COMPUTATION_DEFINITION
+            role = Colour.MODULE if isinstance(statement, ModuleHeader) else Colour.COMPUTATION_DEFINITION
             titles += ((name_span(statement).start, role),) if statement.name else ()
     return titles
 
 
 def _tokens(text: str, titles: _Titles) -> list[Tokens]:
     """For each line of the text."""
-    lines: list[list[Token]] = [[] for _ in range(text.count("\n") + 1)]
+    lines: list[list[ColouredSpan]] = [[] for _ in range(text.count("\n") + 1)]
     line, line_start, line_end = 0, 0, _end_of_line(text, 0)
     for start, end, role in _scan(text, dict(titles)):
         while end > line_end:
             if start < line_end and line_start < line_end:
-                lines[line].append(Token(max(start - line_start, 0), line_end - line_start, role))
+                lines[line].append(ColouredSpan(max(start - line_start, 0), line_end - line_start, role))
             line, line_start, line_end = line + 1, line_end + 1, _end_of_line(text, line_end + 1)
         if end > line_start:
-            lines[line].append(Token(max(start - line_start, 0), end - line_start, role))
+            lines[line].append(ColouredSpan(max(start - line_start, 0), end - line_start, role))
     return list(map(tuple, lines))
 
 
 _remembered = lru_cache(maxsize=8192)(_tokens)
 
 
-def _scan(text: str, titles: dict[int, Role]) -> list[Token]:
-    found: list[Token] = []
-    bare_name = Role.INSTRUCTION
+def _scan(text: str, titles: dict[int, Colour]) -> list[ColouredSpan]:
+    found: list[ColouredSpan] = []
+    bare_name = Colour.INSTRUCTION
     pieces = list(in_pieces(scan(text)))
     for (kind, start, end, word), following in zip_longest(pieces, pieces[1:]):
         if found and start < found[-1].end:
@@ -124,32 +124,32 @@ def _scan(text: str, titles: dict[int, Role]) -> list[Token]:
             role = titles[start]
         elif kind is TokenKind.WORD:
             role = _role_of_word(word, text[end : end + 1], following.text if following else "") or bare_name
-            bare_name = Role.INSTRUCTION if role is Role.DEFINITION else bare_name
+            bare_name = Colour.INSTRUCTION if role is Colour.DEFINITION else bare_name
         elif kind is TokenKind.KEY:
-            role, end, bare_name = Role.ATTRIBUTE, end - 1, _role_of_names_after(word)
+            role, end, bare_name = Colour.ATTRIBUTE, end - 1, _role_of_names_after(word)
         elif kind is TokenKind.UNCLOSED and word != "'":
-            role, end = (Role.COMMENT, len(text)) if word == "/*" else (Role.STRING, _end_of_line(text, start))
-        elif role is Role.NUMBER and found and found[-1].role is role and text[found[-1].end : start] == ",":
+            role, end = (Colour.COMMENT, len(text)) if word == "/*" else (Colour.STRING, _end_of_line(text, start))
+        elif role is Colour.NUMBER and found and found[-1].role is role and text[found[-1].end : start] == ",":
             start = found.pop().start  # A list of numbers is one token, which halves their count.
         if role:
-            found.append(Token(start, end, role))
+            found.append(ColouredSpan(start, end, role))
     return found
 
 
-def _role_of_word(word: str, next_character: str, next_token: str) -> Role | None:
+def _role_of_word(word: str, next_character: str, next_token: str) -> Colour | None:
     if _KEYWORD(word):
-        return Role.KEYWORD
+        return Colour.KEYWORD
     if next_token == "=":
-        return Role.DEFINITION
+        return Colour.DEFINITION
     if next_character == "(":
-        return Role.WORD if word.isupper() and len(word) <= 2 else Role.OPCODE
-    return {"[": Role.TYPE, ":": Role.PARAMETER}.get(next_character)
+        return Colour.WORD if word.isupper() and len(word) <= 2 else Colour.OPCODE
+    return {"[": Colour.TYPE, ":": Colour.PARAMETER}.get(next_character)
 
 
-def _role_of_names_after(key: str) -> Role:
+def _role_of_names_after(key: str) -> Colour:
     if _CALLEE_KEY.match(key):
-        return Role.COMPUTATION
-    return Role.INSTRUCTION if _PREDECESSORS_KEY.match(key) else Role.WORD
+        return Colour.COMPUTATION
+    return Colour.INSTRUCTION if _PREDECESSORS_KEY.match(key) else Colour.WORD
 
 
 def _end_of_line(text: str, start: int) -> int:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hlo_lsp.document.region import Place
-from hlo_lsp.features.common.cursor import Bracket, Slot, cursor_at
+from hlo_lsp.features.common.cursor import Bracket, Expected, cursor_at
 from hlo_lsp.features.common.declarations import declared_attributes
 from hlo_lsp.features.common.house_style import brief
 from hlo_lsp.features.common.templates import argument_names
@@ -31,7 +31,7 @@ class SignatureHelp(NamedTuple):
 
 def signature_help(place: Place) -> SignatureHelp | None:
     node, cursor = place.node, cursor_at(place)
-    if not (cursor and isinstance(node, Instruction) and (cursor.call or cursor.key or cursor.slot is Slot.KEY)):
+    if not (cursor and isinstance(node, Instruction) and (cursor.call or cursor.key or cursor.slot is Expected.KEY)):
         return None
     opcode = find_opcode(cursor.call.owner if cursor.call else node.statement.opcode)
     if opcode is None:
@@ -46,7 +46,7 @@ def signature_help(place: Place) -> SignatureHelp | None:
 
     label, parameters = f"{opcode.name}(", []
     for number, argument in enumerate(arguments):
-        label += ", " * bool(number) + argument
+        label += f", {argument}" if number else argument
         parameters.append(Parameter(Span(len(label) - len(argument), len(label)), ""))
     label += ")"
     for name, attribute in attributes.items():

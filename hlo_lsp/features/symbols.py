@@ -66,7 +66,7 @@ def symbol(region: LiveRegion, target: Target) -> Symbol | None:
     if isinstance(target, Computation):
         if not (target.header and (whole := computation_range(region, target))):
             return None
-        detail = "ENTRY " * target.is_entry + signature_text(target)
+        detail = ("ENTRY " if target.is_entry else "") + signature_text(target)
         return Symbol(target.name, "computation", detail.strip(), whole, region.range_of(target.header))
     opcode, computation = target.statement.opcode, target.computation
     return Symbol(

@@ -114,7 +114,7 @@ class Shape:
     def _written(self, layouts: bool) -> str:
         if self.is_tuple:
             return "(" + ", ".join(element.text(layouts=layouts) for element in self.elements) + ")"
-        sizes = ("?" if n == UNBOUNDED else "<=" * d + str(n) for n, d in zip(self.dims, self.dynamic, strict=True))
+        sizes = map(_size_text, self.dims, self.dynamic)
         layout = str(self.layout) if layouts and self.layout != _NO_LAYOUT else ""
         text = f"{self.element_type}[{','.join(sizes)}]{layout}"
         return f"b({text})" if self.is_buffer else text
@@ -161,3 +161,9 @@ def buffer_of(content: Shape) -> Shape:
 
 
 TOKEN = array(ELEMENT_TYPES["token"])
+
+
+def _size_text(size: int, is_dynamic: bool) -> str:
+    if size == UNBOUNDED:
+        return "?"
+    return f"<={size}" if is_dynamic else str(size)

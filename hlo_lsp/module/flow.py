@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from hlo_lsp.ir.shapes import ShapeIndex
 from hlo_lsp.module.graph import Computation, Instruction, parameter_number
-from hlo_lsp.ops.traits import NOWHERE, Form, Route, Router, Runs
+from hlo_lsp.ops.traits import NOWHERE, Route, Router, Routing, Runs
 
 T = TypeVar("T", bound=Hashable)
 
@@ -183,9 +183,9 @@ _NO_ROUTES = _Routes(())
 def _routes(instruction: Instruction, router: Router) -> _Routes:
     if router is NOWHERE:
         return _NO_ROUTES
-    return _routes_of(router, Form(instruction.shape, instruction.attributes, len(instruction.statement.operands)))
+    return _routes_of(router, Routing(instruction.shape, instruction.attributes, len(instruction.statement.operands)))
 
 
 @lru_cache(maxsize=1024)
-def _routes_of(router: Router, form: Form) -> _Routes:
+def _routes_of(router: Router, form: Routing) -> _Routes:
     return _Routes(router(form))

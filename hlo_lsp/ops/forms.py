@@ -10,7 +10,7 @@ from hlo_lsp.ops.catalog import OPCODES, Opcode, find_opcode
 from hlo_lsp.ops.operation import Fault, value_of
 from hlo_lsp.ops.retired import RETIRED_OPCODES
 from hlo_lsp.syntax.outline import ARGUMENTS, OPCODE, Part
-from hlo_lsp.text.wording import closest, count, did_you_mean, listing, shorten
+from hlo_lsp.text.wording import closest, count, did_you_mean, listing, plural, shorten
 
 
 @lru_cache(maxsize=1024)
@@ -70,14 +70,14 @@ def attribute_faults(owner: str, given: Attributes, declared: Mapping[str, Attri
     needed = [name for name, attribute in declared.items() if attribute.is_required and name not in given.values]
     if missing := needed and [name for name in needed if name not in misspelt]:
         example = ", ".join(f"{name}={declared[name].type.example}" for name in missing)
-        message = f"{owner} needs the attribute{'s' * (len(missing) > 1)} {listing(missing)}, as in {example}"
+        message = f"{owner} needs the {plural('attribute', len(missing))} {listing(missing)}, as in {example}"
         yield Fault(codes.MISSING_ATTRIBUTE, message, OPCODE, missing_attribute=missing[0])
 
 
 def _operand_count_faults(declaration: Opcode, given: int) -> Iterator[Fault]:
     fewest = declaration.fewest_operands
     if given < fewest or (given > fewest and not declaration.is_variadic):
-        needed = "at least " * declaration.is_variadic + count(fewest, "operand")
+        needed = ("at least " if declaration.is_variadic else "") + count(fewest, "operand")
         names = f" ({', '.join(declaration.operands)})" if len(declaration.operands) > 1 else ""
         at = Part("operand", fewest) if given > fewest else ARGUMENTS
         yield Fault(codes.OPERAND_COUNT, f"{declaration.name} takes {needed}{names}, but has {given}", at)

@@ -60,7 +60,7 @@ class Route(NamedTuple):
     """It is the same value, in memory of its own."""
 
 
-class Form(NamedTuple):
+class Routing(NamedTuple):
     """All that an instruction's routes may depend on."""
 
     shape: Shape | None
@@ -68,7 +68,7 @@ class Form(NamedTuple):
     operand_count: int
 
 
-Router = Callable[[Form], Iterable[Route]]
+Router = Callable[[Routing], Iterable[Route]]
 
 
 def routes(*fixed: Route) -> Router:
@@ -85,6 +85,6 @@ def packed(count: int, at: ShapeIndex = ()) -> list[Route]:
     return [Route(at, 0)] if count == 1 else [Route((*at, number), number) for number in range(count)]
 
 
-def as_aliased(form: Form) -> list[Route]:
+def as_aliased(form: Routing) -> list[Route]:
     aliases = form.attributes.get("output_to_operand_aliasing", Aliases)
     return [Route(alias.output, alias.source, alias.source_index) for alias in aliases.entries] if aliases else []

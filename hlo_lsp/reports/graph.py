@@ -21,7 +21,7 @@ from hlo_lsp.text.wording import count, shorten
 _LONGEST_LABEL = 36
 
 
-class Role(StrEnum):
+class NodeRole(StrEnum):
     """What a box is coloured by."""
 
     INPUT = "input"
@@ -47,7 +47,7 @@ class Box(NamedTuple):
     key: str
     name: str
     operation: str
-    role: Role
+    role: NodeRole
     shape: str = ""
     source: str = ""
     """Its line of Python."""
@@ -90,7 +90,7 @@ class Drawing:
 
     def _box(self, vertex: Vertex) -> Box:
         if isinstance(vertex, Undefined):
-            return Box(vertex, key_of(vertex), _label(display(vertex.name)), "not defined", Role.UNDEFINED)
+            return Box(vertex, key_of(vertex), _label(display(vertex.name)), "not defined", NodeRole.UNDEFINED)
         return Box(
             vertex=vertex,
             key=key_of(vertex),
@@ -129,14 +129,14 @@ def _line_of_python(instruction: Instruction) -> str:
     return str(Frame(PureWindowsPath(frame.file).name, frame.line)) if frame else ""
 
 
-def _role(instruction: Instruction) -> Role:
+def _role(instruction: Instruction) -> NodeRole:
     if Trait.COLLECTIVE in instruction.declaration.operation.traits:
-        return Role.COLLECTIVE
+        return NodeRole.COLLECTIVE
     if instruction.statement.callees and runs_of(instruction) is not Runs.PER_ELEMENT:
-        return Role.CALL
+        return NodeRole.CALL
     if not instruction.statement.operands:
-        return Role.INPUT
-    return Role.ROUTE if any(not route.is_copy for route in forwarded(instruction)) else Role.COMPUTE
+        return NodeRole.INPUT
+    return NodeRole.ROUTE if any(not route.is_copy for route in forwarded(instruction)) else NodeRole.COMPUTE
 
 
 def _arrow(edge: Edge) -> Arrow:

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 
 from hlo_lsp.codes import Severity
 from hlo_lsp.module.graph import Instruction
-from hlo_lsp.reports.graph import Arrow, Box, Drawing, Role
+from hlo_lsp.reports.graph import Arrow, Box, Drawing, NodeRole
 from hlo_lsp.text.safety import printable
 from hlo_lsp.text.wording import count, shorten
 
 _FILLS = {
-    Role.INPUT: "#e3f4e4",
-    Role.ROUTE: "#f2f2f2",
-    Role.CALL: "#efe4f8",
-    Role.COLLECTIVE: "#fdebd3",
-    Role.COMPUTE: "#e1edfb",
-    Role.UNDEFINED: "#ffffff",
+    NodeRole.INPUT: "#e3f4e4",
+    NodeRole.ROUTE: "#f2f2f2",
+    NodeRole.CALL: "#efe4f8",
+    NodeRole.COLLECTIVE: "#fdebd3",
+    NodeRole.COMPUTE: "#e1edfb",
+    NodeRole.UNDEFINED: "#ffffff",
 }
 _RED, _AMBER = "#d1242f", "#9a6700"
 
@@ -35,7 +35,7 @@ def _node(box: Box, *, is_centre: bool) -> str:
     settings = [f"label={_quoted(*_lines(box))}", f'fillcolor="{_FILLS[box.role]}"']
     if isinstance(box.vertex, Instruction) and box.vertex.shape:
         settings.append(f"tooltip={_quoted(f'{box.vertex} = {shorten(box.vertex.shape.text(), 500)}')}")
-    if box.role is Role.UNDEFINED:
+    if box.role is NodeRole.UNDEFINED:
         settings.append('style="rounded,dashed"')
     if box.problems:
         colour = _RED if any(problem.severity is Severity.ERROR for problem in box.problems) else _AMBER

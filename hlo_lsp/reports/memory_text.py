@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from hlo_lsp.analysis.memory.interface import Argument
 from hlo_lsp.analysis.memory.padding import Waste
-from hlo_lsp.analysis.memory.usage import Kind, LiveBuffer, by_line
+from hlo_lsp.analysis.memory.usage import BufferKind, LiveBuffer, by_line
 from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, own_bytes
 from hlo_lsp.analysis.sources import Frame, written_source
 from hlo_lsp.ir.shapes import Shape
@@ -53,7 +53,9 @@ def _sections(report: MemoryReport, top: int, colour: bool) -> Iterator[str]:
             byte_size(buffer.bytes),
             share(buffer.bytes, total),
             str(_line_of(report, buffer.instruction)),
-            str(_line_of(report, buffer.last_use)) if buffer.last_use and buffer.kind is Kind.TEMPORARY else "end",
+            str(_line_of(report, buffer.last_use))
+            if buffer.last_use and buffer.kind is BufferKind.TEMPORARY
+            else "end",
             _name(buffer),
             buffer.kind.value,
             shorten(str(buffer.shape), 40),
@@ -84,7 +86,7 @@ def lines_as_text(lines: Sequence[tuple[Frame | None, int]], top: int, colour: b
 
 
 def _totals(report: MemoryReport) -> Iterator[str]:
-    memory, sizes = report.memory, Counter[Kind]()
+    memory, sizes = report.memory, Counter[BufferKind]()
     for buffer in report.at_peak:
         sizes[buffer.kind] += buffer.bytes
     if parts := [f"{byte_size(sizes[kind])} of {noun}" for kind, noun in _NOUNS.items() if sizes[kind]]:
@@ -96,7 +98,7 @@ def _totals(report: MemoryReport) -> Iterator[str]:
         yield f"Other memory spaces peak apart: {listing(others)}."
 
 
-_NOUNS = {Kind.TEMPORARY: "temporaries", Kind.ARGUMENT: "arguments", Kind.OUTPUT: "outputs"}
+_NOUNS = {BufferKind.TEMPORARY: "temporaries", BufferKind.ARGUMENT: "arguments", BufferKind.OUTPUT: "outputs"}
 
 
 def _advice(report: MemoryReport, peak: int) -> Iterator[str]:

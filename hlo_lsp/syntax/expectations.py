@@ -65,13 +65,14 @@ def _wanted(expected: dict[str, str | None], last: Lexeme) -> str:
         return "'}'"
     if "HASH" in expected and "CLOSE_ROUND" in expected:
         return "',' or ')'"
+    or_brace = " or '}'" if "CLOSE" in expected else ""
     if "OPAQUE" in expected:
-        return "a value" + " or '}'" * ("CLOSE" in expected)
+        return f"a value{or_brace}"
     if "KEY" in expected:
-        return "an attribute such as name=value" + " or '}'" * ("CLOSE" in expected)
+        return f"an attribute such as name=value{or_brace}"
     if "PARAMETER" in expected:
         if last.text in ("(", ","):
-            return "an operand" + " or ')'" * ("CLOSE_ROUND" in expected)
+            return "an operand or ')'" if "CLOSE_ROUND" in expected else "an operand"
         return (
             "the operand's name"
             if "COMMA" in expected

@@ -193,7 +193,9 @@ class DeviceBuilder(ValueBuilder):
         dims, *transposition = children
         if transposition and len(dims) == 1:
             raise Malformed("a device list of one dimension takes no T(...)", transposition[0])
-        return devices.DeviceIota(dims, transposition[1] if transposition else (0,) * (len(dims) == 1))
+        if len(dims) == 1:
+            return devices.DeviceIota(dims, (0,))
+        return devices.DeviceIota(dims, transposition[1] if transposition else ())
 
     def mesh(self, children: Children) -> devices.Mesh:
         return devices.Mesh(children[0], children[1])

@@ -3,7 +3,7 @@ import pytest
 from hlo_lsp.analysis.neighbourhood import MOST_NODES, key_of
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.features.graph import neighbourhood_at
-from hlo_lsp.reports.graph import Drawing, Role
+from hlo_lsp.reports.graph import Drawing, NodeRole
 from tests.snippets import with_cursor
 
 CHAIN = """
@@ -72,7 +72,7 @@ def test_a_broken_module_is_drawn_with_its_faults():
         c = f32[] add(b, late)
         d = f32[] add(b, a
     """)
-    assert shown["nowhere"].role is Role.UNDEFINED
+    assert shown["nowhere"].role is NodeRole.UNDEFINED
     messages = [problem.message for box in shown.values() for problem in box.problems]
     assert len(messages) == 4 and any("already defined" in message for message in messages)
     assert [box.name for box in shown.values()].count("%b") == 2

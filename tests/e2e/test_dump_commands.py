@@ -133,3 +133,10 @@ async def test_a_search_shows_progress_and_can_be_cancelled(client, tmp_path, wa
     with pytest.raises(JsonRpcException) as error:
         await search
     assert error.value.code == types.LSPErrorCodes.RequestCancelled
+
+
+async def test_source_files_are_found_beside_the_module(client, tmp_path):
+    (tmp_path / "model.py").touch()
+    dump = uris(write_dumps(tmp_path))[0]
+    found = await execute(client, "hlo.sourceFiles", dump, files=["model.py", "/elsewhere/other.py"])
+    assert list(found) == [(tmp_path / "model.py").as_uri(), None]

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import pytest
 
+from tests.dump_folders import write_dumps
 from tests.e2e.editing import SUBTRACT
 
 ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_finds_the_fault(tmp_path, source):
+def test_an_installed_copy_runs_every_command(tmp_path, source):
     def run(*command, **options):
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, **options)
 
@@ -26,6 +27,23 @@ def test_an_installed_copy_finds_the_fault(tmp_path, source):
     done = run(tmp_path / "env/bin/hlo-lsp", "check", "-", input=SUBTRACT)
     assert done.returncode == 1
     assert ":6:39: error[operand-type-mismatch]" in done.stdout
+
+    (tmp_path / "dumps").mkdir()
+    write_dumps(tmp_path / "dumps")
+    example = ROOT / "examples/neighbours.hlo"
+    for expected, *arguments in [
+        ("64.08 GiB", "memory", example),
+        ("FLOPs", "cost", example),
+        ("No difference", "diff", example, example),
+        ("HloModule", "format", example),
+        ("GiB", "sizes", example),
+        ("digraph", "graph", "-", ":6"),
+        ("subtract(", "extract", "-", ":6"),
+        ("algsimp", "passes", "dumps", "--changes"),
+        ("", "serve"),
+    ]:
+        done = run(tmp_path / "env/bin/hlo-lsp", *arguments, input="" if arguments == ["serve"] else SUBTRACT)
+        assert done.returncode == 0 and expected in done.stdout, (arguments, done.stdout, done.stderr)
 
 
 def test_the_extension_brings_all_that_the_server_imports(tmp_path):

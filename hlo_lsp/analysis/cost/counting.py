@@ -21,7 +21,7 @@ _BEYOND_COUNTING = 2**256
 _PAUSE_EVERY = 256
 
 
-class Call(NamedTuple):
+class Invocation(NamedTuple):
     callee: Computation
     times: Times
     """For each run of the caller. A branch other than the costliest never runs."""
@@ -53,7 +53,7 @@ class ModuleCost:
     """Of one run of each instruction that is reached, with all that it calls."""
     bodies: dict[Computation, Work] = field(default_factory=dict)
     """Of one run of each computation that is reached, callees first."""
-    calls: dict[Instruction, list[Call]] = field(default_factory=dict)
+    calls: dict[Instruction, list[Invocation]] = field(default_factory=dict)
     """For each instruction whose work is that of its callees: a call, a loop, a conditional or an async start."""
     runs: dict[Computation, Times] = field(default_factory=dict)
     """How often each runs, other than as a part of a fusion or on single elements."""
@@ -153,22 +153,22 @@ class _Counter:
                 doubt = "its trip count is unknown, so it is counted once"
         elif runs is Runs.BRANCH:
             costliest = max(callees, key=bodies.__getitem__)
-            calls = [Call(callee, ONCE if callee is costliest else NEVER) for callee in dict.fromkeys(callees)]
+            calls = [Invocation(callee, ONCE if callee is costliest else NEVER) for callee in dict.fromkeys(callees)]
         else:
-            calls = [Call(callees[0], ONCE)]
+            calls = [Invocation(callees[0], ONCE)]
         self._cost.calls[instruction] = calls
         if runs is Runs.BRANCH and self._cost.loops_once:
             return Price(most_of(bodies[callee] for callee in callees))
         return Price(total(bodies[callee].times(times) for callee, times in calls), doubt=doubt)
 
-    def _looped(self, loop: Instruction) -> list[Call]:
+    def _looped(self, loop: Instruction) -> list[Invocation]:
         if self._cost.loops_once:
             times = {"body": ONCE, "condition": ONCE}
         elif (trips := trip_count(loop)) is None:
             times = {"body": UNKNOWN_TIMES, "condition": UNKNOWN_TIMES}
         else:
             times = {"body": Times(trips), "condition": Times(trips + 1)}
-        return [Call(callee, times[role]) for role in times if (callee := loop.callee(role))]
+        return [Invocation(callee, times[role]) for role in times if (callee := loop.callee(role))]
 
     def _applied(self, instruction: Instruction) -> Price:
         """A callee on single elements adds arithmetic, but no bytes."""
@@ -199,7 +199,7 @@ class _Counter:
                 if runs := counted.get(caller.computation):
                     _check_countable(runs.number)
                     into = cost.fused_runs if body else counted
-                    for callee, times in [Call(body, ONCE)] if body else cost.calls[caller]:
+                    for callee, times in [Invocation(body, ONCE)] if body else cost.calls[caller]:
                         into[callee] = into.get(callee, NEVER).plus(runs.times(times))
 
 

@@ -11,10 +11,10 @@ from hlo_lsp.module.inference import operation_of
 from hlo_lsp.ops.catalog import Opcode, declaration_of
 from hlo_lsp.ops.costs import Cost, CostRule, Job, arithmetic, bytes_of, content_bytes, free, moves_data
 from hlo_lsp.ops.options import Options
-from hlo_lsp.ops.traits import NOWHERE, Form, Trait
+from hlo_lsp.ops.traits import NOWHERE, Routing, Trait
 from hlo_lsp.syntax.lookup import backend_config
 
-_ANY_FORM = Form(None, NO_ATTRIBUTES, 1)
+_ANY_FORM = Routing(None, NO_ATTRIBUTES, 1)
 
 
 class Price(NamedTuple):

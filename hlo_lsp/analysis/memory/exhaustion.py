@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hlo_lsp.analysis.memory.usage import Kind
+from hlo_lsp.analysis.memory.usage import BufferKind
 from hlo_lsp.analysis.sources import Frame, Source
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.sizes import stored_bytes, unpadded_bytes
@@ -36,7 +36,7 @@ class Listed:
     shape: Shape | None = None
     name: str | None = None
     opcode: str | None = None
-    kind: Kind = Kind.TEMPORARY
+    kind: BufferKind = BufferKind.TEMPORARY
     metadata: dict[str, str] = field(default_factory=dict)
     user: str | None = None
     """Set for one that is not listed itself, but written as an operand of this one."""
@@ -96,11 +96,11 @@ def _entries(lines: list[str]) -> Iterator[Listed]:
             continue
         if shape:
             entry.shape = _readable(shape[2]) or entry.shape
-            entry.kind = Kind.ARGUMENT if shape[1] else entry.kind
+            entry.kind = BufferKind.ARGUMENT if shape[1] else entry.kind
         if label and (written := _INSTRUCTION.match(line, label.end())):
             entry.range, entry.name, entry.opcode = _range_of(number, line), written[1], written[3] or written[4]
             entry.shape = entry.shape or _readable(written[2])
-            entry.kind = Kind.ARGUMENT if entry.opcode == "parameter" else entry.kind
+            entry.kind = BufferKind.ARGUMENT if entry.opcode == "parameter" else entry.kind
         if label or "Operator:" in line:
             entry.metadata = {a or c: b or d for a, b, c, d in _FIELD.findall(line)} | entry.metadata
     if entry:

@@ -19,7 +19,7 @@ from hlo_lsp.ir.sizes import unpadded_bytes
 from hlo_lsp.module.graph import Instruction, Module, kept
 
 
-class Kind(StrEnum):
+class BufferKind(StrEnum):
     ARGUMENT = "argument"
     OUTPUT = "output"
     TEMPORARY = "temporary"
@@ -39,7 +39,7 @@ class LiveBuffer(NamedTuple):
     element: ShapeIndex
     shape: Shape | None
     bytes: int
-    kind: Kind
+    kind: BufferKind
     last_use: Instruction | None
     """None if nothing uses it. An output, and an argument that is not donated, stay beyond it."""
 
@@ -151,9 +151,9 @@ class Memory:
     def _described(self, buffer: Buffer, moment: int) -> LiveBuffer:
         value = buffer.value_at(moment)
         if value in self._arguments or not self._read_only.isdisjoint(buffer.values):
-            kind = Kind.ARGUMENT
+            kind = BufferKind.ARGUMENT
         else:
-            kind = Kind.TEMPORARY if self._outputs.isdisjoint(buffer.values) else Kind.OUTPUT
+            kind = BufferKind.TEMPORARY if self._outputs.isdisjoint(buffer.values) else BufferKind.OUTPUT
         last_use = self._instruction_at(buffer.used)
         return LiveBuffer(value.instruction, value.index, value.shape, buffer.bytes, kind, last_use)
 

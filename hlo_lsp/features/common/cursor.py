@@ -20,7 +20,7 @@ _WORD_BACKWARDS = re.compile(rf"{NAME_CHARACTER}*%?")
 _AHEAD = re.compile(rf"({NAME_CHARACTER}*)[ \t]*([^\s/]?)")
 
 
-class Slot(Enum):
+class Expected(Enum):
     STATEMENT = auto()
     SHAPE = auto()
     SHAPE_OR_OPCODE = auto()
@@ -52,7 +52,7 @@ class Bracket:
 
 @dataclass
 class Cursor:
-    slot: Slot
+    slot: Expected
     typed: str
     """The word so far, with any `%`."""
     rest: str
@@ -80,7 +80,7 @@ def cursor_at(place: Place) -> Cursor | None:
     brackets = _open_brackets(code := without_comments(tokens))
     ahead = _AHEAD.match(text, offset, offset + _LONGEST_WORD)
     rest, follower = ahead.groups() if ahead else ("", "")
-    cursor = Cursor(Slot.STATEMENT, typed, rest, follower)
+    cursor = Cursor(Expected.STATEMENT, typed, rest, follower)
     if not _starts_statement(place, text, word_start, brackets, code[-1].text if code else ""):
         _classify(cursor, place, text, brackets)
     return cursor
@@ -137,32 +137,32 @@ def _starts_statement(place: Place, text: str, at: int, brackets: list[Bracket],
 def _classify(cursor: Cursor, place: Place, text: str, brackets: list[Bracket]) -> None:
     statement, outermost, innermost = place.node.statement, brackets[0], brackets[-1]
     item = text[innermost.item[0].start : innermost.item[-1].end] if innermost.item else ""
-    cursor.slot = Slot.OTHER
+    cursor.slot = Expected.OTHER
     if isinstance(statement, ComputationHeader):
         in_tuple = innermost.sign == "(" and (len(brackets) > 2 or any(token.text == "->" for token in outermost.item))
         if item.endswith((":", "->")) or (in_tuple and not item):
-            cursor.slot = Slot.SHAPE
+            cursor.slot = Expected.SHAPE
     elif outermost.commas:
         key = next((token for token in outermost.item[:1] if token.kind is TokenKind.KEY), None)
         cursor.key = key.text[:-1] if key else ""
         if innermost is outermost:
-            cursor.slot = Slot.KEY if not item else Slot.VALUE if item == f"{cursor.key}=" else Slot.OTHER
+            cursor.slot = Expected.KEY if not item else Expected.VALUE if item == f"{cursor.key}=" else Expected.OTHER
         elif key and innermost.sign != "[" and not item.endswith("="):
-            cursor.slot = Slot.ITEM
+            cursor.slot = Expected.ITEM
     elif isinstance(place.node, Instruction):
         cursor.call = next((bracket for bracket in reversed(brackets) if bracket.is_call), None)
         if innermost is cursor.call:
             if not item or outline_operation(item, 0, len(item)).shape == (0, len(item)):
-                cursor.slot = Slot.OPERAND
+                cursor.slot = Expected.OPERAND
         elif innermost is outermost:
             cursor.slot = _head_slot(item, is_named=not isinstance(place.node.name, Anonymous))
         elif not item and all(bracket.sign == "(" for bracket in brackets[1:]):
-            cursor.slot = Slot.SHAPE
+            cursor.slot = Expected.SHAPE
 
 
-def _head_slot(head: str, *, is_named: bool) -> Slot:
+def _head_slot(head: str, *, is_named: bool) -> Expected:
     """For the text before an instruction's operands."""
     if head.endswith("=") or not head:
-        return Slot.SHAPE_OR_OPCODE
+        return Expected.SHAPE_OR_OPCODE
     shape = (outline_instruction if is_named else outline_operation)(head, 0, len(head)).shape
-    return Slot.OPCODE if shape and shape.end == len(head) else Slot.OTHER
+    return Expected.OPCODE if shape and shape.end == len(head) else Expected.OTHER

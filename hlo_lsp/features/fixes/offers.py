@@ -101,7 +101,7 @@ def _correct_spelling(site: Site) -> Iterator[Fix | None]:
         return
     old, new = site.span.of(site.text), finding.replacement
     if name := intended_name(finding):
-        new = "%" * old.startswith("%") + name
+        new = f"%{name}" if old.startswith("%") else name
     elif new and finding.code is codes.UNKNOWN_ELEMENT_TYPE:
         pairs = zip(_element_types(site.text, site.span), _element_types(new, Span(0, len(new))), strict=False)
         if changes := [(span, right.of(new)) for span, right in pairs if span.of(site.text) != right.of(new)]:

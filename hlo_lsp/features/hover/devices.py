@@ -55,7 +55,9 @@ def explain_groups(groups: ReplicaGroups) -> Iterator[Line]:
 
 def _members(groups: ReplicaGroups, number: int) -> str:
     shown = [str(member) for member in islice(group(groups, number), _MOST_MEMBERS)]
-    return "{" + ",".join(shown + ["…"] * (group_size(groups, number) > _MOST_MEMBERS)) + "}"
+    if group_size(groups, number) > _MOST_MEMBERS:
+        shown.append("…")
+    return "{" + ",".join(shown) + "}"
 
 
 def _headline(tiling: Tiling) -> str:

@@ -70,7 +70,11 @@ def render(lines: Iterable[Line], *, as_markdown: bool) -> str:
 
 def _plain(line: Line) -> str:
     words = (f"{part.label}{_address(part)}" if isinstance(part, Link) else str(part) for part in line.parts)
-    return "- " * isinstance(line, Item) + printable("".join(words))
+    return _bullet(line) + printable("".join(words))
+
+
+def _bullet(line: Line) -> str:
+    return "- " if isinstance(line, Item) else ""
 
 
 def _address(link: Link) -> str:
@@ -83,7 +87,7 @@ def _markdown(line: Line) -> str:
         text = _plain(line)
         fence = _fence(text, 3)
         return f"{fence}hlo\n{text}\n{fence}"
-    return "- " * isinstance(line, Item) + "".join(map(_inline, line.parts))
+    return _bullet(line) + "".join(map(_inline, line.parts))
 
 
 def _inline(part: Inline) -> str:
@@ -92,8 +96,8 @@ def _inline(part: Inline) -> str:
     if isinstance(part, str):
         return _MARKUP.sub(r"\\\g<0>", printable(part))
     text = str(part) or " "
-    fence, space = _fence(text, 1), " " * ("`" in text)
-    return f"{fence}{space}{text}{space}{fence}"
+    fence = _fence(text, 1)
+    return f"{fence} {text} {fence}" if "`" in text else f"{fence}{text}{fence}"
 
 
 def _fence(text: str, shortest: int) -> str:

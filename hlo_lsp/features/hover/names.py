@@ -30,8 +30,9 @@ def explain_instruction(instruction: Instruction, files: SourceFiles) -> Iterato
     statement, shape = instruction.statement, instruction.shape
     yield from summary(shape, _users(instruction)) if shape else [Line(f"Unknown shape · {_users(instruction)}")]
     sharding = instruction.attributes.values.get("sharding")
-    if shape and shape.is_array and isinstance(sharding, Sharding) and (shard := shard_shape(sharding, shape)):
-        yield from [Line("On each device: ", Quote(shard))] * (shard is not shape)
+    shard = shard_shape(sharding, shape) if shape and shape.is_array and isinstance(sharding, Sharding) else None
+    if shard and shard is not shape:
+        yield Line("On each device: ", Quote(shard))
     yield Hlo(_defining_line(instruction))
     if isinstance(statement.argument, str) and _ELIDED(statement.argument, 0, _LONGEST_LINE):
         yield Line(Quote("{...}"), " means that the data was left out of the dump.")
@@ -59,7 +60,7 @@ def explain_element(first: Instruction, files: SourceFiles) -> Iterator[Line]:
 
 
 def explain_computation(computation: Computation) -> Iterator[Line]:
-    yield Hlo(f"{'ENTRY ' * computation.is_entry}{computation} {signature_text(computation)}".strip())
+    yield Hlo(f"{'ENTRY ' if computation.is_entry else ''}{computation} {signature_text(computation)}".strip())
     callers, total = _first_callers(computation)
     role = "where the module starts" if computation.is_entry else count(total, "caller")
     yield Line(f"{count(len(computation.instructions()), 'instruction')} · {role}")
@@ -75,7 +76,7 @@ def _users(instruction: Instruction) -> str:
     users = count(len(instruction.users()), "user") if uses < _MOST_COUNTED else f"{uses:,} uses"
     if not instruction.is_root:
         return users
-    return f"{users} · " * bool(uses) + "the computation's result"
+    return f"{users} · the computation's result" if uses else "the computation's result"
 
 
 def _defining_line(instruction: Instruction) -> str:

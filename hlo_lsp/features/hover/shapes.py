@@ -7,7 +7,7 @@ from hlo_lsp.ir.elements import ElementKind
 from hlo_lsp.ir.layouts import COMBINED, HOST_MEMORY_SPACE, TILE_SIGNS, WHOLE, default_layout
 from hlo_lsp.ir.shapes import UNBOUNDED, Shape
 from hlo_lsp.ir.sizes import data_bytes, stored_bytes, unpadded_bytes
-from hlo_lsp.text.wording import byte_size, count, listing, shorten
+from hlo_lsp.text.wording import byte_size, count, listing, plural, shorten
 
 _MEMORY_SPACES = {
     1: "fast memory near the cores (VMEM on a TPU)",
@@ -60,7 +60,9 @@ def sized(shape: Shape | None, dimension: int) -> str:
     if not (shape and 0 <= dimension < shape.rank):
         return str(dimension)
     size = shape.dims[dimension]
-    return f"{dimension} (size {'?' if size == UNBOUNDED else '≤' * shape.dynamic[dimension] + str(size)})"
+    if size == UNBOUNDED:
+        return f"{dimension} (size ?)"
+    return f"{dimension} (size ≤{size})" if shape.dynamic[dimension] else f"{dimension} (size {size})"
 
 
 def _amounts(shape: Shape) -> list[str]:
@@ -72,7 +74,8 @@ def _amounts(shape: Shape) -> list[str]:
         return ["size known only at run time"]
     if not shape.is_array or (number := shape.element_count) >= _LARGEST:
         return []
-    return ["up to " * shape.is_dynamic + f"{number:,} element" + "s" * (number != 1), *_size(shape)]
+    elements = f"{number:,} {plural('element', number)}"
+    return [f"up to {elements}" if shape.is_dynamic else elements, *_size(shape)]
 
 
 def _size(shape: Shape) -> list[str]:
@@ -97,7 +100,7 @@ def _layout(shape: Shape) -> Iterator[Line]:
     if layout.tiles:
         first, *inner = layout.tiles
         tiled = layout.order[: len(first)][::-1]
-        over = f" over dimension{'s' * (len(tiled) > 1)} {listing(tiled)}" if tiled else ""
+        over = f" over {plural('dimension', len(tiled))} {listing(tiled)}" if tiled else ""
         within = "".join(f", then {_tile(tile)} within each" for tile in inner)
         yield Item(shorten(f"Stored in tiles of {_tile(first)}{over}{within}; the last tiles are padded", 200))
         if COMBINED in first:

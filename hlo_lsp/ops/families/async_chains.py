@@ -115,7 +115,7 @@ def _check_wrapped(steps: Sequence[Operation], wrapped: Opcode) -> Signature:
     if not _is_done(steps[-1]) and (result is _UNBOUND or len(parameters) < wrapped.fewest_operands):
         raise Unknown
     if len(parameters) < wrapped.fewest_operands:
-        needed = f"{'at least ' * wrapped.is_variadic}{count(wrapped.fewest_operands, 'operand')}"
+        needed = f"{'at least ' if wrapped.is_variadic else ''}{count(wrapped.fewest_operands, 'operand')}"
         message = f"{wrapped.name} takes {needed}, but this {start.opcode} and its updates bind {len(parameters)}"
         raise StepViolation(start, Fault(codes.OPERAND_COUNT, message, ARGUMENTS))
 

@@ -16,7 +16,7 @@ from hlo_lsp.ops.attributes import COMPUTATION, STRING, optional, required
 from hlo_lsp.ops.families.common.aliasing import ALIASING, ALIASING_ATTRIBUTES, INVALID_OPERAND_ALIAS, check_aliasing
 from hlo_lsp.ops.operation import Fault, Operand, Operation, value_of
 from hlo_lsp.ops.registry import OPCODES, SHORT_FORMS, Opcode, canonical_name, opcode
-from hlo_lsp.ops.traits import ITS_OPERAND, OUTPUT_OF_ITS_START, Form, Route, Runs, Trait, as_aliased
+from hlo_lsp.ops.traits import ITS_OPERAND, OUTPUT_OF_ITS_START, Route, Routing, Runs, Trait, as_aliased
 from hlo_lsp.syntax.outline import ARGUMENTS, SHAPE
 from hlo_lsp.text.wording import count
 
@@ -177,7 +177,7 @@ def short_form(name: str) -> Opcode | None:
     return replace(long_form, name=name, doc=doc, attributes=attributes, short_for=long_form.name)
 
 
-def _overwritten_by(wrapped: Opcode, start: Form) -> list[Route]:
+def _overwritten_by(wrapped: Opcode, start: Routing) -> list[Route]:
     """`output_to_operand_aliasing` is the wrapped operation's if that takes one, and else the start's."""
     inner = wrapped.overwrites(start._replace(shape=start.shape and start.shape.at([1])))
     own = [] if ALIASING in wrapped.attributes else as_aliased(start)

@@ -124,7 +124,7 @@ def _check_features(op: Operation, source: Operand, features: int, kernel: Opera
     groups = op.integer(_FEATURE_GROUPS, 1)
     remark = ", counting what a sparse operand leaves out" if SPARSITY in op.attributes else ""
     if features // groups != taken:
-        given = f"{_size(features // groups)}{' in each group' * (groups > 1)}"
+        given = f"{_size(features // groups)}{' in each group' if groups > 1 else ''}"
         message = (
             f"the kernel must take the input's features, but {source.is_}, with {given}, "
             f"and {kernel.is_}, which takes {_size(taken)}{remark}"

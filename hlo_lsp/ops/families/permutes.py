@@ -11,7 +11,7 @@ from hlo_lsp.ops.families.common.replica_groups import CHANNEL
 from hlo_lsp.ops.families.transfers import started
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
-from hlo_lsp.ops.traits import OUTPUT_OF_ITS_START, Form, Route, Trait, packed
+from hlo_lsp.ops.traits import OUTPUT_OF_ITS_START, Route, Routing, Trait, packed
 from hlo_lsp.syntax.outline import ARGUMENTS
 from hlo_lsp.text.wording import braced, count
 
@@ -27,7 +27,7 @@ _ATTRIBUTES = CHANNEL | {
 }
 
 
-def _is_in_place(form: Form) -> bool:
+def _is_in_place(form: Routing) -> bool:
     return "slice_sizes" in form.attributes
 
 
@@ -108,7 +108,7 @@ def _check_offsets(op: Operation, data: Operand, offsets: Operand) -> None:
         arrays, places = data.shape.elements, offsets.shape.elements
     if not (offsets.shape.is_tuple and len(arrays) == len(places) and all(map(_are_offsets, places, arrays))):
         needed = "a tuple with an offset for each dimension, or a tuple of such tuples"
-        each = "each array of " * data.shape.is_tuple
+        each = "each array of " if data.shape.is_tuple else ""
         message = f"{op.opcode} needs for {each}{data} {needed}, but {data.is_} and {offsets.is_}"
         op.fail(codes.OPERAND_SHAPE_MISMATCH, message, offsets, data)
 

@@ -8,7 +8,7 @@ from hlo_lsp.ops.attributes import INT, required
 from hlo_lsp.ops.costs import Cost, bytes_of, free
 from hlo_lsp.ops.operation import Operation, value_of
 from hlo_lsp.ops.registry import exactly, opcode
-from hlo_lsp.ops.traits import Form, Route, Trait
+from hlo_lsp.ops.traits import Route, Routing, Trait
 from hlo_lsp.syntax.outline import ARGUMENTS
 from hlo_lsp.text.wording import count
 
@@ -58,7 +58,7 @@ def make_tuple(op: Operation) -> Shape:
     return tuple_of(operand.shape for operand in op.operands)
 
 
-def _chosen_element(form: Form) -> list[Route]:
+def _chosen_element(form: Routing) -> list[Route]:
     index = form.attributes.get("index", int)
     return [] if index is None else [Route((), 0, (index,))]
 

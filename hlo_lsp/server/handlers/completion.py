@@ -2,7 +2,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from hlo_lsp.features.common.cursor import Slot
+from hlo_lsp.features.common.cursor import Expected
 from hlo_lsp.features.completion import ItemKind, completions
 from hlo_lsp.server.requests import Request, handles
 from hlo_lsp.text.positions import Position, Range
@@ -27,7 +27,7 @@ def complete(request: Request[types.CompletionParams]) -> dict[str, Any] | None:
     if not (found := place and completions(place)):
         return None
     cursor, context = found.cursor, request.params.context
-    if context and context.trigger_character == "=" and cursor.slot is not Slot.VALUE:
+    if context and context.trigger_character == "=" and cursor.slot is not Expected.VALUE:
         return None  # After `name =`, a space is still to come.
     start, end = Position(at.line, at.column - len(cursor.typed)), Position(at.line, at.column + len(cursor.rest))
     typed, word = (request.convert.plain_range(Range(start, stop)) for stop in (at, end))

@@ -10,7 +10,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcRequestCancelled
 
 from hlo_lsp.document.document import Document
-from hlo_lsp.features.semantic_tokens import Role, Token, Tokens, semantic_tokens
+from hlo_lsp.features.semantic_tokens import Colour, ColouredSpan, Tokens, semantic_tokens
 from hlo_lsp.server.protocol import Json
 from hlo_lsp.server.requests import Request, handles
 from hlo_lsp.text.lines import difference
@@ -19,20 +19,20 @@ from hlo_lsp.text.positions import to_units
 _MOST_LINES = 200_000
 _MOST_REMEMBERED = 200
 _STYLES = {
-    Role.KEYWORD: ("keyword", ""),
-    Role.MODULE: ("namespace", "declaration"),
-    Role.COMPUTATION_DEFINITION: ("function", "declaration"),
-    Role.COMPUTATION: ("function", ""),
-    Role.PARAMETER: ("parameter", ""),
-    Role.DEFINITION: ("variable", "declaration"),
-    Role.INSTRUCTION: ("variable", ""),
-    Role.OPCODE: ("function", "defaultLibrary"),
-    Role.TYPE: ("type", ""),
-    Role.ATTRIBUTE: ("property", ""),
-    Role.WORD: ("enumMember", ""),
-    Role.NUMBER: ("number", ""),
-    Role.STRING: ("string", ""),
-    Role.COMMENT: ("comment", ""),
+    Colour.KEYWORD: ("keyword", ""),
+    Colour.MODULE: ("namespace", "declaration"),
+    Colour.COMPUTATION_DEFINITION: ("function", "declaration"),
+    Colour.COMPUTATION: ("function", ""),
+    Colour.PARAMETER: ("parameter", ""),
+    Colour.DEFINITION: ("variable", "declaration"),
+    Colour.INSTRUCTION: ("variable", ""),
+    Colour.OPCODE: ("function", "defaultLibrary"),
+    Colour.TYPE: ("type", ""),
+    Colour.ATTRIBUTE: ("property", ""),
+    Colour.WORD: ("enumMember", ""),
+    Colour.NUMBER: ("number", ""),
+    Colour.STRING: ("string", ""),
+    Colour.COMMENT: ("comment", ""),
 }
 _TYPES = list(dict.fromkeys(kind for kind, _ in _STYLES.values()))
 _MODIFIERS = ["declaration", "defaultLibrary"]
@@ -87,7 +87,9 @@ def _pieces(request: Request[Any], start: int, stop: int | None) -> Iterator[str
             continue
         if not lines[line].isascii():
             text = lines[line][: tokens[-1].end]
-            tokens = tuple(Token(to_units(text, a, encoding), to_units(text, b, encoding), r) for a, b, r in tokens)
+            tokens = tuple(
+                ColouredSpan(to_units(text, a, encoding), to_units(text, b, encoding), r) for a, b, r in tokens
+            )
         yield f"{line - previous},{(_remembered if len(tokens) <= _MOST_REMEMBERED else _encoded)(tokens)}"
         previous = line
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from hlo_lsp.text.lines import LineEdit
 from hlo_lsp.text.patterns import lazy_pattern
-from hlo_lsp.text.regions.line_kinds import OPERATION, Kind, is_misspelt_header, kind_of, significant
+from hlo_lsp.text.regions.line_kinds import OPERATION, LineKind, is_misspelt_header, kind_of, significant
 from hlo_lsp.text.regions.passages import Passages
 from hlo_lsp.text.regions.pieces import has_placeholders, is_whole_module
 from hlo_lsp.text.regions.region import HostDirective, Nature, Redrawn, Region, keeping
@@ -208,7 +208,7 @@ def _regions_in_string(lines: list[str], string: _String) -> Iterator[Region]:
     is_template = Nature.PIECE in string.nature or has_placeholders(string.body)
     body = (" " * string.column + (_unescaped(string.body) if is_template else string.body)).split("\n")
     starts_well = _is_hlo(body)
-    if starts_well or any(kind_of(line) is Kind.ENTRY and line.endswith("{") for line in body):
+    if starts_well or any(kind_of(line) is LineKind.ENTRY and line.endswith("{") for line in body):
         for region in Passages(body).regions():
             is_piece = is_template or not starts_well or not is_whole_module("\n".join(region.lines))
             nature = string.nature | Nature.PIECE if is_piece else string.nature
@@ -227,13 +227,13 @@ def _is_hlo(lines: list[str]) -> bool:
     """Whether it starts as HLO does, but for a typo in its first line. Other languages have `name {` too."""
     first, second = ([line for (_, line), _ in zip(significant(lines), range(2), strict=False)] + ["", ""])[:2]
     kind, next_kind = kind_of(first), kind_of(second)
-    if kind is Kind.HEADER:
-        return len(first.partition(",")[0].split()) <= 2 or "{" in first or next_kind not in (None, Kind.BLANK)
-    if kind is Kind.ENTRY:
-        return "{" in first + second or next_kind is Kind.INSTRUCTION
-    if kind in (Kind.INSTRUCTION, Kind.COMPUTATION):
+    if kind is LineKind.HEADER:
+        return len(first.partition(",")[0].split()) <= 2 or "{" in first or next_kind not in (None, LineKind.BLANK)
+    if kind is LineKind.ENTRY:
+        return "{" in first + second or next_kind is LineKind.INSTRUCTION
+    if kind in (LineKind.INSTRUCTION, LineKind.COMPUTATION):
         return any(OPERATION.search(line) or " parameter(" in line for line in lines)
-    return is_misspelt_header(first) or (first.endswith(" {") and next_kind is Kind.INSTRUCTION)
+    return is_misspelt_header(first) or (first.endswith(" {") and next_kind is LineKind.INSTRUCTION)
 
 
 def _directive_above(lines: list[str], opening: int, first_line: int) -> HostDirective | None:

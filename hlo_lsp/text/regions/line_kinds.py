@@ -18,7 +18,7 @@ OPERATION = lazy_pattern(rf"=[ \t]*+{_OPERATION}")
 """Found in nearly any HLO and in little else. It starts with a fixed character, which makes the search fast."""
 
 
-class Kind(Enum):
+class LineKind(Enum):
     HEADER = r"HloModule(?![\w.\-])"
     ENTRY = r"ENTRY(?![\w.\-])"
     INSTRUCTION = rf"(?:ROOT\s+)?{NAME}\s*=\s*{_SHAPE}|ROOT\s+{NAME}\s*="
@@ -32,7 +32,7 @@ class Kind(Enum):
     """A `//` comment counts as blank."""
 
 
-_KIND = lazy_pattern(INDENT + "(?:" + "|".join(f"(?P<{kind.name}>{kind.value})" for kind in Kind) + ")")
+_KIND = lazy_pattern(INDENT + "(?:" + "|".join(f"(?P<{kind.name}>{kind.value})" for kind in LineKind) + ")")
 _AFTER_MESSAGE = lazy_pattern(
     rf"""(?:(?<![\w.%\-])|(?<=\d-))(?:(?<![^\d]:)|(?=%|HloModule|ENTRY))(?:
         HloModule[ ]{NAME}(?:,[ ]*\w+=|:?[ ]*$)
@@ -57,13 +57,13 @@ _COMMENT_OR_STRING = lazy_pattern(rf"{_STRING}?|//.*|/\*(?:.*?\*/|(?P<open>).*)"
 _QUOTE_TOKEN = lazy_pattern(rf"{_STRING}|, (?=[\w\-]+=)|\.\.\.|[^\w]")
 
 
-def kind_of(line: str) -> Kind | None:
+def kind_of(line: str) -> LineKind | None:
     found = _KIND.match(line)
-    return Kind[found.lastgroup or ""] if found else None
+    return LineKind[found.lastgroup or ""] if found else None
 
 
 def is_blank(line: str) -> bool:
-    return kind_of(line) in (Kind.BLANK, Kind.SPLIT)
+    return kind_of(line) in (LineKind.BLANK, LineKind.SPLIT)
 
 
 def indent_of(line: str) -> int:

@@ -7,7 +7,7 @@ from operator import attrgetter
 from hlo_lsp.text.lines import LineEdit
 from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.regions.foreign import foreign_format
-from hlo_lsp.text.regions.line_kinds import OPERATION, Kind, is_blank, kind_of
+from hlo_lsp.text.regions.line_kinds import OPERATION, LineKind, is_blank, kind_of
 from hlo_lsp.text.regions.prefixes import numbers_lines
 from hlo_lsp.text.regions.reader import Mark, Phase, Role, State, marks_from
 from hlo_lsp.text.regions.region import Nature, Redrawn, Region
@@ -84,7 +84,7 @@ class Passages:
 
     def _top_of(self, opening: int) -> int:
         """A `// hlo-lsp:` comment between two modules speaks of the second."""
-        if opening == len(self._marks) or kind_of(self._views[opening]) is Kind.SPLIT:
+        if opening == len(self._marks) or kind_of(self._views[opening]) is LineKind.SPLIT:
             return opening
         top = line = opening
         while line > 0 and is_blank(self._views[line - 1]) and not self._opens[line - 1]:
@@ -133,7 +133,7 @@ class Passages:
     def _is_window(self, opening: int, end: int, limit: int, state: State, is_whole: bool) -> bool:
         """Whether it lacks its start or its end because someone cut it there, and not by a typo."""
         written = (self._views[line] for line in range(opening - 1, -1, -1) if self._views[line].strip())
-        follows_separator = kind_of(next(written, "")) is Kind.SEPARATOR
+        follows_separator = kind_of(next(written, "")) is LineKind.SEPARATOR
         is_open = state.phase is Phase.INSIDE or not state.has_entry
         if state.has_header:
             is_cut = end < len(self._lines) and "--" in (line.strip() for line in self._lines[end : end + 2])
@@ -144,7 +144,7 @@ class Passages:
         if numbers_lines(state.lead) or (is_unclosed and (is_followed or follows_separator)):
             return True
         first = next((view for view in self._views[opening : opening + 10] if not is_blank(view)), "")
-        operation = OPERATION.search(first) if kind_of(first) is Kind.INSTRUCTION else None
+        operation = OPERATION.search(first) if kind_of(first) is LineKind.INSTRUCTION else None
         return bool(operation and (follows_separator or not _TAKES_NO_OPERAND.match(first, operation.end())))
 
 

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.regions import line_kinds as looks
 from hlo_lsp.text.regions.foreign import is_escaped, topic_of
-from hlo_lsp.text.regions.line_kinds import INDENT, OPERATION, Kind, kind_of
+from hlo_lsp.text.regions.line_kinds import INDENT, OPERATION, LineKind, kind_of
 from hlo_lsp.text.regions.prefixes import LOG_START, log_prefix, shared_lead
 from hlo_lsp.text.regions.region import Nature, keeping
 
-_STARTS = (Kind.HEADER, Kind.ENTRY, Kind.COMPUTATION, Kind.INSTRUCTION)
+_STARTS = (LineKind.HEADER, LineKind.ENTRY, LineKind.COMPUTATION, LineKind.INSTRUCTION)
 _NO_LANDMARK = lazy_pattern(rf'$|{INDENT}(?!HloModule|ENTRY|//|--|"|\#\#|{LOG_START})')
 _INDENTED_INSTRUCTION = lazy_pattern(r"  (?:ROOT )?[%\w.\-]++ = ")
 _SIGN_OF_HLO = lazy_pattern(r'[{}"]| = |\w\[')
@@ -122,7 +122,7 @@ def _mark(state: State, line: str) -> Mark:
         start, writer = (start + lead.end(), writer) if lead else (start, "?")
     if state.in_comment:
         return _in_comment(state, line, start if writer == state.writer else 0)
-    is_own = writer == state.writer or (not start and kind_of(line) in (Kind.INSTRUCTION, Kind.BLANK))
+    is_own = writer == state.writer or (not start and kind_of(line) in (LineKind.INSTRUCTION, LineKind.BLANK))
     if not is_own or line.startswith(("## BEGIN_GRAPH", "## END_GRAPH")):
         return _from_another_writer(state._replace(is_plain=False), line)
     mark = _in_passage(state, line[start:], start)
@@ -131,17 +131,17 @@ def _mark(state: State, line: str) -> Mark:
 
 def _in_prose(state: State, line: str, start: int, writer: str) -> Mark:
     text = line[start:]
-    kind = Kind.HEADER if looks.is_misspelt_header(text) else kind_of(text)
-    if kind in (Kind.BLANK, Kind.SPLIT):
+    kind = LineKind.HEADER if looks.is_misspelt_header(text) else kind_of(text)
+    if kind in (LineKind.BLANK, LineKind.SPLIT):
         return Mark(state, Role.DOUBTFUL, start)
     offset = 0 if kind else looks.start_after_message(text) or 0
     state = state._replace(topic=topic_of(text[: offset or None]) or state.topic)
     kind = kind_of(text[offset:]) if offset else kind
     if kind is None and text.rstrip().endswith("{"):
-        kind = Kind.COMPUTATION
+        kind = LineKind.COMPUTATION
     if kind not in _STARTS or is_escaped(text):
         return Mark(state, Role.PROSE, start)
-    if kind is Kind.INSTRUCTION and (offset or _is_cut_short(text) or (writer and not text[0].isspace())):
+    if kind is LineKind.INSTRUCTION and (offset or _is_cut_short(text) or (writer and not text[0].isspace())):
         end = looks.end_of_quote(line, start + offset)
         return Mark(state, Role.STATEMENT, start + offset, end, opens=True) if end else Mark(state, Role.PROSE, start)
     state = state._replace(phase=Phase.TOP, writer=writer, message=text[:offset] if offset or writer else None)
@@ -157,11 +157,11 @@ def _with_prefix_learnt(state: State, text: str, writer: str) -> State:
 
 
 def _in_comment(state: State, line: str, start: int) -> Mark:
-    if state.splits and kind_of(line) is Kind.SPLIT:
+    if state.splits and kind_of(line) is LineKind.SPLIT:
         return Mark(state.afresh(Phase.TOP), Role.DOUBTFUL, opens=True)
     _, closer, rest = line.partition("*/")
     state = state._replace(in_comment=not closer or looks.opens_comment(rest))
-    if (kind := kind_of(rest)) in (*_STARTS, Kind.END):
+    if (kind := kind_of(rest)) in (*_STARTS, LineKind.END):
         return Mark(_after_statement(state, kind, rest), Role.STATEMENT, start)
     return Mark(state, Role.DOUBTFUL, start)
 
@@ -192,44 +192,44 @@ def _in_passage(state: State, text: str, start: int) -> Mark | None:
     if state.has_header and text.strip() == '"':
         return Mark(state._replace(string_margin=indent), Role.DOUBTFUL, start)
     kind = kind_of(looks.without_leading_comment(text))
-    if kind is Kind.SPLIT and state.is_plain and (state.splits or state.has_entry):
+    if kind is LineKind.SPLIT and state.is_plain and (state.splits or state.has_entry):
         return Mark(state.afresh(Phase.TOP), Role.DOUBTFUL, start, opens=True)
-    if kind is Kind.HEADER and state.is_plain and (state.has_header or state.has_entry):
+    if kind is LineKind.HEADER and state.is_plain and (state.has_header or state.has_entry):
         return Mark(_after_statement(state.afresh(Phase.TOP), kind, text), Role.STATEMENT, start, opens=True)
     if _has_ended(state, kind, text):
         return None
     if looks.opens_comment(text):
         state = state._replace(in_comment=True)
-    if kind in (Kind.BLANK, Kind.SPLIT):
+    if kind in (LineKind.BLANK, LineKind.SPLIT):
         splits = state.splits or ("RUN:" in text and "split-input-file" in text)
         may_end = state.phase is Phase.INSIDE and (state.follows == "}" or not state.has_header)
         follows = "blank" if may_end and not text.strip() else state.follows
         return Mark(state._replace(splits=splits, follows=follows), Role.DOUBTFUL, start)
-    if kind and kind is not Kind.SEPARATOR:
+    if kind and kind is not LineKind.SEPARATOR:
         return Mark(_after_statement(state, kind, text), Role.STATEMENT, start)
     return _stray_line(state, text, start)
 
 
-def _has_ended(state: State, kind: Kind | None, text: str) -> bool:
+def _has_ended(state: State, kind: LineKind | None, text: str) -> bool:
     phase = state.phase
-    if kind in (Kind.BLANK, Kind.SPLIT):
+    if kind in (LineKind.BLANK, LineKind.SPLIT):
         return phase is Phase.BETWEEN and _may_be_prose(state) and "/*" in text
-    if kind is Kind.SEPARATOR:
+    if kind is LineKind.SEPARATOR:
         return not state.has_header or text.strip() == "--" or (phase is Phase.BETWEEN and _may_be_prose(state))
     if is_escaped(text) and not state.is_hlo:
         return True
     if kind is None:
         return _is_ended_by_words(state, text)
-    if kind is Kind.INSTRUCTION and _is_cut_short(text) and (phase is Phase.BARE or not state.is_hlo):
+    if kind is LineKind.INSTRUCTION and _is_cut_short(text) and (phase is Phase.BARE or not state.is_hlo):
         return True
     if state.is_plain:
         return False
-    if kind is Kind.HEADER or (kind is Kind.END and not state.is_hlo):
+    if kind is LineKind.HEADER or (kind is LineKind.END and not state.is_hlo):
         return True
-    if kind is Kind.INSTRUCTION:
+    if kind is LineKind.INSTRUCTION:
         return state.is_interrupted
-    if kind in (Kind.ENTRY, Kind.COMPUTATION) and not state.has_header:
-        return not state.is_hlo or (state.is_interrupted and kind is Kind.COMPUTATION)
+    if kind in (LineKind.ENTRY, LineKind.COMPUTATION) and not state.has_header:
+        return not state.is_hlo or (state.is_interrupted and kind is LineKind.COMPUTATION)
     return False
 
 
@@ -242,13 +242,13 @@ def _is_ended_by_words(state: State, text: str) -> bool:
     phase, start = state.phase, looks.start_after_message(text)
     if state.is_plain and phase is Phase.TOP and not state.is_hlo:
         # One stray word before an instruction is a typo, not a message that quotes it.
-        is_message = start and (kind_of(text[start:]) is not Kind.INSTRUCTION or len(text[:start].split()) > 1)
+        is_message = start and (kind_of(text[start:]) is not LineKind.INSTRUCTION or len(text[:start].split()) > 1)
         return not looks.is_misspelt_header(text) and bool(looks.is_prose(text) or is_message or _TITLE.match(text))
     if phase is Phase.BARE and state.follows not in (",", "(") and not text.lstrip().startswith(","):
         return looks.is_prose(text) if state.is_plain else bool(start) or not looks.is_attempt(text)
     if state.is_plain or (looks.indent_of(text) > state.margin and state.is_hlo):
         return False
-    if start and kind_of(text[start:]) is Kind.HEADER:
+    if start and kind_of(text[start:]) is LineKind.HEADER:
         return True
     if phase is Phase.BETWEEN and state.has_entry:
         return bool(start) or not looks.is_attempt(text)
@@ -270,18 +270,20 @@ def _stray_line(state: State, text: str, start: int) -> Mark:
     return Mark(state._replace(is_hlo=state.is_hlo or bool(OPERATION.search(text))), Role.DOUBTFUL, start)
 
 
-def _after_statement(state: State, kind: Kind | None, text: str) -> State:
+def _after_statement(state: State, kind: LineKind | None, text: str) -> State:
     phase, margin = state.phase, state.margin
-    is_hlo = state.is_hlo or kind is Kind.INSTRUCTION
-    if kind in (Kind.HEADER, Kind.ENTRY, Kind.COMPUTATION):
+    is_hlo = state.is_hlo or kind is LineKind.INSTRUCTION
+    if kind in (LineKind.HEADER, LineKind.ENTRY, LineKind.COMPUTATION):
         margin = looks.indent_of(text)
-        is_sure = state.has_header or (kind is Kind.ENTRY and "{" in text) or OPERATION.search(text)
-        is_hlo = is_hlo or bool(is_sure) or (kind is not Kind.COMPUTATION and (state.is_plain or state.message is None))
-        if kind is not Kind.HEADER:
+        is_sure = state.has_header or (kind is LineKind.ENTRY and "{" in text) or OPERATION.search(text)
+        is_hlo = (
+            is_hlo or bool(is_sure) or (kind is not LineKind.COMPUTATION and (state.is_plain or state.message is None))
+        )
+        if kind is not LineKind.HEADER:
             phase = Phase.BETWEEN if "{" in text and text.count("{") <= text.count("}") else Phase.INSIDE
-    elif kind is Kind.END:  # One that is set in may close an attribute.
+    elif kind is LineKind.END:  # One that is set in may close an attribute.
         phase = Phase.INSIDE if phase is Phase.INSIDE and looks.indent_of(text) > margin else Phase.BETWEEN
-    elif kind is Kind.INSTRUCTION:
+    elif kind is LineKind.INSTRUCTION:
         is_bare = phase in (Phase.TOP, Phase.BARE) and not state.has_header
         is_last = text.rstrip().endswith("}") and text.count("}") > text.count("{")
         phase = Phase.BETWEEN if is_last else Phase.BARE if is_bare else Phase.INSIDE
@@ -289,10 +291,10 @@ def _after_statement(state: State, kind: Kind | None, text: str) -> State:
         phase=phase,
         margin=margin,
         is_hlo=is_hlo,
-        has_header=state.has_header or kind is Kind.HEADER,
-        has_entry=state.has_entry or kind is Kind.ENTRY,
+        has_header=state.has_header or kind is LineKind.HEADER,
+        has_entry=state.has_entry or kind is LineKind.ENTRY,
         is_interrupted=False,
-        follows="}" if kind is Kind.END else text.rstrip()[-1:] if phase is Phase.BARE else "",
+        follows="}" if kind is LineKind.END else text.rstrip()[-1:] if phase is Phase.BARE else "",
         in_comment=state.in_comment or looks.opens_comment(text),
     )
 
