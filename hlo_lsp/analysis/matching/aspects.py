@@ -1,6 +1,5 @@
 """How two forms of one instruction differ, or two headers, in words."""
 
-import os
 from collections.abc import Hashable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from hlo_lsp.ir.tilings import leaf_shardings, same_sharding
 from hlo_lsp.module.graph import Module
 from hlo_lsp.syntax.lookup import value_span
 from hlo_lsp.syntax.statements import Statement
-from hlo_lsp.text.wording import braced, count, shorten
+from hlo_lsp.text.wording import braced, common_start, count, shorten
 
 _LONGEST = 80
 _ENTRY_LAYOUT = "entry_computation_layout"
@@ -36,7 +35,7 @@ class Aspect(NamedTuple):
 
 
 def _from_first_difference(old: str, new: str) -> tuple[str, str]:
-    same = len(os.path.commonprefix([old, new]))  # noqa: RUF071 (these are no paths)
+    same = len(common_start(old, new))
     if max(len(old), len(new)) > _LONGEST and same > _LONGEST // 2:
         old, new = (f"…{text[same - _LONGEST // 3 :]}" for text in (old, new))
     return shorten(old, _LONGEST), shorten(new, _LONGEST)

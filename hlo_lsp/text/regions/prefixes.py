@@ -1,10 +1,10 @@
 """What stands before the HLO on the lines of a log, and who wrote it."""
 
-import os
 import re
 
 from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.regions.line_kinds import INDENT
+from hlo_lsp.text.wording import common_start
 
 _CLOCK = r"\d\d:\d\d:\d\d++(?:[.,]\d++)?"
 _TIME = rf"(?:[IWEF]\d{{4,8}}[ ]|\d{{2,4}}[-/]\d\d[-/]\d{{2,4}}[ T])?{_CLOCK}(?:Z|[+-]\d\d:?\d\d)?"
@@ -36,7 +36,7 @@ def log_prefix(line: str) -> tuple[int, str]:
 def shared_lead(first: str, second: str) -> str:
     """A pattern for what two lines both start with. Numbers may differ, and so may grep's `:` and `-`."""
     leads = [_NUMBER.sub("0", text[:_LONGEST_LEAD]).replace("-", ":") for text in (first, second)]
-    shared = os.path.commonprefix(leads).rstrip()  # noqa: RUF071 (these are no paths)
+    shared = common_start(*leads).rstrip()
     return re.escape(shared).replace("0", r" *+\d++").replace(":", "[:-]")
 
 
