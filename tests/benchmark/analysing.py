@@ -2,30 +2,28 @@
 
 import re
 import time
+from concurrent.futures import ProcessPoolExecutor
 
 import hlo_lsp
 from hlo_lsp.document import collector
 from tests import generated
 from tests.benchmark.editing import URI, opened, p95, timed
+from tests.e2e.editing import SUBTRACT
 
 
-def _fresh(*texts):
-    """The time to open them, and the modules."""
-    collector.reclaim()
-    start = time.perf_counter()
+def _open_and_analyse(analysis, texts):
+    """The time for each, up to the report's text."""
+    str(analysis(*(hlo_lsp.parse(SUBTRACT) for _ in texts)))  # For the imports.
     with collector.bulk():
+        start = time.perf_counter()
         modules = [hlo_lsp.parse(text) for text in texts]
-    return time.perf_counter() - start, modules
+        return time.perf_counter() - start, timed(lambda: str(analysis(*modules)))
 
 
 def _beside_opening(analysis, *texts):
-    """The best of three, up to the report's text."""
-    times = []
-    for _ in range(3):
-        opening, modules = _fresh(*texts)
-        with collector.bulk():
-            times.append((opening, timed(lambda *each: str(analysis(*each)), *modules)))
-        del modules
+    """The best of three, each in a new process, since the parser remembers what it has read."""
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as processes:
+        times = [processes.submit(_open_and_analyse, analysis, texts).result() for _ in range(3)]
     opening, own = map(min, zip(*times, strict=True))
     return f"{own * 1000:.0f} ms, {own / opening:.2f} of opening"
 
