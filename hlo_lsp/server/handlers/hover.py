@@ -14,14 +14,12 @@ from hlo_lsp.server.requests import INSTALLERS, Request, ask
 from hlo_lsp.server.server import HloServer
 
 _LONGEST_WAIT = 0.15
-_MOST_LINES = 100_000
-"""Beyond this, counting takes too much time and memory for a hover to start it. A lens or a command still does."""
 
 
 async def _hover(ls: HloServer, params: types.HoverParams) -> object:
     """While the user types in a large module, hover does without the figures on memory and cost."""
     session = ls.sessions.get(params.text_document.uri)
-    if session and COUNTED_AT_ONCE < session.lines <= _MOST_LINES and not session.is_being_edited:
+    if session and session.lines > COUNTED_AT_ONCE and not session.is_being_edited:
         edits = session.edits_received
 
         def count(document: Document, convert: Converter) -> None:
