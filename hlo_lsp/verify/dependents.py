@@ -38,8 +38,8 @@ class DependentRules:
     def update(self, changes: Changes) -> None:
         due = {task for topic in changes.topics for task in self._readers.get(topic, ())}
         changed: list[Subject] = [*changes.stale, *changes.computations]
+        changed += (topic for topic in changes.topics if isinstance(topic, Instruction))
         due.update(task for subject in changed for task in self._tasks_of(subject))
-        due.update(task for topic in changes.topics if isinstance(topic, Instruction) for task in self._tasks_of(topic))
         gone: list[Subject] = [*changes.removed, *(c for c in changes.computations if c.header is None)]
         obsolete = {task for subject in gone for task in self._tasks_of(subject)}
         for task in due | obsolete:
@@ -69,8 +69,9 @@ class DependentRules:
         tracker.reads = None
         if findings:
             self.findings[task] = findings
+        reads.discard(None)
+        reads.discard(subject)  # Its change reruns the task anyway, and most tasks read nothing else.
         if reads:
-            reads.discard(None)
             self._reads[task] = tuple(reads)
             readers = self._readers
             for topic in reads:
