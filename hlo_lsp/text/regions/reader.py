@@ -90,21 +90,29 @@ class Mark(NamedTuple):
 
 
 def marks_from(lines: list[str], first: int, state: State) -> Iterator[Mark]:
-    usual, (starts, is_usual) = Mark(state, Role.STATEMENT), _usual_lines(state)
+    usual, (starts, is_usual) = _usual_mark(state), _usual_lines(state)
     for line in map(lines.__getitem__, range(first, len(lines))) if first else lines:
-        if (line.startswith(starts) or is_usual(line)) and ("*" not in line or not looks.opens_comment(line)):
+        if (line.startswith(starts) or is_usual(line)) and ("*" not in line or not _may_switch_comment(state, line)):
             yield usual
         else:
             yield (mark := _mark(state, line))
             if mark.state != state:
                 state = mark.state
-                usual, (starts, is_usual) = Mark(state, Role.STATEMENT), _usual_lines(state)
+                usual, (starts, is_usual) = _usual_mark(state), _usual_lines(state)
+
+
+def _usual_mark(state: State) -> Mark:
+    return Mark(state, Role.DOUBTFUL if state.in_comment else Role.STATEMENT)
+
+
+def _may_switch_comment(state: State, line: str) -> bool:
+    return state.in_comment or looks.opens_comment(line)
 
 
 def _usual_lines(state: State) -> tuple[tuple[str, ...], Callable[[str], object]]:
     """A quick test and a fuller one for the lines that change nothing, which in a dump are nearly all."""
-    if state.is_plain and state.has_header and not state.in_comment and state.string_margin is None:
-        if not state.has_entry:
+    if state.is_plain and state.has_header and state.string_margin is None:
+        if state.in_comment or not state.has_entry:
             return ("  %", "  ROOT", "%", "}"), _NO_LANDMARK.match
         if state.phase is Phase.INSIDE and not state.follows:
             return ("  %",), _INDENTED_INSTRUCTION.match
