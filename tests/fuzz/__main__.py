@@ -27,5 +27,7 @@ folder = Path(sys.argv[1])
 folder.mkdir(parents=True, exist_ok=True)
 if not any(folder.iterdir()):
     sow(folder)
-atheris.Setup([*sys.argv, "-max_len=4096"], run, custom_mutator=partial(mutate, otherwise=atheris.Mutate))
+# `Fuzz` replaces `atheris.Mutate`, so it is looked up at each call.
+mutator = partial(mutate, otherwise=lambda data, size: atheris.Mutate(data, size))
+atheris.Setup([*sys.argv, "-max_len=4096"], run, custom_mutator=mutator)
 atheris.Fuzz()
