@@ -84,6 +84,19 @@ def test_gpu_keeps_layouts():
     check(text + "    //                       ^ layout-change: %c is f32[2,3]{0,1}", **ON_GPU)
 
 
+@pytest.mark.parametrize("target", ["LayoutConstraint", "MoveToHost", "MoveToDevice"])
+def test_gpu_keeps_layouts_through_some_custom_calls(target):
+    check(
+        f"""
+        a = f32[2,3]{{1,0}} parameter(0)
+        b = f32[2,3]{{0,1}} custom-call(a), custom_call_target="other"
+        c = f32[2,3]{{1,0}} custom-call(b), custom_call_target="{target}"
+        //                            ^ layout-change
+        """,
+        **ON_GPU,
+    )
+
+
 @pytest.mark.parametrize(
     ("source", "destination", "is_fine"), [(5, 0, True), (0, 1, True), (0, 5, False), (1, 0, False)]
 )

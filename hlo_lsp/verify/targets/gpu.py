@@ -42,6 +42,7 @@ RESHAPE_MOVES_DATA = Code(
 )
 
 _DEVICE_MEMORY_SPACE, _FAST_MEMORY_SPACE = 0, 1
+_CALLS_THAT_KEEP_LAYOUT = ("LayoutConstraint", "MoveToHost", "MoveToDevice")
 _FORBIDDEN_MOVES = {
     "dynamic-slice": (_DEVICE_MEMORY_SPACE, HOST_MEMORY_SPACE),
     "dynamic-update-slice": (HOST_MEMORY_SPACE, _DEVICE_MEMORY_SPACE),
@@ -69,7 +70,7 @@ def layouts_are_kept(op: Operation) -> None:
 
 def _keeps_layout(op: Operation) -> bool:
     if op.opcode == "custom-call":
-        return op.attributes.get("custom_call_target", str) == "LayoutConstraint"
+        return op.attributes.get("custom_call_target", str) in _CALLS_THAT_KEEP_LAYOUT
     return Trait.CHANGES_LAYOUT not in declaration_of(op.opcode).traits
 
 
