@@ -11,7 +11,8 @@ from typing import NamedTuple
 from hlo_lsp.analysis.patience import pause
 from hlo_lsp.analysis.sources import Source, is_in_library, source_of
 from hlo_lsp.module.flow import runs_of
-from hlo_lsp.module.graph import Computation, Instruction, Module, kept
+from hlo_lsp.module.graph import Computation, Instruction, Module
+from hlo_lsp.module.keeping import kept
 from hlo_lsp.ops.traits import Runs
 
 

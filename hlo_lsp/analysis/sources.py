@@ -9,7 +9,8 @@ from hlo_lsp.ir.attributes import Record, Word
 from hlo_lsp.ir.metadata import Metadata
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.flow import runs_of, walk
-from hlo_lsp.module.graph import Instruction, Module, Node, kept
+from hlo_lsp.module.graph import Instruction, Module, Node
+from hlo_lsp.module.keeping import kept
 from hlo_lsp.ops.traits import Runs
 from hlo_lsp.syntax.lookup import metadata
 from hlo_lsp.syntax.statements import TableRow

@@ -7,12 +7,10 @@ attribute never changes. The private fields are the indexes, and only this packa
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
-from functools import wraps
-from inspect import unwrap
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from itertools import zip_longest
 from operator import attrgetter
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, TypeVar
 
 from hlo_lsp.ir.attributes import NO_ATTRIBUTES, Attributes, Signature
 from hlo_lsp.ir.shapes import Shape
@@ -36,7 +34,6 @@ MAIN_THREAD = "main"
 
 by_order = attrgetter("order")
 N = TypeVar("N", bound="Node")
-P = ParamSpec("P")
 T = TypeVar("T")
 
 _NO_NAME = Anonymous("this excerpt")
@@ -451,25 +448,6 @@ class Module:
     def with_buffers(self) -> Sequence[Instruction]:
         """Those whose declared shape holds a buffer, in order."""
         return self._noted(BUFFERS, self._with_buffers)
-
-
-def kept(analysis: Callable[Concatenate[Module, P], T]) -> Callable[Concatenate[Module, P], T]:
-    """Keeps an analysis's result for each list of arguments, until the module is edited."""
-
-    @wraps(analysis)
-    def recall(module: Module, /, *arguments: P.args, **keywords: P.kwargs) -> T:
-        key = (analysis, arguments, *keywords.items())
-        if key not in module._answers:
-            module._answers[key] = analysis(module, *arguments, **keywords)
-        result: T = module._noted(ANYTHING, module._answers[key])
-        return result
-
-    return recall
-
-
-def is_kept(module: Module, analysis: Callable[[Module], object]) -> bool:
-    """Whether a `kept` analysis would answer at once."""
-    return (unwrap(analysis), ()) in module._answers
 
 
 def answers_to(written: str) -> set[str]:

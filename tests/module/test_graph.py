@@ -7,7 +7,7 @@ from hlo_lsp.features.hover.markup import render
 from hlo_lsp.features.hover.subjects import hover
 from hlo_lsp.features.origin import origins
 from hlo_lsp.module.flow import Slot, destinations, sources
-from hlo_lsp.module.graph import kept
+from hlo_lsp.module.keeping import kept
 from hlo_lsp.ops import registry
 from hlo_lsp.ops.traits import ITS_OPERAND
 from tests.snapshots import VARIED

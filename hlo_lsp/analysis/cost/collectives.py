@@ -13,7 +13,8 @@ from hlo_lsp.ir.groups import find_axis, group, group_count, group_size, groups_
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.sizes import stored_bytes
 from hlo_lsp.module.flow import walk
-from hlo_lsp.module.graph import Instruction, Module, by_order, kept
+from hlo_lsp.module.graph import Instruction, Module, by_order
+from hlo_lsp.module.keeping import kept
 from hlo_lsp.ops.traits import Trait
 
 _EVERYONE = ListedGroups(())

@@ -12,7 +12,8 @@ from hlo_lsp.analysis.cost.work import NEVER, NO_WORK, ONCE, UNKNOWN_TIMES, UNKN
 from hlo_lsp.analysis.patience import pause
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.module.flow import runs_of
-from hlo_lsp.module.graph import Computation, Instruction, Module, Node, by_order, kept
+from hlo_lsp.module.graph import Computation, Instruction, Module, Node, by_order
+from hlo_lsp.module.keeping import kept
 from hlo_lsp.ops.costs import Cost
 from hlo_lsp.ops.traits import Runs
 from hlo_lsp.syntax.statements import InstructionStatement, display

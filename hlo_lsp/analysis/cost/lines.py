@@ -10,7 +10,8 @@ from hlo_lsp.analysis.cost.counting import ModuleCost, cost_of
 from hlo_lsp.analysis.cost.work import NEVER, Times, Work, total
 from hlo_lsp.analysis.patience import pause
 from hlo_lsp.analysis.sources import Frame, source_of
-from hlo_lsp.module.graph import Computation, Instruction, Module, by_order, kept
+from hlo_lsp.module.graph import Computation, Instruction, Module, by_order
+from hlo_lsp.module.keeping import kept
 
 _Shares = dict[Frame | None, Times]
 

@@ -6,7 +6,8 @@ from hlo_lsp.analysis.patience import pause
 from hlo_lsp.ir.attributes import Word
 from hlo_lsp.ir.shapes import ShapeIndex
 from hlo_lsp.module.flow import Slot, forwarded, output_index, overwritable, overwritten, route_into, walk
-from hlo_lsp.module.graph import Computation, Instruction, Module, kept, parameter_number
+from hlo_lsp.module.graph import Computation, Instruction, Module, parameter_number
+from hlo_lsp.module.keeping import kept
 from hlo_lsp.ops.traits import NOWHERE, Route, Trait
 
 _FusedRoutes = Mapping[Computation, Sequence[Route]]

@@ -16,7 +16,8 @@ from hlo_lsp.analysis.sources import Frame, Source, source_of
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.ir.shapes import Shape, ShapeIndex
 from hlo_lsp.ir.sizes import unpadded_bytes
-from hlo_lsp.module.graph import Instruction, Module, kept
+from hlo_lsp.module.graph import Instruction, Module
+from hlo_lsp.module.keeping import kept
 
 
 class BufferKind(StrEnum):

@@ -9,7 +9,8 @@ from hlo_lsp.analysis.memory.usage import memory_of
 from hlo_lsp.analysis.selection import outermost
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.features.hover.markup import Inline, Line, Quote
-from hlo_lsp.module.graph import Instruction, Module, is_kept, kept
+from hlo_lsp.module.graph import Instruction, Module
+from hlo_lsp.module.keeping import is_kept, kept
 from hlo_lsp.reports.amounts import work_phrase
 from hlo_lsp.text.wording import count
 
