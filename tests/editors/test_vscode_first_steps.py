@@ -19,7 +19,7 @@ def test_a_module_that_is_pasted_into_plain_text_is_checked(vscode):
     vscode.open("valid.hlo", VALID)
     expect(vscode.status).to_be_visible()
     vscode.page.locator(".tabs-container").dblclick(position={"x": 500, "y": 10})
-    expect(vscode.page.locator(".tab.active")).to_contain_text("Untitled")
+    vscode.expect_editor("Untitled")
     vscode.paste(SUBTRACT)
     vscode.expect_errors(1)
     vscode.switch_to("empty.txt")
@@ -84,7 +84,7 @@ def test_the_errors_of_a_dump_go_when_a_step_closes_it(vscode):
     expect(vscode.status).to_be_visible()
     for path, errors in zip(paths[1:4], (1, 1, 0), strict=True):
         vscode.run("HLO: Next Pass")
-        expect(vscode.page.locator(".tab.active")).to_contain_text(path.name)
+        vscode.expect_editor(path.name)
         vscode.expect_errors(errors)
 
 

@@ -110,11 +110,15 @@ def test_from_a_line_of_python_to_its_instructions_in_a_folder_that_is_picked_on
     write_dumps(vscode.folder / "dump")
     vscode.open("model.py", "\n" * 6 + "y = -x + x\n")
     for is_first in (True, False):
+        vscode.expect_editor("model.py")
         vscode.go_to(7, 1)
         vscode.run("HLO: Show the HLO of This Line")
         if is_first:
             expect(vscode.page.locator(".quick-input-title")).to_contain_text("--xla_dump_to")
-            vscode.page.locator(".quick-input-list .monaco-list-row", has_text="dump").click()
+            folder = vscode.page.locator(".quick-input-list").get_by_role("option", name="dump")
+            folder.click()
+            # OK does nothing until the dialog has listed the folder.
+            expect(folder).to_have_count(0)
             expect(vscode.page.locator(".quick-input-box input")).to_have_value(re.compile("dump/$"))
             vscode.page.locator(".quick-input-widget").get_by_role("button", name="OK").click()
         expect(vscode.page.locator(".quick-input-title")).to_contain_text("The HLO of line 7")

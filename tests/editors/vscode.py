@@ -25,6 +25,8 @@ class VSCode:
             (self.folder / name).write_text(text)
         payload = json.dumps([["openFile", f"vscode-remote://127.0.0.1:{self.port}{self.folder / name}"]])
         self.page.goto(f"http://127.0.0.1:{self.port}/?" + urlencode({"folder": self.folder, "payload": payload}))
+        # The text shows before extensions have added their languages and commands.
+        self.page.wait_for_function("() => performance.getEntriesByName('code/didLoadExtensions').length")
         self.page.locator(".monaco-editor .view-line").first.click()
 
     def configure(self, settings):
@@ -35,7 +37,7 @@ class VSCode:
     def switch_to(self, name):
         self.press("Control+p")
         self.pick(name)
-        expect(self.page.locator(".editor-group-container.active .tab.active")).to_contain_text(name)
+        self.expect_editor(name)
 
     def paste(self, text):
         self.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
@@ -69,6 +71,10 @@ class VSCode:
     def hover(self):
         self.press("Control+k", "Control+i")
         return self.page.locator(".monaco-hover:not(.hidden)").first
+
+    def expect_editor(self, name):
+        """A tab has its title before the file is read. Until then keys are lost, and the palette lacks our commands."""
+        expect(self.page.locator(f'.editor-instance .monaco-editor.focused[data-uri*="{name}"]')).to_be_visible()
 
     def expect_cursor(self, line, column):
         expect(self.page.locator('[id="status.editor.selection"]')).to_contain_text(f"Ln {line}, Col {column}")
