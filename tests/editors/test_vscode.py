@@ -41,6 +41,8 @@ def test_rename_completion_and_a_quick_fix(vscode):
     vscode.expect_text("%main (wide:")
 
     vscode.go_to(6, 42)
+    # The rename's diagnostics would cancel a request made before the light bulb shows.
+    expect(vscode.page.locator(".monaco-editor [class*=lightbulb][class*=fix]").first).to_be_visible()
     vscode.press("Control+.")
     vscode.page.locator(".action-widget .monaco-list-row.focused", has_text="convert").wait_for()
     vscode.press("Enter")
