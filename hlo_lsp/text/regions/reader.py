@@ -283,7 +283,8 @@ def _after_statement(state: State, kind: LineKind | None, text: str) -> State:
     is_hlo = state.is_hlo or kind is LineKind.INSTRUCTION
     if kind in (LineKind.HEADER, LineKind.ENTRY, LineKind.COMPUTATION):
         margin = looks.indent_of(text)
-        is_sure = state.has_header or (kind is LineKind.ENTRY and "{" in text) or OPERATION.search(text)
+        opens_table = kind is LineKind.HEADER and text.rstrip().endswith("={")
+        is_sure = state.has_header or opens_table or (kind is LineKind.ENTRY and "{" in text) or OPERATION.search(text)
         is_hlo = (
             is_hlo or bool(is_sure) or (kind is not LineKind.COMPUTATION and (state.is_plain or state.message is None))
         )
