@@ -97,13 +97,21 @@ def test_plain_text_hides_no_error(text):
         MODULE.replace("ENTRY", "// -----\nENTRY"),
         f"/*\nHloModule old\nIt was like this:\n*/\n{MODULE}",
         MODULE.replace("ENTRY", "/*\nHloModule old\n*/\nENTRY"),
-        MODULE.replace("true", f'true, origin_recovery_table={{\n  {{"x"}} : {{"y"}},\n  "\n{prefixed("    ", MODULE)}\n  "\n}}'),
     ],
-)  # fmt: skip
+)
 @pytest.mark.parametrize("prefix", ["", GLOG])
 def test_what_only_looks_like_a_second_module(text, prefix):
     opened = Document(prefixed(prefix, text))
     assert (len(opened.regions), opened.diagnostics()) == (1, [])
+
+
+@pytest.mark.parametrize("prefix", ["", GLOG])
+@pytest.mark.parametrize(("quoted", "codes"), [(0, []), (2, ["unchecked-recovery-module"])])
+def test_modules_in_a_recovery_table_are_part_of_the_header_and_get_one_notice(prefix, quoted, codes):
+    rows = '  {"w"} : {"z" {0,1}}\n' + quoted * f'  {{"x"}} : {{"y"}},\n  "\n{prefixed("    ", MODULE)}\n  "\n'
+    opened = Document(prefixed(prefix, MODULE.replace("true", f"true, origin_recovery_table={{\n{rows}}}")))
+    assert [region.first_line for region in opened.regions] == [0]
+    assert [found.code for found in opened.diagnostics()] == codes
 
 
 def test_split_tests_need_no_header():

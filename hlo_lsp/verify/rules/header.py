@@ -1,5 +1,6 @@
 """What a module's header says of its inputs, its output and its devices."""
 
+import re
 from collections.abc import Iterator
 
 from hlo_lsp.codes import Code, Severity
@@ -9,7 +10,7 @@ from hlo_lsp.module.graph import Computation, Instruction, Module, Node
 from hlo_lsp.ops.checking import with_remark
 from hlo_lsp.ops.operation import Fault, value_of
 from hlo_lsp.ops.options import Options
-from hlo_lsp.syntax.outline import SHAPE, Part
+from hlo_lsp.syntax.outline import SHAPE, Part, span_of
 from hlo_lsp.text.wording import count
 from hlo_lsp.verify.findings import Finding, Related, definitions, finding_of
 from hlo_lsp.verify.rules.module_aliases import sharing_findings
@@ -28,7 +29,17 @@ DOUBTFUL_COUNT = Code(
     "HloModule m, replica_count=0\nENTRY main {\n  a = f32[2] parameter(0)\n}",
     severity=Severity.WARNING,
 )
+UNCHECKED_RECOVERY = Code(
+    "unchecked-recovery-module",
+    "The header's `origin_recovery_table` quotes whole modules. XLA reads them, but hlo-lsp does not check them.",
+    'HloModule m, origin_recovery_table={\n  {"x"} : {"a"},\n'
+    '  "\n    ENTRY r {\n      p = f32[2] parameter(0)\n    }\n  "\n}\n'
+    "ENTRY main {\n  a = f32[2] parameter(0)\n}",
+    severity=Severity.INFORMATION,
+)
 
+_RECOVERY = "origin_recovery_table"
+_QUOTED_MODULE = re.compile(r',\s*"')
 _LAYOUT = "entry_computation_layout"
 _LEFT_TO_THE_BACKEND = Ignore.TILES | Ignore.TAIL_ALIGNMENT | Ignore.MEMORY_SPACE
 
@@ -38,6 +49,15 @@ def counts_are_positive(module: Module, options: Options) -> Iterator[Finding]:
     for name, number in (("replica_count", options.replica_count), ("num_partitions", options.num_partitions)):
         if (header := module.header()) and number < 1:
             yield Finding(DOUBTFUL_COUNT, f"{name} should be at least 1, but is {number}", header, value_of(name))
+
+
+@GENERIC.module
+def quoted_modules_are_not_checked(module: Module, options: Options) -> Iterator[Finding]:
+    if (header := module.header()) and _RECOVERY in module.attributes():
+        table = span_of(header.statement, value_of(_RECOVERY))
+        if _QUOTED_MODULE.search(header.statement.text, table.start, table.end):
+            message = "the modules quoted in this table are not checked; to check one, paste it into a file of its own"
+            yield Finding(UNCHECKED_RECOVERY, message, header, Part("key", _RECOVERY))
 
 
 @GENERIC.module
