@@ -41,18 +41,12 @@ def test_rename_completion_and_a_quick_fix(vscode):
     vscode.expect_text("%main (wide:")
 
     vscode.go_to(6, 42)
-    # The rename's diagnostics would cancel a request made before the light bulb shows.
-    expect(vscode.page.locator(".monaco-editor [class*=lightbulb][class*=fix]").first).to_be_visible()
-    vscode.press("Control+.")
-    vscode.page.locator(".action-widget .monaco-list-row.focused", has_text="convert").wait_for()
-    vscode.press("Enter")
+    vscode.quick_fix("Convert %wide to s32[]")
     vscode.expect_text("convert(")
 
     vscode.go_to(5, 1)
     vscode.press("End", "Enter")
-    vscode.page.keyboard.type("%n = s64[] negate(%w")
-    vscode.page.locator(".suggest-widget .monaco-list-row.focused", has_text="wide").wait_for()
-    vscode.press("Enter")
+    vscode.complete("%n = s64[] negate(%w", "wide")
     expect(vscode.text.locator(".view-line", has_text="negate(")).to_contain_text("%wide")
 
 
@@ -151,6 +145,8 @@ def test_extracting_opens_the_small_module(vscode):
 def test_a_file_over_the_limit_is_checked_from_disk(vscode):
     padding = "// " + "x" * 1000 + "\n"
     vscode.open("huge.hlo", SUBTRACT + padding * 53_000)
+    # The warning may have hidden itself while the file loaded.
+    vscode.run("Notifications: Show Notifications")
     expect(vscode.notification).to_contain_text("no file over 50 MB")
     vscode.notification.get_by_role("button", name="Check from Disk").click()
     vscode.expect_errors(1)

@@ -45,9 +45,7 @@ def test_completing_a_dot_and_hovering_an_element(vscode):
     expect(vscode.hover()).to_contain_text("Element 92")
     vscode.press("Escape")
     vscode.go_to(5, 3)
-    vscode.page.keyboard.type("%d = f32[] dot")
-    vscode.page.locator(".suggest-widget .monaco-list-row.focused", has_text="dot").wait_for()
-    vscode.press("Enter")
+    vscode.complete("%d = f32[] dot", "dot")
     vscode.expect_text("rhs), lhs_contracting_dims={1}, rhs_contracting_dims={0}")
 
 

@@ -3,12 +3,15 @@
 import json
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
+from playwright.sync_api import TimeoutError as TimedOut
 from playwright.sync_api import expect
 
 PATIENCE_MS = int(os.environ.get("HLO_LSP_PATIENCE_MS", 90_000))
+ASK_AGAIN_MS = 5000
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -67,6 +70,24 @@ class VSCode:
         self.press("Control+g")
         self.pick(f":{line}:{column}", str(line))
         self.expect_cursor(line, column)
+
+    def complete(self, text, entry):
+        """Only the last letter is a keystroke: a late answer for an earlier word would close the list."""
+        self.page.keyboard.insert_text(text[:-1])
+        self.page.keyboard.type(text[-1])
+        self.page.locator(".suggest-widget .monaco-list-row.focused", has_text=entry).wait_for()
+        self.press("Enter")
+
+    def quick_fix(self, entry):
+        """VS Code drops the request when diagnostics arrive or its light bulb refreshes, so this asks again."""
+        offered = self.page.locator(".action-widget .monaco-list-row.focused")
+        for _ in range(PATIENCE_MS // ASK_AGAIN_MS):
+            self.press("Control+.")
+            with suppress(TimedOut):
+                offered.wait_for(timeout=ASK_AGAIN_MS)
+                break
+        expect(offered).to_contain_text(entry)
+        self.press("Enter")
 
     def hover(self):
         self.press("Control+k", "Control+i")
