@@ -5,11 +5,11 @@ context that shares it; ours offers just those that fit, which HLO's overlapping
 tells an error message exactly what was expected.
 """
 
-import pkgutil
 import re
 import sys
 from collections.abc import Callable
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple, cast
 from zlib import crc32
 
@@ -29,7 +29,10 @@ MAX_NESTING = 64
 _MAX_STACK = 4 * MAX_NESTING
 _END = "$END"
 
-_GRAMMAR = (pkgutil.get_data("hlo_lsp.grammar", "hlo.lark") or b"").decode()
+_PACKAGE = Path(__file__).parents[1]
+# Installing copies the grammar into the package. In a clone it lies beside it.
+_GRAMMAR_HOME = _PACKAGE if (_PACKAGE / "grammar").is_dir() else _PACKAGE.parent
+_GRAMMAR = (_GRAMMAR_HOME / "grammar" / "hlo.lark").read_text(encoding="utf-8")
 
 
 def _cache_file() -> str | bool:

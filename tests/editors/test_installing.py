@@ -28,6 +28,10 @@ def test_an_installed_copy_runs_every_command(tmp_path, source):
     assert done.returncode == 1
     assert ":6:39: error[operand-type-mismatch]" in done.stdout
 
+    # In a clone, the checkout's own package hides the installed one.
+    script = "import hlo_lsp; print(len(hlo_lsp.read('examples/subtract.hlo').errors))"
+    assert subprocess.check_output([tmp_path / "env/bin/python", "-c", script], cwd=ROOT, text=True) == "1\n"
+
     (tmp_path / "dumps").mkdir()
     write_dumps(tmp_path / "dumps")
     example = ROOT / "examples/neighbours.hlo"
