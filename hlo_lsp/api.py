@@ -12,7 +12,7 @@ from hlo_lsp.document.files import UnreadableFile, read_text
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.errors import NoAnswer
-from hlo_lsp.module.graph import Computation, Instruction, Module, Node
+from hlo_lsp.module.graph import Computation, Instruction, Module, Node, instructions_with
 from hlo_lsp.reports.cost import CostReport
 from hlo_lsp.reports.diff import DiffReport, Side
 from hlo_lsp.reports.memory import MemoryReport
@@ -112,7 +112,7 @@ class ParsedModule:
 
     def with_opcode(self, *opcodes: str) -> list[Instruction]:
         """From every module in the text, so that a test for absence overlooks none."""
-        return [instruction for graph in self._graphs for instruction in graph.with_opcode(*opcodes)]
+        return instructions_with(opcodes, self._graphs)
 
     def line_of(self, node: Node) -> int:
         region = next(region for region in self._regions if region.module is node.computation.module)

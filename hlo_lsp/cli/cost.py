@@ -18,7 +18,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     document = load(options.file, settings_of(options))
-    with collector.bulk():
+    with collector.paused():
         report = CostReport(document, main_region(document), loops_once=options.loops_once)
         if options.format == "json":
             print(formats.report_as_json(report.as_json(options.top)))

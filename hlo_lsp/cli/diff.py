@@ -23,7 +23,7 @@ def run(options: argparse.Namespace) -> int:
     if options.old == options.new == "-":
         raise NoAnswer("only one of the two modules can come from standard input")
     documents = [load(path, settings_of(options)) for path in (options.old, options.new)]
-    with collector.bulk():
+    with collector.paused():
         report = DiffReport(*(Side(document, main_region(document)) for document in documents))
         if options.format == "json":
             print(formats.report_as_json(report.as_json(options.top)))

@@ -75,7 +75,7 @@ def _parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary)
         if name == chosen:
-            with collector.bulk():
+            with collector.paused():
                 command = import_module(f"hlo_lsp.cli.{name}")
             command.declare(subparser)
             subparser.set_defaults(run=command.run)

@@ -42,7 +42,7 @@ def run(options: argparse.Namespace) -> int:
         answer = _ranking(options.path, settings_of(options), writer)
     else:
         document = document_of(read_input(options.path), options.path, settings_of(options))
-        with collector.bulk():
+        with collector.paused():
             answer = _exhaustion(document, writer) or writer.write(MemoryReport(document, main_region(document)))
     print(answer if isinstance(answer, str) else formats.report_as_json(answer))
     return CLEAN
@@ -109,7 +109,7 @@ def _rank(settings: Settings, writer: _Writer, files: Sequence[Input]) -> Iterat
                 yield None
                 continue
             document = loader.load(text, file.path)
-            with collector.bulk():
+            with collector.paused():
                 report = MemoryReport(document, main_region(document))
                 peak, allocation, written = report.memory.peak, report.allocation, writer.write(report)
             row = (peak_phrase(report.memory), byte_size(allocation.bytes) if allocation else "-", file.path)

@@ -79,7 +79,7 @@ def read_input(path: str) -> str:
 
 
 def document_of(text: str, path: str, settings: Settings) -> Document:
-    with collector.bulk():
+    with collector.paused():
         return Document(text, STDIN if path == "-" else path, settings)
 
 

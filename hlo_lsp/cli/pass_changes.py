@@ -45,7 +45,7 @@ def _changes(as_json: bool, pairs: Sequence[tuple[Dump, Dump]]) -> Iterator[Json
         if before == after:
             yield None
             continue
-        with collector.bulk():
+        with collector.paused():
             old = last[1] if last and last[0] == before else _side(before, earlier)
             old.document.path, last = str(earlier.path), (after, _side(after, later))
             report = DiffReport(old, last[1])

@@ -69,7 +69,7 @@ class PipelineVerdict(NamedTuple):
         return f"first invalid {_when(dump)}{among}"
 
     def _suspects(self, culprit: Culprit) -> list[Suspect]:
-        with collector.bulk():
+        with collector.paused():
             return suspects(culprit._replace(errors=culprit.errors[:_MOST_ERRORS]), self.dumps, read_text)
 
 

@@ -66,7 +66,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _follow(modules: Modules, options: argparse.Namespace) -> int:
-    with collector.bulk():
+    with collector.paused():
         found = histories_of_name(modules, Address.parse(options.instruction), read_text)
     if options.format == "json":
         print(json.dumps([pass_reports.history_as_json(*history) for history in found], indent=2))
@@ -78,7 +78,7 @@ def _follow(modules: Modules, options: argparse.Namespace) -> int:
 def _explain(modules: Modules, options: argparse.Namespace) -> int:
     if not (quotes := quotes_in(read_input(options.message))):
         raise NoAnswer(f"{options.message} quotes no instruction; without --message, passes finds an invalid dump")
-    with collector.bulk():
+    with collector.paused():
         found = list(sightings(quotes, modules, read_text))
         seen = {sighting.quote for sighting in found}
         lost = [quote for quote in quotes if quote.opcode and quote not in seen]

@@ -1,8 +1,13 @@
 """Keeps Python's cycle collector away from large modules: walking one takes longer than parsing it."""
 
 import gc
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_pauses = 0
+"""How many are under way. The collector is one for all threads."""
+_counting = threading.Lock()
 
 
 def settle() -> None:
@@ -11,15 +16,21 @@ def settle() -> None:
 
 
 @contextmanager
-def bulk(is_large: bool = True) -> Iterator[None]:
+def paused(is_large: bool = True) -> Iterator[None]:
     """For building a module. Call `reclaim` once a large one has been dropped."""
-    gc.disable()
+    global _pauses
+    with _counting:
+        _pauses += 1
+        gc.disable()
     try:
         yield
     finally:
         if is_large:
             settle()
-        gc.enable()
+        with _counting:
+            _pauses -= 1
+            if not _pauses:
+                gc.enable()
 
 
 def reclaim() -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from hlo_lsp.cancellation import cancellable
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.syntax.printer import INDENT, extent, print_statement
@@ -44,20 +45,14 @@ class _Block(NamedTuple):
         return not self.is_broken and all(isinstance(each, TableTitle | TableRow) for each in self.statements)
 
 
-def rewrites(
-    document: Document,
-    *,
-    lines: range | None = None,
-    strip_metadata: bool = False,
-    pause: Callable[[], None] = lambda: None,
-) -> Iterator[Rewrite]:
+def rewrites(document: Document, *, lines: range | None = None, strip_metadata: bool = False) -> Iterator[Rewrite]:
     """In order. With `lines`, only of the statements that have one of them, and of what lies between those."""
     wanted = range(len(document.lines)) if lines is None else lines
     is_all_hlo = sum(len(region.lines) for region in document.regions) == len(document.lines)
     is_plain = is_all_hlo and not host_of(document.path, document.language)
     for region in document.regions:
         if not region.is_piece:
-            for rewrite in _Layout(document.lines, region, is_plain, strip_metadata).rewrites(wanted, pause):
+            for rewrite in _Layout(document.lines, region, is_plain, strip_metadata).rewrites(wanted):
                 if rewrite.lines != document.lines[rewrite.start : rewrite.stop]:
                     yield rewrite
 
@@ -68,11 +63,9 @@ class _Layout:
         self._is_plain = is_plain
         self._margin, self._body = self._indents()
 
-    def rewrites(self, wanted: range, pause: Callable[[], None]) -> Iterator[Rewrite]:
+    def rewrites(self, wanted: range) -> Iterator[Rewrite]:
         above: _Block | None = None
-        for number, block in enumerate(_blocks(self._region, wanted.start, wanted.stop)):
-            if not number % 256:
-                pause()
+        for block in cancellable(_blocks(self._region, wanted.start, wanted.stop)):
             first, stop = block.start.line, block.end.line + 1
             if stop <= wanted.start or wanted.stop <= first:
                 continue

@@ -30,7 +30,7 @@ class Loader:
         module, previous, self._text = _module_of(path), self._text, text
         is_copy = self._document and text == previous and _kind_of(path) == _kind_of(self._document.path)
         if self._document and (is_copy or (module and module == self._module and _module_of(self._document.path))):
-            with collector.bulk():
+            with collector.paused():
                 if _become(self._document, text, path):
                     return self._document
         self._document, self._module = None, module
@@ -38,7 +38,7 @@ class Loader:
             self._unreclaimed = 0
             collector.reclaim()
         self._unreclaimed += len(text)
-        with collector.bulk():
+        with collector.paused():
             self._document = Document(text, path, self._settings)
         return self._document
 

@@ -1,7 +1,7 @@
 """Formatting as edits of spaces alone, which leave an editor's cursors, marks and folds where they are."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.formatting import Rewrite, rewrites
@@ -11,15 +11,13 @@ from hlo_lsp.text.positions import Position, Range, position_at
 _SPACES = re.compile(rf"(?:\s|\ufeff|{ODD_SPACE.pattern})++")
 
 
-def formatting_edits(
-    document: Document, where: Range | None = None, pause: Callable[[], None] = lambda: None
-) -> Iterator[tuple[Range, str]]:
+def formatting_edits(document: Document, where: Range | None = None) -> Iterator[tuple[Range, str]]:
     """A range stands for the whole statements that it touches."""
     lines = None
     if where:
         start, end = sorted(where)
         lines = range(start.line, end.line if end.column == 0 and start.line < end.line else end.line + 1)
-    for rewrite in rewrites(document, lines=lines, pause=pause):
+    for rewrite in rewrites(document, lines=lines):
         for changed, text in _edits(document.lines, rewrite):
             yield changed, text.replace("\n", document.newline)
 

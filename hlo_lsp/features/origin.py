@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
+from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.document.region import Place
 from hlo_lsp.features.common.mentions import defining_node, mention_at
 from hlo_lsp.module.flow import Hop, Slot, sources, walk
@@ -35,8 +35,8 @@ class _Value(NamedTuple):
     context: _Context
 
 
-def origins(place: Place, check: Callable[[], None] = lambda: None) -> list[Node]:
-    """Of the name at the cursor, or else of the instruction there. `check` may end a long search by raising."""
+def origins(place: Place) -> list[Node]:
+    """Of the name at the cursor, or else of the instruction there."""
     mention = mention_at(place)
     start = mention.target if mention else place.node
     if isinstance(start, Computation):
@@ -46,7 +46,7 @@ def origins(place: Place, check: Callable[[], None] = lambda: None) -> list[Node
     found: list[Node] = []
 
     def step(value: _Value) -> list[_Value]:
-        check()
+        checkpoint()
         slot, context = value
         hops = sources(slot, [context.call] if context.call else None) if len(slot.element) <= MAX_NESTING else ()
         earlier = [_Value(hop.to, context.after(hop)) for hop in hops if hop.to]

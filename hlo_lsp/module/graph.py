@@ -6,6 +6,7 @@ attribute never changes. The private fields are the indexes, and only this packa
 
 from __future__ import annotations
 
+import warnings
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from itertools import zip_longest
@@ -15,7 +16,8 @@ from typing import Any, TypeVar
 from hlo_lsp.ir.attributes import NO_ATTRIBUTES, Attributes, Signature
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.tracking import ANYTHING, BUFFERS, COMPUTATIONS, HEADER, TABLES, Tracker
-from hlo_lsp.ops.catalog import Opcode, canonical_name, declaration_of, find_opcode
+from hlo_lsp.module.views import ListView
+from hlo_lsp.ops.catalog import OPCODES, Opcode, canonical_name, declaration_of, find_opcode
 from hlo_lsp.ops.traits import Runs
 from hlo_lsp.syntax.statements import (
     Anonymous,
@@ -29,6 +31,7 @@ from hlo_lsp.syntax.statements import (
     Unreadable,
     display,
 )
+from hlo_lsp.text.wording import closest, did_you_mean
 
 MAIN_THREAD = "main"
 
@@ -139,7 +142,7 @@ class Instruction(Node):
         computation, name = self.computation, self.name
         found = computation._mentions_by_name().get(name, ()) if computation._names.get(name) is self else ()
         computation.module.tracker.note(self, *found)
-        return found
+        return ListView(found)
 
     def callee(self, attribute: str) -> Computation | None:
         return next(iter(self.callees(attribute)), None)
@@ -229,7 +232,7 @@ class Computation:
     @property
     def thread(self) -> str | None:
         """None where a fault leaves it in doubt."""
-        end = ends[-1].statement if (ends := self.ends()) else None
+        end = ends[-1].statement if (ends := self._noted(self._ends)) else None
         if not isinstance(end, ComputationEnd) or end.fault:
             return None
         return end.attributes.get("execution_thread", str) if "execution_thread" in end.attributes else MAIN_THREAD
@@ -249,7 +252,7 @@ class Computation:
 
     @property
     def is_closed(self) -> bool:
-        return bool(self.ends())
+        return bool(self._noted(self._ends))
 
     @property
     def runs_on(self) -> bool:
@@ -277,7 +280,7 @@ class Computation:
         return self._noted(self._roots[0] if self._roots else self._members[-1] if self._members else None)
 
     def marked_roots(self) -> Sequence[Instruction]:
-        return self._noted(self._roots)
+        return self._noted(ListView(self._roots))
 
     def parameters(self) -> list[Instruction]:
         """By number."""
@@ -285,7 +288,7 @@ class Computation:
 
     def instructions(self) -> Sequence[Instruction]:
         """In order. A rule that asks for this runs again after any edit in the computation."""
-        return self._noted_with_body(self._members)
+        return self._noted_with_body(ListView(self._members))
 
     def named(self, name: str) -> Instruction | None:
         """The first definition of a name, which is written without its `%`."""
@@ -299,7 +302,7 @@ class Computation:
 
     def duplicates(self) -> Sequence[Instruction]:
         """The definitions of a name after its first."""
-        return self._noted_with_body(self._duplicates)
+        return self._noted_with_body(ListView(self._duplicates))
 
     def unused(self) -> list[Instruction]:
         """The instructions that nothing takes as an operand, the root included."""
@@ -311,24 +314,26 @@ class Computation:
 
     def ends(self) -> Sequence[Node]:
         """Each `}` below its header."""
-        return self._noted(self._ends)
+        return self._noted(ListView(self._ends))
 
     def flaws(self) -> Sequence[Node]:
         """Its broken statements and elisions."""
-        return self._noted_with_body(self._flaws)
+        return self._noted_with_body(ListView(self._flaws))
 
     def callers(self) -> Sequence[Instruction]:
         """Each once, in order."""
-        calls, answers = self.calls(), self.module._answers
+        calls, cache = self._calls(), self.module._answers
         if len(calls) < 2:
-            return list(calls)
-        if self not in answers:  # Each of a thousand callers may ask.
-            answers[self] = in_order(calls)
-        callers: list[Instruction] = answers[self]
-        return callers
+            return ListView(calls)
+        if self not in cache:  # Each of a thousand callers may ask.
+            cache[self] = in_order(calls)
+        return ListView(cache[self])
 
     def calls(self) -> Sequence[Instruction]:
         """A caller for each time that it is named, in no order. Cheap however many there are."""
+        return ListView(self._calls())
+
+    def _calls(self) -> Sequence[Instruction]:
         module, name = self.module, self._name
         module.tracker.note(self, ("callers", name))
         return module._calls.get(name, ()) if module._first_named(name) is self else ()
@@ -362,17 +367,17 @@ class Module:
         return found[0] if found else None
 
     def lines(self) -> Sequence[str]:
-        return self._noted(ANYTHING, self._lines)
+        return self._noted(ANYTHING, ListView(self._lines))
 
     def first_node(self) -> Node:
         return self._noted(ANYTHING, self._rows[0][0])
 
     def header(self) -> Node | None:
-        return next(iter(self.headers()), None)
+        return next(iter(self._noted(HEADER, self._headers)), None)
 
     def headers(self) -> Sequence[Node]:
         """Each `HloModule` statement."""
-        return self._noted(HEADER, self._headers)
+        return self._noted(HEADER, ListView(self._headers))
 
     def attributes(self) -> Attributes:
         header = self.header()
@@ -380,15 +385,15 @@ class Module:
 
     def elisions(self) -> Sequence[Node]:
         """Each `...` line."""
-        return self._noted(ANYTHING, self._elisions)
+        return self._noted(ANYTHING, ListView(self._elisions))
 
     def tables(self) -> Sequence[Node]:
         """The titles and rows of the stack frame tables."""
-        return self._noted(TABLES, self._table_nodes)
+        return self._noted(TABLES, ListView(self._table_nodes))
 
     def table_row(self, title: str, number: int) -> Node | None:
         """Rows count from 1 by their place, as in XLA, which ignores the number that is written."""
-        nodes, titles = self.tables(), self._table_titles
+        nodes, titles = self._noted(TABLES, self._table_nodes), self._table_titles
         for node, following in zip_longest(titles, titles[1:]):
             if isinstance(node.statement, TableTitle) and node.statement.title == title:
                 start = bisect_left(nodes, node.order, key=by_order)
@@ -404,7 +409,7 @@ class Module:
         return title.statement.title if isinstance(title.statement, TableTitle) else "", own - first
 
     def computations(self) -> Sequence[Computation]:
-        return self._noted(COMPUTATIONS, self._members)
+        return self._noted(COMPUTATIONS, ListView(self._members))
 
     def scopes(self) -> list[Computation]:
         """The preamble, where an excerpt's bare instructions are, and then the computations."""
@@ -418,11 +423,11 @@ class Module:
         return self._noted(COMPUTATIONS, self._named.keys())
 
     def marked_entries(self) -> Sequence[Computation]:
-        return self._noted(COMPUTATIONS, self._entries)
+        return self._noted(COMPUTATIONS, ListView(self._entries))
 
     def entry(self) -> Computation | None:
         """The one marked `ENTRY`, or else the last, unless the text is cut off."""
-        if marked := self.marked_entries():
+        if marked := self._noted(COMPUTATIONS, self._entries):
             return marked[0]
         last = next((c for c in reversed(self._members) if not isinstance(c._name, Anonymous)), None)
         return last if last and last.is_closed else None
@@ -434,6 +439,9 @@ class Module:
 
     def with_opcode(self, *opcodes: str) -> list[Instruction]:
         """In order. `all-reduce` also finds each `all-reduce-start`, and `async-start` its short forms."""
+        return instructions_with(opcodes, [self])
+
+    def _with_opcodes(self, opcodes: frozenset[str]) -> list[Instruction]:
         self.tracker.note(*(("opcode", opcode) for opcode in opcodes))
         if opcodes not in self._answers:
             groups = (group for name, group in self._by_opcode.items() if not answers_to(name).isdisjoint(opcodes))
@@ -443,11 +451,22 @@ class Module:
 
     def by_opcode(self) -> Iterable[tuple[str, Sequence[Instruction]]]:
         """Each opcode as it is written, with its instructions in order."""
-        return self._noted(ANYTHING, self._by_opcode.items())
+        return self._noted(ANYTHING, [(opcode, ListView(group)) for opcode, group in self._by_opcode.items()])
 
     def with_buffers(self) -> Sequence[Instruction]:
         """Those whose declared shape holds a buffer, in order."""
-        return self._noted(BUFFERS, self._with_buffers)
+        return self._noted(BUFFERS, ListView(self._with_buffers))
+
+
+def instructions_with(opcodes: Iterable[str], modules: Sequence[Module]) -> list[Instruction]:
+    """In HLO's spelling or in JAX's. A name that is no opcode gets a warning, as it would pass any test for absence."""
+    wanted = set()
+    for opcode in opcodes:
+        name = opcode.replace("_", "-")
+        if not (find_opcode(name) or any(module._by_opcode.keys() & {opcode, name} for module in modules)):
+            warnings.warn(f"HLO has no opcode {opcode!r}{did_you_mean(closest(name, OPCODES))}", stacklevel=3)
+        wanted |= {name, "dot" if opcode == "dot_general" else opcode}
+    return [instruction for module in modules for instruction in module._with_opcodes(frozenset(wanted))]
 
 
 def answers_to(written: str) -> set[str]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import count
 from typing import NamedTuple
 
+from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.module.graph import Instruction, Node
 from hlo_lsp.syntax.chunks import split, starts_statement
 from hlo_lsp.syntax.statements import InstructionStatement, Statement
@@ -110,9 +111,11 @@ class Rows:
             line = stop
             if line < total and old_rows[line] is not old_rows[line - 1]:
                 break
-            if progress and line > report_at:
-                progress(line / len(self.lines))
+            if line > report_at:
+                checkpoint()
                 report_at = line + _PROGRESS_LINES
+                if progress:
+                    progress(line / len(self.lines))
         self._forget(start, line)
         self._reaches |= reaches
         self.with_odd_spaces |= with_odd_spaces

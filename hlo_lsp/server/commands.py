@@ -2,27 +2,28 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequestCancelled
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
-from hlo_lsp.analysis.patience import giving_way
+from hlo_lsp.cancellation import Outdated, Token, checkpoint, heeding
 from hlo_lsp.document import collector
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.files import UnreadableFile, read_text
 from hlo_lsp.document.region import LiveRegion, Place
 from hlo_lsp.dumps.folder import Reader
 from hlo_lsp.errors import NoAnswer
+from hlo_lsp.module.rows import Progress
 from hlo_lsp.reports.module_report import main_region
 from hlo_lsp.server.convert import Converter
-from hlo_lsp.server.progress import Cancelled, reporting
-from hlo_lsp.server.requests import INSTALLERS, Request
+from hlo_lsp.server.progress import reporting
+from hlo_lsp.server.requests import INSTALLERS, Request, request_token
 from hlo_lsp.server.server import HloServer
-from hlo_lsp.server.session import Overtaken, Session
+from hlo_lsp.server.session import Session
 from hlo_lsp.server.uris import path_of, uri_of
 from hlo_lsp.text.safety import printable
 
@@ -36,7 +37,7 @@ class Call:
     server: HloServer
     argument: dict[str, Any]
     open_files: dict[Path, Session]
-    is_cancelled: bool = False
+    token: Token
     leaves_garbage: bool = False
     """It has loaded modules from disk, which have to be freed."""
 
@@ -67,7 +68,7 @@ class Call:
 
     def read(self, path: Path) -> str:
         """The editor's text where the file is open."""
-        self._check()
+        checkpoint()
         text = self._ask_open(self.open_files.get(path), lambda document, _: "\n".join(document.lines))
         return read_text(path) if text is None else text
 
@@ -76,17 +77,11 @@ class Call:
         return self.read(file_at(uri)) if text is None else text
 
     @contextmanager
-    def working(self, title: str, *, is_shown: bool = True) -> Iterator[Callable[[float], None]]:
-        """For loading modules and analysing them, with progress that the user can cancel."""
-        self.leaves_garbage, done = True, 0.0
-
-        def progress(share: float | None = None) -> None:
-            nonlocal done
-            self._check()
-            report(done := done if share is None else share)
-
-        shown = reporting(self.server, title, is_wanted=is_shown, is_cancellable=True)
-        with shown as report, collector.bulk(), giving_way(progress):
+    def working(self, title: str | None = None) -> Iterator[Progress]:
+        """For loading modules and analysing them. With a title, it shows progress that the user can cancel."""
+        self.leaves_garbage = True
+        shown = reporting(self.server, title, self.token) if title else nullcontext(lambda _: None)
+        with shown as progress, collector.paused():
             yield progress
 
     @contextmanager
@@ -127,16 +122,12 @@ class Call:
     def _ask_open(self, session: Session | None, question: Callable[[Document, Converter], T]) -> T | None:
         while session:
             try:
-                answer = session.analyse(question, self._check)
+                answer = session.analyse(question, self.token)
             except RuntimeError:  # It has been closed meanwhile.
                 break
-            with suppress(Overtaken):
+            with suppress(Outdated):
                 return answer.result()
         return None
-
-    def _check(self) -> None:
-        if self.is_cancelled:
-            raise Cancelled
 
     def number(self, name: str, least: int) -> int | None:
         """A field that may be left out."""
@@ -164,11 +155,10 @@ def command(name: str) -> Callable[[Command], Command]:
     def declare(handler: Command) -> Command:
         def run(call: Call) -> object:
             try:
-                return handler(call)
+                with heeding(call.token):
+                    return handler(call)
             except (NoAnswer, UnreadableFile) as error:
                 raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed) from None
-            except Cancelled:
-                raise JsonRpcRequestCancelled from None
             finally:
                 if call.leaves_garbage:
                     collector.reclaim()
@@ -177,14 +167,12 @@ def command(name: str) -> Callable[[Command], Command]:
             async def respond(*arguments: Any) -> object:
                 match arguments:
                     case [{"uri": str()} as argument]:
-                        sessions = server.sessions.items()
-                        call = Call(server, argument, {Path(path): s for uri, s in sessions if (path := path_of(uri))})
-                    case _:
-                        raise JsonRpcInvalidParams(f"{name} takes one argument: an object with a uri")
-                try:
-                    return await asyncio.to_thread(run, call)
-                finally:
-                    call.is_cancelled = True
+                        open_files = {
+                            Path(path): each for uri, each in server.sessions.items() if (path := path_of(uri))
+                        }
+                        with request_token() as token:
+                            return await asyncio.to_thread(run, Call(server, argument, open_files, token))
+                raise JsonRpcInvalidParams(f"{name} takes one argument: an object with a uri")
 
             server.command(name)(respond)
 

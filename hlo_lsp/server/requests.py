@@ -2,20 +2,21 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcContentModified, JsonRpcException, JsonRpcRequestCancelled
 
+from hlo_lsp.cancellation import Cancelled, Outdated, Token, cancellable
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import Place
 from hlo_lsp.server.convert import Converter
 from hlo_lsp.server.server import HloServer
 
 P = TypeVar("P")
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 INSTALLERS: list[Callable[[HloServer], object]] = []
@@ -28,18 +29,9 @@ class Request(Generic[P]):
     document: Document
     convert: Converter
     server: HloServer
-    check: Callable[[], None]
-    """Raises if the request was cancelled, or a newer edit has made its answer useless."""
 
     def place(self, position: types.Position) -> Place | None:
         return self.document.place(self.convert.from_position(position))
-
-    def each(self, items: Iterable[T]) -> Iterator[T]:
-        """For long answers: gives up as soon as `check` says so, so that the next keystroke need not wait."""
-        for number, item in enumerate(items, 1):
-            if not number % 64:
-                self.check()
-            yield item
 
     def client(self, path: str) -> Any:
         """One of the client's capabilities, such as `text_document.hover.content_format`, or None."""
@@ -52,35 +44,41 @@ class Request(Generic[P]):
 Handler = Callable[[Request[P]], object]
 
 
-async def ask(server: HloServer, uri: str, params: P, handler: Handler[P]) -> object:
+@contextmanager
+def request_token() -> Iterator[Token]:
+    """For the coroutine that answers a request. `$/cancelRequest` ends that, and the token then ends its work."""
+    token = Token()
+    try:
+        yield token
+    except Outdated:
+        raise JsonRpcContentModified from None
+    except Cancelled:
+        raise JsonRpcRequestCancelled from None
+    finally:
+        token.cancel()
+
+
+async def ask(server: HloServer, uri: str, params: P, handler: Handler[P], *, outlives_edits: bool = False) -> object:
     """Runs the handler on the document's thread. A document that is not open gives None."""
     session = server.sessions.get(uri)
     if session is None:
         return None
-    edits, is_cancelled = session.edits_received, False
-
-    def check() -> None:
-        if is_cancelled:
-            raise JsonRpcRequestCancelled
-        if session.edits_received != edits:
-            raise JsonRpcContentModified
 
     def answer(document: Document, convert: Converter) -> object:
-        request = Request(params, document, convert, server, check)
-        result = handler(request)
+        result = handler(Request(params, document, convert, server))
         if isinstance(result, list | Iterator):
-            return [item if isinstance(item, dict) else server.protocol.plain(item) for item in request.each(result)]
+            return [item if isinstance(item, dict) else server.protocol.plain(item) for item in cancellable(result)]
         return result
 
-    try:
-        return await asyncio.wrap_future(session.ask(answer))
-    except JsonRpcException:
-        raise
-    except Exception:
-        log.exception("could not answer a request about %s", uri)
-        raise
-    finally:
-        is_cancelled = True
+    with request_token() as token:
+        tokens = [token] if outlives_edits else [token, session.until_edit]
+        try:
+            return await asyncio.wrap_future(session.ask(answer, tokens))
+        except JsonRpcException:
+            raise
+        except Exception:
+            log.exception("could not answer a request about %s", uri)
+            raise
 
 
 def handles(

@@ -1,7 +1,7 @@
 """One open document. Its edits and requests run in order, on a thread of its own.
 
 So a request sees exactly the edits sent before it, and a large file holds up no other. Only an analysis is not
-waited for: wherever it pauses, it lets the requests behind it go first, and it ends if an edit has come.
+waited for: at each checkpoint it lets the requests behind it go first, and it ends if an edit has come.
 """
 
 import logging
@@ -10,12 +10,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import TypeVar
 
 from lsprotocol import types
 
-from hlo_lsp.analysis.patience import giving_way
+from hlo_lsp.cancellation import Cancelled, Outdated, Token, heeding
 from hlo_lsp.codes import INTERNAL_ERROR, Code
 from hlo_lsp.document import collector
 from hlo_lsp.document.diagnostics import OUT_OF_SYNC, Diagnostic
@@ -37,27 +37,19 @@ _SLOW_TO_OPEN = 5_000_000
 _NO_THREAD = "the system has no thread left for this document, so it is not checked; close others, then edit it"
 
 
-class _Closed(Exception):
-    """Ends the work on a document that is no longer wanted."""
-
-
-class Overtaken(Exception):
-    """An analysis has given way to an edit."""
-
-
 class Session:
     def __init__(self, connection: Connection, item: types.TextDocumentItem) -> None:
         self.uri, self.version = item.uri, item.version
-        self.edits_received = 0
-        """Work that began at a lower count is stale."""
-        self._edits_applied, self._edited_at = 0, -LULL_SECONDS
+        self.until_edit = Token()
+        """For work on the text as it was last sent. The next edit cancels it, and brings a new one."""
+        self._until_closed, self._edited_at = Token(), -LULL_SECONDS
         self._questions: deque[Callable[[], None]] = deque()
-        """Those still to be answered: in their turn, or when an analysis pauses."""
+        """Those still to be answered: in their turn, or at an analysis's checkpoint."""
         self._connection, self._language = connection, str(getattr(item.language_id, "value", item.language_id))
         self._document: Document | None = None
         self._trouble: tuple[Code, str] | None = None
         """Why there is no document."""
-        self._is_current = self.is_large = self._is_closed = False
+        self._is_current = self.is_large = False
         self._publishing, self._queueing = threading.Lock(), threading.Lock()
         self._worker = ThreadPoolExecutor(max_workers=1)
         text = Text.of(item.text)
@@ -81,23 +73,22 @@ class Session:
 
     def close(self) -> None:
         with self._publishing:
-            self._is_closed = True
-            self.edits_received += 1
+            self._until_closed.cancel()
+            self.until_edit.cancel(Outdated)
             self._send(None, [])
         with suppress(RuntimeError):  # It never had a thread, and so holds nothing.
             self._worker.submit(self._release)
         self._worker.shutdown(wait=False)
 
-    def ask(self, question: Callable[[Document, Converter], T]) -> Future[T | None]:
+    def ask(self, question: Callable[[Document, Converter], T], tokens: Sequence[Token]) -> Future[T | None]:
         """For a question that is soon answered."""
         future: Future[T | None] = Future()
 
         def answer() -> None:
             if future.set_running_or_notify_cancel():
                 try:
-                    with giving_way(lambda: None):
-                        future.set_result(self._answer(question))
-                except Exception as error:
+                    future.set_result(self._answer(question, tokens))
+                except (Exception, Cancelled) as error:
                     future.set_exception(error)
 
         def in_turn() -> None:
@@ -109,48 +100,45 @@ class Session:
             self._worker.submit(in_turn)
         return future
 
-    def analyse(
-        self, question: Callable[[Document, Converter], T], check: Callable[[], None] = lambda: None
-    ) -> Future[T | None]:
-        """For one that may take long. It ends with `Overtaken`, or with what `check` raises."""
+    def analyse(self, question: Callable[[Document, Converter], T], *tokens: Token) -> Future[T | None]:
+        """For one that may take long. An edit ends it with `Outdated`."""
+        until_edit = self.until_edit
 
-        def pause() -> None:
-            check()
+        def answer_waiting_questions() -> None:
             # Counted first, so that none of them can have come after an edit that the test misses.
             waiting = len(self._questions)
-            if self.edits_received != self._edits_applied:
-                raise Overtaken
-            for _ in range(waiting):
+            for _ in range(0 if until_edit.reason else waiting):
                 self._questions.popleft()()
 
         def answer() -> T | None:
-            with giving_way(pause), collector.bulk(self.is_large):
-                return self._answer(question)
+            with collector.paused(self.is_large):
+                return self._answer(question, [*tokens, until_edit, Token(answer_waiting_questions)])
 
         return self._worker.submit(answer)
 
-    def _answer(self, question: Callable[[Document, Converter], T]) -> T | None:
-        document = None if self._is_closed else self._current()
-        return question(document, self._converter(document.lines)) if document else None
+    def _answer(self, question: Callable[[Document, Converter], T], tokens: Sequence[Token]) -> T | None:
+        with heeding():  # A document must never be left half refreshed.
+            document = None if self._until_closed.reason else self._current()
+        with heeding(*tokens):
+            return question(document, self._converter(document.lines)) if document else None
 
     def _update(self, version: object, step: Callable[[], None]) -> None:
         self.version = version if isinstance(version, int) else self.version
-        self.edits_received += 1
+        self.until_edit.cancel(Outdated)
+        until_edit = Token()
         try:
-            self._worker.submit(self._run_update, self.version, self.edits_received, step)
+            self._worker.submit(self._run_update, self.version, until_edit, step)
         except RuntimeError:  # The step stays in the queue, for the thread that a later one may get.
             self._send(self.version, [self._notice(INTERNAL_ERROR, _NO_THREAD)])
+        self.until_edit = until_edit  # Only now, so that whoever takes it comes after the edit.
 
-    def _run_update(self, version: int, number: int, step: Callable[[], None]) -> None:
-        self._edits_applied = number
+    def _run_update(self, version: int, until_edit: Token, step: Callable[[], None]) -> None:
         try:
-            step()
-            self._is_current = False
-            # Of a burst of edits, only the last is verified.
-            if number == self.edits_received:
-                self._publish(version)
-        except _Closed:
-            pass
+            with suppress(Cancelled), heeding(self._until_closed):
+                step()
+                self._is_current = False
+                if not until_edit.reason:  # Of a burst of edits, only the last is verified.
+                    self._publish(version)
         except Exception as error:
             log.exception("could not update %s", self.uri)
             self._lose(INTERNAL_ERROR, f"hlo-lsp failed on this document; close and reopen it: {error!r}")
@@ -159,14 +147,8 @@ class Session:
     def _load(self, text: Text) -> None:
         path = path_of(self.uri) or self.uri
         self.is_large |= text.size > _LARGE
-        is_slow = text.size > _SLOW_TO_OPEN
-        with collector.bulk(self.is_large), reporting(self._connection, "Checking HLO", is_wanted=is_slow) as report:
-
-            def progress(done: float) -> None:
-                if self._is_closed:
-                    raise _Closed
-                report(done)
-
+        shown = reporting(self._connection, "Checking HLO") if text.size > _SLOW_TO_OPEN else nullcontext()
+        with collector.paused(self.is_large), shown as progress:
             self._document = Document(text, path, self._connection.settings, progress, self._language)
 
     def _apply(self, changes: Changes | None) -> None:
@@ -200,7 +182,7 @@ class Session:
         else:
             converted = [self._notice(*self._trouble or (OUT_OF_SYNC, ""))]
         with self._publishing:
-            if not self._is_closed:
+            if not self._until_closed.reason:
                 self._send(version, converted)
 
     def _notice(self, code: Code, message: str) -> object:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
+from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.declarations import declare_all
 from hlo_lsp.module.appearance import Appearance, unfamiliar
 from hlo_lsp.module.graph import Computation, Instruction, Module, Node
@@ -93,6 +94,7 @@ class Verifier:
                     self._findings[instruction] = findings
                 elif appearance:
                     passed.add(appearance)
+                checkpoint()
                 if progress:
                     progress(min(self.checked / total, 1))
             self.checked += len(computation.instructions())

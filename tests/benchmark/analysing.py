@@ -14,7 +14,7 @@ from tests.e2e.editing import SUBTRACT
 def _open_and_analyse(analysis, texts):
     """The time for each, up to the report's text."""
     str(analysis(*(hlo_lsp.parse(SUBTRACT) for _ in texts)))  # For the imports.
-    with collector.bulk():
+    with collector.paused():
         start = time.perf_counter()
         modules = [hlo_lsp.parse(text) for text in texts]
         return time.perf_counter() - start, timed(lambda: str(analysis(*modules)))

@@ -40,7 +40,7 @@ def test_hostile_modules_get_a_clear_error(text, words):
 
 
 def test_a_dropped_document_is_freed():
-    with collector.bulk():
+    with collector.paused():
         document = Document(generated.model(0.1))
     module = weakref.ref(document.regions[0].module)
     del document

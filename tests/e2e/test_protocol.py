@@ -93,6 +93,21 @@ def test_a_large_file_reports_progress_merges_edits_cancels_requests_and_holds_u
     assert (kinds[0], kinds[-1]) == ("begin", "end")
 
 
+@pytest.mark.parametrize("how", ["$/cancelRequest", "window/workDoneProgress/cancel"])
+def test_a_cancelled_command_stops_its_work(wire, tmp_path, how):
+    (path := tmp_path / "large.hlo").write_text(generated.model(16))
+    asked = wire.ask("workspace/executeCommand", {"command": "hlo.cost", "arguments": [{"uri": path.as_uri()}]})
+
+    def progress():
+        return wire.wait(lambda message: message.get("method") == "$/progress")["params"]
+
+    wire.send(method=how, params={"id": asked, "token": progress()["token"]})
+    assert code_of(wire.answer(asked)) == -32800
+    # Work that went on would come to report that the whole file is loaded.
+    while (value := progress()["value"])["kind"] != "end":
+        assert value["percentage"] < 70
+
+
 def test_the_life_cycle_is_as_specified():
     with Wire() as wire:
         assert code_of(wire.request(HOVER, at(URI, 0, 0))) == -32002

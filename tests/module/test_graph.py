@@ -1,7 +1,9 @@
 import re
+from contextlib import suppress
 
 import pytest
 
+import hlo_lsp
 from hlo_lsp.analysis.largest import largest_values
 from hlo_lsp.features.hover.markup import render
 from hlo_lsp.features.hover.subjects import hover
@@ -78,3 +80,33 @@ def test_each_step_back_is_a_step_on():
     slots = [Slot(instruction, index) for instruction in instructions for index, _ in instruction.shape.leaves()]
     back = {(hop.to, slot) for slot in slots for hop in sources(slot)}
     assert back and back == {(slot, hop.to) for slot in slots for hop in destinations(slot)}
+
+
+TWO_STEPS = "ENTRY e {\n a = f32[2] parameter(0)\n g = f32[4] all-gather(a), dimensions={0}\n d = f32[] dot(g, g), lhs_contracting_dims={0}, rhs_contracting_dims={0}\n}"
+
+
+def test_no_answer_can_change_the_graph():
+    graph = hlo_lsp.parse(TWO_STEPS).graph
+    entry, root = graph.entry(), graph.entry().root()
+    questions = [
+        graph.computations,
+        graph.marked_entries,
+        graph.lines,
+        entry.instructions,
+        entry.parameters,
+        entry.ends,
+    ]
+    for question in [*questions, root.operands, root.operand(0).mentions, lambda: graph.with_opcode("dot")]:
+        before = list(question())
+        with suppress(AttributeError):
+            question().pop()
+        assert before and question() == before
+
+
+def test_an_opcode_is_found_in_either_spelling_and_a_wrong_one_warns():
+    module = hlo_lsp.parse(TWO_STEPS)
+    for asked in (module, module.graph):
+        assert [found.name for found in asked.with_opcode("all_gather", "dot_general")] == ["g", "d"]
+        with pytest.warns(UserWarning, match="no opcode 'allgather'; did you mean all-gather") as caught:
+            assert asked.with_opcode("allgather") == []
+        assert caught[0].filename == __file__

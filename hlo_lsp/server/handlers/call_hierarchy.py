@@ -3,6 +3,7 @@ from typing import Any
 
 from lsprotocol import types
 
+from hlo_lsp.cancellation import cancellable
 from hlo_lsp.features.call_hierarchy import Call, computation_at, grouped, incoming_calls, outgoing_calls
 from hlo_lsp.features.symbols import Symbol, symbol
 from hlo_lsp.module.graph import Computation
@@ -35,7 +36,7 @@ def _calls(
     place, convert = request.place(item.selection_range.start), request.convert
     if not (place and (computation := place.region.module.computation_named(item.name))):
         return
-    for other, mentions in grouped(request.each(find(computation))).items():
+    for other, mentions in grouped(cancellable(find(computation))).items():
         if found := symbol(place.region, other):
             ranges = [convert.plain_range(place.region.range_of(mention.node, mention.span)) for mention in mentions]
             yield {end: _item(found, convert), "fromRanges": ranges}

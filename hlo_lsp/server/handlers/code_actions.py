@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
+from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.server.actions import PROVIDERS
 from hlo_lsp.server.commands import Call, command
@@ -36,7 +37,7 @@ def _wanted_actions(request: Request[types.CodeActionParams]) -> Iterator[types.
 def _as_command(request: Request[types.CodeActionParams], action: types.CodeAction) -> types.Command:
     uri, server = request.params.text_document.uri, request.server
     version = server.sessions[uri].version
-    request.check()  # So the version is that of the text which the edit was made for.
+    checkpoint()  # So the version is that of the text which the edit was made for.
     argument = {"uri": uri, "version": version, "edit": server.protocol.plain(action.edit)}
     return types.Command(title=action.title, command=APPLY_EDIT, arguments=[argument])
 

@@ -21,5 +21,5 @@ def format_range(request: Request[types.DocumentRangeFormattingParams]) -> Itera
 
 
 def _edits(request: Request[Any], where: Range | None) -> Iterator[dict[str, Any]]:
-    for changed, text in formatting_edits(request.document, where, request.check):
+    for changed, text in formatting_edits(request.document, where):
         yield {"range": request.convert.plain_range(changed), "newText": text}

@@ -1,9 +1,10 @@
 import asyncio
-from contextlib import suppress
+import logging
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcContentModified
 
+from hlo_lsp.cancellation import Outdated
 from hlo_lsp.document.document import Document
 from hlo_lsp.features.hover.figures import COUNTED_AT_ONCE, count_figures
 from hlo_lsp.features.hover.markup import render
@@ -13,6 +14,8 @@ from hlo_lsp.server.handlers.links import source_files
 from hlo_lsp.server.requests import INSTALLERS, Request, ask
 from hlo_lsp.server.server import HloServer
 
+log = logging.getLogger(__name__)
+
 _LONGEST_WAIT = 0.15
 
 
@@ -20,17 +23,22 @@ async def _hover(ls: HloServer, params: types.HoverParams) -> object:
     """While the user types in a large module, hover does without the figures on memory and cost."""
     session = ls.sessions.get(params.text_document.uri)
     if session and session.lines > COUNTED_AT_ONCE and not session.is_being_edited:
-        edits = session.edits_received
+        until_edit = session.until_edit
 
         def count(document: Document, convert: Converter) -> None:
-            if place := document.place(convert.from_position(params.position)):
-                count_figures(place.region.module)
+            try:
+                if place := document.place(convert.from_position(params.position)):
+                    count_figures(place.region.module)
+            except Outdated:
+                pass
+            except Exception:
+                log.exception("could not count the figures of %s", convert.uri)
 
-        with suppress(Exception):  # Too slow, or overtaken by an edit. It goes on meanwhile, for the next hover.
-            await asyncio.wait_for(asyncio.shield(asyncio.wrap_future(session.analyse(count))), _LONGEST_WAIT)
-        if session.edits_received != edits:
+        # If it is too slow, it goes on for the next hover.
+        await asyncio.wait([asyncio.wrap_future(session.analyse(count))], timeout=_LONGEST_WAIT)
+        if until_edit.reason:
             raise JsonRpcContentModified
-    return await ask(ls, params.text_document.uri, params, _explain)
+    return await ask(ls, params.text_document.uri, params, _explain, outlives_edits=True)
 
 
 def _explain(request: Request[types.HoverParams]) -> types.Hover | None:

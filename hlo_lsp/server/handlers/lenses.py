@@ -10,9 +10,9 @@ from hlo_lsp.document.document import Document
 from hlo_lsp.features.lenses import Lens, lenses_of
 from hlo_lsp.server.convert import Converter
 from hlo_lsp.server.handlers.memory import REPORT
-from hlo_lsp.server.requests import INSTALLERS
+from hlo_lsp.server.requests import INSTALLERS, request_token
 from hlo_lsp.server.server import HloServer
-from hlo_lsp.server.session import LULL_SECONDS, Overtaken
+from hlo_lsp.server.session import LULL_SECONDS
 
 _SHOW_MEMORY = "hlo.showMemory"
 """A command that a client may have of its own."""
@@ -22,19 +22,17 @@ async def _code_lenses(ls: HloServer, params: types.CodeLensParams) -> list[dict
     session = ls.sessions.get(params.text_document.uri)
     if not (session and ls.settings.code_lenses):
         return None
-    edits = session.edits_received
+    until_edit = session.until_edit
     if session.is_large:
         await asyncio.sleep(LULL_SECONDS)
-    if session.edits_received != edits:
+    if until_edit.reason:
         raise JsonRpcContentModified
 
     def answer(document: Document, convert: Converter) -> list[dict[str, object]]:
         return [_as_json(ls, convert, lens) for region in document.regions for lens in lenses_of(region)]
 
-    try:
-        return await asyncio.wrap_future(session.analyse(answer))
-    except Overtaken:
-        raise JsonRpcContentModified from None
+    with request_token() as token:
+        return await asyncio.wrap_future(session.analyse(answer, token))
 
 
 def _as_json(server: HloServer, convert: Converter, lens: Lens) -> dict[str, object]:

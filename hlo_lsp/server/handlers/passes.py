@@ -25,7 +25,7 @@ def step(call: Call) -> object:
     direction = call.argument.get("direction", 1)
     if type(direction) is not int or abs(direction) != 1:
         raise JsonRpcInvalidParams("direction takes 1 or -1")
-    with call.working("Following an instruction", is_shown=False):
+    with call.working():
         stop = Passes(call.path).step(call.position.line, direction, call.read)
     if stop is None:
         call.announce(f"This is the {'last' if direction > 0 else 'first'} dump of its module.")

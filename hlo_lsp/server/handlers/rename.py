@@ -5,6 +5,7 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from hlo_lsp.cancellation import cancellable
 from hlo_lsp.features.rename import CannotRename, prepare_rename, rename
 from hlo_lsp.server.requests import Request, handles
 
@@ -24,7 +25,7 @@ def rename_everywhere(request: Request[types.RenameParams]) -> dict[str, Any] | 
         return None
     with _giving_the_reason():
         name, ranges = rename(place, request.params.new_name)
-    edits = [{"range": request.convert.plain_range(where), "newText": name} for where in request.each(ranges)]
+    edits = [{"range": request.convert.plain_range(where), "newText": name} for where in cancellable(ranges)]
     return {"changes": {request.convert.uri: edits}}
 
 

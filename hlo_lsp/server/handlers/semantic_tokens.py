@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 from lsprotocol import types
 from pygls.exceptions import JsonRpcRequestCancelled
 
+from hlo_lsp.cancellation import cancellable
 from hlo_lsp.document.document import Document
 from hlo_lsp.features.semantic_tokens import Colour, ColouredSpan, Tokens, semantic_tokens
 from hlo_lsp.server.protocol import Json
@@ -82,7 +83,7 @@ def _whole(request: Request[Any]) -> tuple[str, list[str]]:
 
 def _pieces(request: Request[Any], start: int, stop: int | None) -> Iterator[str]:
     lines, encoding, previous = request.document.lines, request.convert.encoding, 0
-    for line, tokens in request.each(semantic_tokens(request.document, start, stop)):
+    for line, tokens in cancellable(semantic_tokens(request.document, start, stop)):
         if not tokens:
             continue
         if not lines[line].isascii():

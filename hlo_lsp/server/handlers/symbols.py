@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from lsprotocol import types
 
+from hlo_lsp.cancellation import cancellable, checkpoint
 from hlo_lsp.features.symbols import MOST_MATCHES, Symbol, definitions, document_symbols, search
 from hlo_lsp.server.convert import Converter
 from hlo_lsp.server.requests import INSTALLERS, Request, ask, handles
@@ -25,8 +26,8 @@ def list_symbols(request: Request[types.DocumentSymbolParams]) -> Iterator[dict[
     symbols, convert = document_symbols(request.document), request.convert
     if request.client("text_document.document_symbol.hierarchical_document_symbol_support"):
         for symbol in symbols:
-            request.check()
-            children = [described(child, convert) for child in request.each(symbol.children)]
+            checkpoint()
+            children = [described(child, convert) for child in cancellable(symbol.children)]
             yield described(symbol, convert) | ({"children": children} if children else {})
     else:
         for symbol in symbols:
@@ -51,7 +52,7 @@ def _located(symbol: Symbol, where: Range, convert: Converter) -> dict[str, Any]
 
 
 def _search_document(request: Request[types.WorkspaceSymbolParams]) -> tuple[_Ranked, ...]:
-    matches = search(request.each(definitions(request.document)), request.params.query)
+    matches = search(cancellable(definitions(request.document)), request.params.query)
     return tuple((rank, _located(symbol, symbol.name_range, request.convert)) for rank, symbol in matches)
 
 

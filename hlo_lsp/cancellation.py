@@ -1,0 +1,61 @@
+"""The one way to stop work whose answer is no longer wanted.
+
+Long work calls `checkpoint` now and then, and knows no more. Whoever starts it says which tokens it is to heed.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_ITEMS_BETWEEN_CHECKPOINTS = 64
+
+
+class Cancelled(BaseException):
+    """Like Ctrl-C's `KeyboardInterrupt`, it passes the handlers that keep a fault from being fatal."""
+
+
+class Outdated(Cancelled):
+    """An edit has made the answer useless, so the question may be worth asking again."""
+
+
+class Token:
+    def __init__(self, meanwhile: Callable[[], None] | None = None) -> None:
+        """`meanwhile` runs at each checkpoint, so that short work need not wait for long work."""
+        self.reason: type[Cancelled] | None = None
+        self.meanwhile = meanwhile
+
+    def cancel(self, reason: type[Cancelled] = Cancelled) -> None:
+        """Any thread may call it."""
+        self.reason = reason
+
+
+_heeded: ContextVar[tuple[Token, ...]] = ContextVar("heeded", default=())
+
+
+@contextmanager
+def heeding(*tokens: Token) -> Iterator[None]:
+    """These alone: without any, the work within cannot be stopped."""
+    outer = _heeded.set(tokens)
+    try:
+        yield
+    finally:
+        _heeded.reset(outer)
+
+
+def checkpoint() -> None:
+    for token in _heeded.get():
+        if token.reason:
+            raise token.reason
+        if token.meanwhile:
+            token.meanwhile()
+
+
+def cancellable(items: Iterable[T]) -> Iterator[T]:
+    """The same items, with a checkpoint every so often."""
+    for number, item in enumerate(items, 1):
+        if not number % _ITEMS_BETWEEN_CHECKPOINTS:
+            checkpoint()
+        yield item
