@@ -49,12 +49,14 @@ def notice_for(module: Module, findings: Sequence[Finding], nature: Nature) -> F
         unchecked = unchecked or next(filter(_lacks_attributes, module.preamble.instructions()), None)
         if any(finding.code.severity is Severity.ERROR for finding in findings):
             return None
-        if Nature.IN_MEMORY_REPORT in nature and unchecked:
+        # A quote with no fault of its own does not make the message untrue, so it too gets the next step.
+        quoted = unchecked or module.first_node()
+        if Nature.IN_MEMORY_REPORT in nature:
             message = f"an instruction in a report cannot be fully checked; {RANKING_THE_BUFFERS}"
-            return Finding(EXCERPT, message, unchecked, NAME)
-        if Nature.IN_ERROR in nature and unchecked:
-            message = f"this instruction cannot be checked without its module; {FINDING_THE_PASS}"
-            return Finding(EXCERPT, message, unchecked, NAME)
+            return Finding(EXCERPT, message, quoted, NAME)
+        if Nature.IN_ERROR in nature:
+            message = f"this instruction cannot be fully checked without its module; {FINDING_THE_PASS}"
+            return Finding(EXCERPT, message, quoted, NAME)
     if unchecked or Nature.WINDOW in nature:
         message = "this is an excerpt, so what depends on the rest of its module is not checked"
         return Finding(EXCERPT, message, unchecked or module.first_node(), NAME if unchecked else WHOLE)

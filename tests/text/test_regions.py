@@ -142,7 +142,93 @@ def test_a_directive_between_modules_belongs_to_the_second():
 def test_excerpts_in_messages_get_only_hints_and_a_notice(text):
     codes = [d.code for d in Document(text).diagnostics()]
     assert set(codes) - {"excerpt"} == {"defined-elsewhere"}
-    assert codes.count("excerpt") == ("f32[2] %b" not in text)
+    assert codes.count("excerpt") == 1
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        *("", ".", ". As a last resort, it is copied.", ", which is new", ": too large", "; its value is 3", ") is odd"),
+        *(" at index {1}", " {1}", " (trip 2)", "@3", "| into |", "into a call", '" and "b"', "' 'b'", "=>", "}", " [x]"),
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize(
+    "quote",
+    [
+        "%a = f32[2] negate(%b)",
+        '%a = f32[2] negate(%b), sharding={devices=[2]<=[2]}, metadata={op_name="f. (x"}',
+        '%a = f32[2] custom-call(), custom_call_target="t. u"',
+        '%a = f32[2] custom-call(), custom_call_target="t", literal=f32[2]{0} {1, 2}',
+        '%a = f32[2] custom-call(), custom_call_target="t", literal=(f32[] 1, s32[] 2)',
+        "%a = f32[4] all-gather(%b), dimensions={0}, replica_groups=[2,2]<=[2,2]T(1,0)",
+        "%a = f32[4] all-gather(%b), dimensions={0}, replica_groups=mesh['x'=2] {'x'}",
+        "%a = f32[4] all-gather(%b), dimensions={0}, replica_groups=mesh['x'=2], device_ids=(1,0) {'x'}",
+    ],
+)
+def test_a_quote_ends_where_its_sentence_goes_on(quote, rest):
+    [region] = Document(f"{GLOG.format(n=0)}Cannot handle {quote}{rest}").regions
+    assert region.lines[0].strip() == quote
+
+
+@pytest.mark.parametrize(
+    "attribute",
+    ["calls=%f.1", "epsilon=1.5e-05", "padding=0_-1x2_2", "dim_labels=b0f_0io->b0f", "literal=f32[] -1.5e+10"],
+)
+@pytest.mark.parametrize("form", ["INTERNAL: bad {}. Reason: none", "It failed on:\n{} has no users. Sorry"])
+def test_a_quote_keeps_its_last_word_but_not_the_full_stop(attribute, form):
+    quote = f"%a = f32[2] any(%b), {attribute}"
+    assert [region.lines[0].strip() for region in Document(form.format(quote)).regions] == [quote]
+
+
+def test_the_rematerialization_warning_is_checked():
+    quote = "%a = f32[40]{0} pad(%b, %c), padding=2_2, sharding={devices=[1,2,2]<=[4]}"
+    [fault] = faults(f"{GLOG.format(n=0)}Involuntary full rematerialization for: {quote}. You probably want more.")
+    assert "sharding" in fault.code
+
+
+def test_an_error_that_quotes_a_sound_instruction_gets_the_next_step():
+    [notice] = Document("RET_CHECK failure (a.cc:1) has_sharding(): %a = f32[2] parameter(0)").diagnostics()
+    assert "hlo-lsp passes" in notice.message
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "HloModule verification failed",
+        "HloModule jit_f has 3 computations, and size=4",
+        "HloModule jit_f: 3 s",
+        "HloModuleConfig has another shape",
+        "ENTRY point not found {x}",
+        "ENTRY computation (main) returns f32[2]",
+    ],
+)
+@pytest.mark.parametrize("prefix", ["", GLOG, "INFO:absl:"])
+def test_a_sentence_in_a_log_may_start_with_a_keyword(sentence, prefix):
+    assert Document(prefixed(prefix, f"{sentence}\n{sentence}"), "a.log").regions == []
+    opened = Document(prefixed(prefix, f"{sentence}\n{MODULE}\n{sentence}"), "a.log")
+    assert (len(opened.regions), opened.diagnostics()) == (1, [])
+
+
+def test_a_colour_inside_a_word_does_not_split_it():
+    assert faults("\x1b[0m" + MODULE.replace("negate", "ne\x1b[01;31m\x1b[Kga\x1b[m\x1b[Kte")) == []
+
+
+def test_a_text_that_starts_as_hlo_keeps_its_colour_codes():
+    assert [d.code for d in faults(MODULE.replace("negate", "\x1b[31mnegate"))] == ["syntax-error"]
+    line = 'a = f32[] parameter(0), metadata={op_name="\x1b[31m"}'
+    assert Document(line).regions[0].lines == [line]
+
+
+@pytest.mark.parametrize("prefix", ["ray-coloured", "ray-pasted"])
+def test_a_coloured_log_without_hlo_is_a_log(prefix):
+    [said] = Document(prefixed(PREFIXES[prefix], "Statistics:\n  Shape: f32[2]"), "a.txt").diagnostics()
+    assert (said.code, said.severity) == ("not-hlo", "warning")
+
+
+@pytest.mark.parametrize(("above", "line"), [("", 0), ("// a /* b\n/* c\n*/\n", 3)])
+def test_a_text_that_is_one_open_comment_says_so(above, line):
+    [fault] = faults(f"{above}/* {MODULE}")
+    assert (fault.range.start.line, "never closed" in fault.message) == (line, True)
 
 
 def test_an_excerpt_in_a_message_is_checked():

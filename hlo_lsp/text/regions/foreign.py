@@ -5,9 +5,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from hlo_lsp.codes import Severity
+from hlo_lsp.text.colours import without_colours
 from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.positions import Position, Range
-from hlo_lsp.text.regions.line_kinds import INDENT, significant
+from hlo_lsp.text.regions.line_kinds import INDENT, significant, unclosed_comment
 from hlo_lsp.text.regions.prefixes import log_prefix
 from hlo_lsp.text.regions.region import Nature
 
@@ -90,11 +91,16 @@ def lack_of_hlo(lines: list[str]) -> Foreign | None:
     text = "\n".join(lines)
     if _OUT_OF_MEMORY.search(text) and _LISTED_BUFFER.search(text):
         return Foreign(where, f"there is no HLO here to check; {RANKING_THE_BUFFERS}", Severity.INFORMATION)
-    if topic_of(text) or any(log_prefix(line)[0] for line in lines[:_LINES_READ]):
+    if topic_of(text) or any(log_prefix(without_colours(line))[0] for line in lines[:_LINES_READ]):
         advice = "this log or message quotes no HLO; XLA_FLAGS=--xla_dump_to=DIR makes XLA write its modules"
         return Foreign(where, advice, Severity.WARNING)
-    what = "no line here starts a module or an instruction" if any(significant(lines)) else "there are only comments"
-    return Foreign(where, f"there is no HLO to check: {what}")
+    if any(significant(lines)):
+        return Foreign(where, "there is no HLO to check: no line here starts a module or an instruction")
+    if (opening := unclosed_comment(lines)) is None:
+        return Foreign(where, "there is no HLO to check: there are only comments")
+    column = lines[opening].index("/*")
+    where = Range(Position(opening, column), Position(opening, column + 2))
+    return Foreign(where, "there is no HLO to check: this comment is never closed, since '*/' is missing")
 
 
 def is_escaped(line: str) -> bool:

@@ -54,7 +54,23 @@ _PROSE = lazy_pattern(
 _ATTEMPT = lazy_pattern(rf"\b{_SHAPE}|\{{\s*$")
 _COMMENT_START = lazy_pattern(rf"{INDENT}/\*")
 _COMMENT_OR_STRING = lazy_pattern(rf"{_STRING}?|//.*|/\*(?:.*?\*/|(?P<open>).*)")
-_QUOTE_TOKEN = lazy_pattern(rf"{_STRING}|, (?=[\w\-]+=)|\.\.\.|[^\w]")
+_BRACKET_OR_TEXT = lazy_pattern(rf'{_STRING}|[^"()\[\]{{}}]++|.')
+_GROUP = r"(?:\(_*+\)|\[_*+\]|\{_*+\})"
+_QUOTE = lazy_pattern(
+    rf"""(?P<operands>{_GROUP})(?:,[ ](?:
+        literal=\w++{_GROUP}++[ ](?:{_GROUP}|[\w+\-]++(?:\.\d[\w+\-]*+)?)
+      | (?:replica_groups|device_ids)=\w*+{_GROUP}(?:<={_GROUP}(?:T{_GROUP})?|(?<!\}})[ ]\{{_*+\}})?
+      | [\w\-]++=(?:"_*+"|(?:[\w%?+\-]|(?<=-)>|\.(?=\w))*+{_GROUP}*+)
+    ))*+""",
+    re.VERBOSE,
+)
+_CUT = lazy_pattern(r"(?:,[ ]?[\w\-]*+)?(?:\.\.\.|…)|(?<==)|(?:<=|T|[ ])?[(\[{]_*+$")
+_REST_OF_SENTENCE = lazy_pattern(r"[.,:;]?[ ][A-Za-z]++[:,]?[ ][A-Za-z]++(?![\w\[(=]|[ ]=)")
+_SENTENCE = lazy_pattern(
+    rf"""{INDENT}(?!.*(?:is_scheduled|entry_computation_layout|\)[ ]->|\{{\s*(?:$|//|(?:ROOT[ ])?{NAME}[ ]=[ ])))
+    (?:HloModule|ENTRY)\S*+[ ]++[^\s/]\S*+[ ]++(?![/,]|\w+=|{_SIGNATURE})\S""",
+    re.VERBOSE,
+)
 
 
 def kind_of(line: str) -> LineKind | None:
@@ -81,6 +97,15 @@ def significant(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
+def unclosed_comment(lines: Iterable[str]) -> int | None:
+    """The line on which a comment opens that is still open at the end."""
+    opening = None
+    for number, line in enumerate(lines):
+        if opening is None or "*/" in line:
+            opening = number if opens_comment(line if opening is None else line.partition("*/")[2]) else None
+    return opening
+
+
 def opens_comment(line: str) -> bool:
     """Whether a `/*` in it is still open at its end."""
     may_be_open = (last := line.rfind("/*")) >= 0 and line.find("*/", last + 2) < 0
@@ -99,19 +124,40 @@ def start_after_message(line: str) -> int | None:
 
 
 def end_of_quote(line: str, start: int) -> int | None:
-    """Where a quoted instruction ends. One that is cut short ends after its operands, if it gets that far."""
+    """Where a quoted instruction ends: at the first thing after its operands that is no attribute.
+
+    One that is cut short ends after its operands, if it gets that far.
+    """
     operation = OPERATION.search(line, start)
-    depth, after_operands = 0, None
-    for token in _QUOTE_TOKEN.finditer(line, operation.end() - 1) if operation else ():
-        sign = token[0]
-        depth += (sign in "([{") - (sign in ")]}")
-        if sign in ("...", "…") and (depth == 0 or after_operands is None):
-            return after_operands
-        if depth < 0 or (depth == 0 and sign in ",;:'`\" " and not line.startswith(" {", token.start())):
-            return after_operands if line.startswith((", ...", ",..."), token.start()) else token.start()
-        if depth == 0 and after_operands is None:
-            after_operands = token.end()
-    return len(line.rstrip(".")) if depth == 0 and operation else after_operands
+    if not operation:
+        return None
+    operands = operation.end() - 1
+    outline = _outline(line[operands:])
+    if not (quote := _QUOTE.match(outline)):
+        return None
+    return operands + (quote.end("operands") if _CUT.match(outline, quote.end()) else quote.end())
+
+
+def runs_into_prose(line: str) -> bool:
+    """Whether a sentence goes on after the instruction with which the line starts."""
+    end = end_of_quote(line, 0)
+    return end is not None and _REST_OF_SENTENCE.match(line, end) is not None
+
+
+def _outline(text: str) -> str:
+    """With `_` for all that stands in brackets or in a string."""
+    parts, depth = [], 0
+    for token in _BRACKET_OR_TEXT.findall(text):
+        depth -= token in ")]}"
+        is_string = len(token) > 1 and token[0] == '"'
+        parts.append("_" * len(token) if depth > 0 else '"'.ljust(len(token) - 1, "_") + '"' if is_string else token)
+        depth += token in "([{"
+    return "".join(parts)
+
+
+def is_sentence(line: str) -> bool:
+    """Whether it starts with `HloModule` or `ENTRY`, but goes on as prose. Only a log has such lines."""
+    return _SENTENCE.match(line[:_LONGEST_MESSAGE]) is not None
 
 
 def is_prose(line: str) -> bool:

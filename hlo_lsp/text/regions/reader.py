@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from hlo_lsp.text.colours import COLOURED_START, without_colours
 from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.regions import line_kinds as looks
 from hlo_lsp.text.regions.foreign import is_escaped, topic_of
@@ -16,7 +17,7 @@ from hlo_lsp.text.regions.prefixes import LOG_START, log_prefix, shared_lead
 from hlo_lsp.text.regions.region import Nature, keeping
 
 _STARTS = (LineKind.HEADER, LineKind.ENTRY, LineKind.COMPUTATION, LineKind.INSTRUCTION)
-_NO_LANDMARK = lazy_pattern(rf'$|{INDENT}(?!HloModule|ENTRY|//|--|"|\#\#|{LOG_START})')
+_NO_LANDMARK = lazy_pattern(rf'$|{INDENT}(?!HloModule|ENTRY|//|--|"|\#\#|{LOG_START}|{COLOURED_START})')
 _INDENTED_INSTRUCTION = lazy_pattern(r"  (?:ROOT )?[%\w.\-]++ = ")
 _SIGN_OF_HLO = lazy_pattern(r'[{}"]| = |\w\[')
 _TITLE = lazy_pattern(rf"{INDENT}(?!\w*odule )\w+ [\w.\-]+\s*$")
@@ -86,6 +87,8 @@ class Mark(NamedTuple):
         """The line with all blanked that is not HLO."""
         if self.role is Role.FOREIGN:
             return ""
+        if not self.state.is_plain:
+            line = without_colours(line)
         return keeping(line, self.start, self.end) if self.start or self.end else line
 
 
@@ -119,7 +122,10 @@ def _usual_lines(state: State) -> tuple[tuple[str, ...], Callable[[str], object]
     return (), lambda _: False
 
 
-def _mark(state: State, line: str) -> Mark:
+def _mark(state: State, written: str) -> Mark:
+    line = without_colours(written)
+    if line != written and state.is_plain and not (state.is_hlo or state.in_comment):
+        state = state.afresh(Phase.PROSE)
     start, writer = log_prefix(line)
     if state.phase is Phase.PROSE:
         return _in_prose(state, line, start, writer)
@@ -139,7 +145,7 @@ def _mark(state: State, line: str) -> Mark:
 
 def _in_prose(state: State, line: str, start: int, writer: str) -> Mark:
     text = line[start:]
-    kind = LineKind.HEADER if looks.is_misspelt_header(text) else kind_of(text)
+    kind = None if looks.is_sentence(text) else LineKind.HEADER if looks.is_misspelt_header(text) else kind_of(text)
     if kind in (LineKind.BLANK, LineKind.SPLIT):
         return Mark(state, Role.DOUBTFUL, start)
     offset = 0 if kind else looks.start_after_message(text) or 0
@@ -149,7 +155,8 @@ def _in_prose(state: State, line: str, start: int, writer: str) -> Mark:
         kind = LineKind.COMPUTATION
     if kind not in _STARTS or is_escaped(text):
         return Mark(state, Role.PROSE, start)
-    if kind is LineKind.INSTRUCTION and (offset or _is_cut_short(text) or (writer and not text[0].isspace())):
+    is_in_message = offset or (writer and not text[0].isspace())
+    if kind is LineKind.INSTRUCTION and (is_in_message or _is_cut_short(text) or looks.runs_into_prose(text)):
         end = looks.end_of_quote(line, start + offset)
         return Mark(state, Role.STATEMENT, start + offset, end, opens=True) if end else Mark(state, Role.PROSE, start)
     state = state._replace(phase=Phase.TOP, writer=writer, message=text[:offset] if offset or writer else None)
@@ -199,7 +206,7 @@ def _in_passage(state: State, text: str, start: int) -> Mark | None:
         return Mark(state._replace(string_margin=None), Role.DOUBTFUL, start)
     if state.has_header and text.strip() == '"':
         return Mark(state._replace(string_margin=indent), Role.DOUBTFUL, start)
-    kind = kind_of(looks.without_leading_comment(text))
+    kind = None if not state.is_plain and looks.is_sentence(text) else kind_of(looks.without_leading_comment(text))
     if kind is LineKind.SPLIT and state.is_plain and (state.splits or state.has_entry):
         return Mark(state.afresh(Phase.TOP), Role.DOUBTFUL, start, opens=True)
     if kind is LineKind.HEADER and state.is_plain and (state.has_header or state.has_entry):
