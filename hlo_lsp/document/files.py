@@ -46,8 +46,8 @@ def read_bytes(path: Path) -> bytes:
         raise UnreadableFile(path, error.strerror or error) from error
 
 
-def decode(data: bytes, name: str, errors: str = "replace") -> str:
-    """A stray byte in a log or a comment costs only its own character."""
+def decode(data: bytes, name: str, errors: str = "surrogateescape") -> str:
+    """A byte that is not UTF-8 becomes one character, from which it can be told again."""
     if name.endswith((".pb", ".pb.gz")) or b"\0" in data:
         advice = "unpack it or name a gzip file .gz, save UTF-16 as UTF-8, or for protos use --xla_dump_hlo_as_text"
         raise NotText(name, f"it is binary, not UTF-8 text; {advice}")

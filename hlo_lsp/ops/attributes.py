@@ -28,22 +28,32 @@ class Attribute:
     is_required: bool
     usual_value: str = ""
     """For one that is optional, but that a new instruction will nearly always want."""
+    defaults: tuple[object, ...] = ()
+    """The values that mean the same as leaving it out. Words are in lower case."""
+
+
+_EMPTY = (False, (), "", values.Record(()), Window(()), values.Aliases(()))
 
 
 def required(kind: AttributeType, doc: str) -> Attribute:
     return Attribute(kind, doc, is_required=True)
 
 
-def optional(kind: AttributeType, doc: str, usual_value: str = "") -> Attribute:
-    return Attribute(kind, doc, is_required=False, usual_value=usual_value)
+def optional(kind: AttributeType, doc: str, usual_value: str = "", defaults: tuple[object, ...] = _EMPTY) -> Attribute:
+    """Unless it has other `defaults`, to leave it out means false, or empty."""
+    return Attribute(kind, doc, is_required=False, usual_value=usual_value, defaults=defaults)
+
+
+def words(*texts: str) -> tuple[values.Word, ...]:
+    return tuple(map(values.Word, texts))
 
 
 def one_of(*choices: str, any_case: bool = False) -> AttributeType:
     fold = str.lower if any_case else str
-    words = {fold(choice) for choice in choices}
+    allowed = {fold(choice) for choice in choices}
 
     def accepts(value: object) -> bool:
-        return isinstance(value, values.Word) and fold(value.text) in words
+        return isinstance(value, values.Word) and fold(value.text) in allowed
 
     return AttributeType(listing(choices, "or"), choices[0], accepts, choices)
 
@@ -114,6 +124,7 @@ _BOOLS = AttributeType(
     lambda value: BOOL.accepts(value) or BOOL_LIST.accepts(value),
     BOOL.choices,
 )
+_NONE_ALLOWED = (False, (), (False,))
 
 COMMON_ATTRIBUTES = {
     "sharding": optional(_written_like("{replicated}", Sharding), "How the result is spread over the devices."),
@@ -134,12 +145,14 @@ COMMON_ATTRIBUTES = {
     "statistics": optional(_STATISTICS, "Figures for XLA's graph viewer."),
 }
 
-COMPUTATION_ATTRIBUTES = {"execution_thread": optional(STRING, "The thread or core that runs this computation.")}
+COMPUTATION_ATTRIBUTES = {
+    "execution_thread": optional(STRING, "The thread or core that runs this computation.", defaults=("main",))
+}
 
 MODULE_ATTRIBUTES = {
     "is_scheduled": optional(BOOL, "Whether instructions run in the order in which they are written."),
-    "replica_count": optional(INT, "The number of replicas that run the module."),
-    "num_partitions": optional(INT, "The number of partitions that each replica is split into."),
+    "replica_count": optional(INT, "The number of replicas that run the module.", defaults=(1,)),
+    "num_partitions": optional(INT, "The number of partitions that each replica is split into.", defaults=(1,)),
     "entry_computation_layout": optional(
         _written_like("{(f32[])->f32[]}", values.Signature), "The shapes and layouts of the module's inputs and output."
     ),
@@ -147,9 +160,11 @@ MODULE_ATTRIBUTES = {
     "buffer_donor": optional(_written_like("{(0, {})}", values.Donors), "The parameters whose memory may be reused."),
     "alias_passthrough_params": optional(BOOL, "Whether a parameter that is returned as it is shares its memory."),
     "allow_spmd_sharding_propagation_to_parameters": optional(
-        _BOOLS, "Whether XLA may choose each parameter's sharding."
+        _BOOLS, "Whether XLA may choose each parameter's sharding.", defaults=_NONE_ALLOWED
     ),
-    "allow_spmd_sharding_propagation_to_output": optional(_BOOLS, "Whether XLA may choose each output's sharding."),
+    "allow_spmd_sharding_propagation_to_output": optional(
+        _BOOLS, "Whether XLA may choose each output's sharding.", defaults=_NONE_ALLOWED
+    ),
     "frontend_attributes": _FRONTEND_ATTRIBUTES,
     "backend_config": _BACKEND_CONFIG,
     "origin_recovery_table": optional(_written_like("{}", values.Bulk), "How to recompute values that passes removed."),

@@ -7,6 +7,7 @@ from itertools import pairwise
 from hlo_lsp.syntax.spacing import Placed, Scope, Style, is_spaced, with_scopes
 from hlo_lsp.syntax.statements import ComputationHeader, Statement
 from hlo_lsp.syntax.token_stream import Token, TokenKind, in_pieces, scan, tokens_of, within, without_comments
+from hlo_lsp.syntax.tokens import bytes_of
 from hlo_lsp.text.positions import Span
 from hlo_lsp.text.safety import UNPRINTABLE, printable_lines
 
@@ -170,7 +171,7 @@ def _escape(found: re.Match[str]) -> str:
     """In octal, which ends after three digits. XLA would read `\\x01abc` as one number."""
     if found[0] in '"\\':
         return "\\" + found[0]
-    return "".join(f"\\{byte:03o}" for byte in found[0].encode(errors="replace"))
+    return "".join(f"\\{byte:03o}" for byte in bytes_of(found[0]))
 
 
 def _pieces(statement: Statement, placed: Sequence[Placed], indent: str) -> Iterator[str]:

@@ -40,9 +40,18 @@ def integer_in(lexeme: Lexeme, digits: str | None = None) -> int:
     return number - 2**64 if number >= 2**63 else number
 
 
+def bytes_of(text: str) -> bytes:
+    """As they were in the file, where some may not have been UTF-8."""
+    try:
+        return text.encode(errors="surrogateescape")
+    except UnicodeEncodeError:  # An editor sent half a surrogate pair.
+        return text.encode(errors="replace")
+
+
 def string_in(lexeme: Lexeme) -> str:
+    """A byte that is not UTF-8 is spelt out, as in `\\xfe`, so that different bytes give different strings."""
     content = lexeme.text[1:-1]
-    if "\\" not in content:
+    if "\\" not in content and content.isascii():
         return content
 
     def unescape(escape: re.Match[str]) -> str:
@@ -57,5 +66,5 @@ def string_in(lexeme: Lexeme) -> str:
         raise Malformed(f"this string holds {escape[0][:12]}, which is no valid escape", lexeme)
 
     # Escapes stand for bytes: XLA writes each accented letter as its UTF-8 bytes in octal.
-    as_bytes = content.encode(errors="replace").decode("latin-1")
-    return _ESCAPE.sub(unescape, as_bytes).encode("latin-1").decode(errors="replace")
+    as_bytes = bytes_of(content).decode("latin-1")
+    return _ESCAPE.sub(unescape, as_bytes).encode("latin-1").decode(errors="backslashreplace")

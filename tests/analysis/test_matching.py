@@ -6,8 +6,10 @@ import pytest
 
 import hlo_lsp
 from hlo_lsp.analysis.matching.alignment import side_by_side
+from hlo_lsp.analysis.matching.changes import Difference
 from hlo_lsp.analysis.matching.matching import Matching
 from hlo_lsp.analysis.matching.network import Network
+from hlo_lsp.analysis.matching.signature import signature_changes
 from tests import generated
 from tests.dump_folders import FUSED, SIMPLIFIED
 from tests.snapshots import VARIED
@@ -98,3 +100,128 @@ def test_each_side_is_still_the_module_that_it_was(old, new):
     for text, printed in zip((old, new), sides(old, new), strict=True):
         assert "metadata" not in printed and hlo_lsp.parse(printed).errors == []
         assert changes(text, printed) == []
+
+
+def difference(old, new):
+    return Difference.between(*(hlo_lsp.parse(module(text)).graph for text in (old, new)))
+
+
+def described(old, new):
+    return [str(change) for change in difference(old, new).changes]
+
+
+TOPK = "a = f32[8] parameter(0)\nb = (f32[2], s32[2]) topk(a), k=2"
+SORT = "a = f32[8] parameter(0)\nb = f32[8] sort(a), dimensions={0}, to_apply=less"
+CALL = 'a = f32[] custom-call(), custom_call_target="t"'
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "default", "other"),
+    [
+        (TOPK, "is_stable", "true", "false"),
+        (TOPK, "largest", "true", "false"),
+        (SORT, "is_stable", "false", "true"),
+        (CALL, "api_version", "API_VERSION_ORIGINAL", "API_VERSION_TYPED_FFI"),
+        (CALL, "padding_type", "PADDING_INVALID", "PADDING_SAME"),
+        (CALL, "feature_group_count", "1", "2"),
+        ("a = f32[] parameter(0)\nb = f32[] sine(a)", "result_accuracy", "{mode=default}", "{mode=highest}"),
+    ],
+)
+def test_an_attribute_that_is_left_out_has_the_default_of_its_opcode(text, name, default, other):
+    assert described(text, f"{text}, {name}={default}") == []
+    assert described(text, f"{text}, {name}={other}") == [f"{name} changed from none to {other}"]
+
+
+@pytest.mark.parametrize("attribute", ["operand_layout_constraints={}", "from_a_newer_xla=false", 'backend_config="0"'])
+def test_an_empty_value_need_not_be_the_default(attribute):
+    assert len(described(CALL, f"{CALL}, {attribute}")) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("backend_config", '"0"', '"false"'),
+        ("backend_config", '"null"', '"[]"'),
+        ("backend_config", '"1"', '" 1"'),
+        ("backend_config", '"a"', r'"\"a\""'),
+        ("backend_config", r'"\377"', r'"\376"'),
+        ("frontend_attributes", r'{a="\377"}', r'{a="\376"}'),
+        ("window", "{size=1 newer=1}", "{size=1 newer=2}"),
+    ],
+)
+def test_values_that_only_look_alike(name, old, new):
+    assert described(f"{CALL}, {name}={old}", f"{CALL}, {name}={new}") == [f"{name} changed from {old} to {new}"]
+
+
+def test_bytes_in_a_file_that_are_not_utf8(tmp_path):
+    def read(config):
+        (tmp_path / "m.hlo").write_bytes(module(f'{CALL}, backend_config="@"').encode().replace(b"@", config))
+        return hlo_lsp.read(tmp_path / "m.hlo").graph
+
+    assert len(Difference.between(read(b"\xff"), read(b"\xfe")).changes) == 1
+    assert Difference.between(read(b"\xff"), read(rb"\377")).changes == []
+
+
+def test_a_json_backend_config_is_compared_by_key():
+    old = CALL + ', backend_config={"queue":"0","conv":{"scale":1,"algo":"3","knobs":[1,2]},"gone":true}'
+    new = CALL + ', backend_config={"conv":{"scale":1,"algo":"7","knobs":[1,2],"more":{}},"queue":"0"}'
+    assert list(map(str, difference(old, new).changes[0].aspects)) == [
+        'backend_config conv.algo changed from "3" to "7"',
+        "backend_config gone changed from true to none",
+        "backend_config conv.more changed from none to {}",
+    ]
+
+
+def test_shared_callees_that_differ_only_in_a_long_constant():
+    def body(name, value):
+        return f"{name} {{\n c = s32[600] constant({{{', '.join(value * 600)}}})\n}}\n"
+
+    calls = "".join(
+        f" {name} = s32[600] call(), to_apply={callee}\n" for name, callee in zip("abcde", "ffgg@", strict=True)
+    )
+    text = f"HloModule m\n{body('f', '1')}{body('g', '2')}ENTRY main {{\n{calls}}}"
+    assert described(text.replace("@", "f"), text.replace("@", "g"))
+
+
+@pytest.mark.parametrize(("old", "new", "elided"), [("...", "...", 1), ("1, 2", "...", 1), ("1, 2", "1, 2 /*...*/", 0)])
+def test_an_elided_constant_is_not_compared(old, new, elided):
+    found = difference(*(f"c = f32[2] constant({{{values}}})" for values in (old, new)))
+    assert (found.changes, found.elided_constants) == ([], elided)
+
+
+@pytest.mark.parametrize(
+    ("order", "is_scheduled", "is_reordered"),
+    [("abxyr", "true", False), ("baxyr", "true", False), ("abyxr", "true", True), ("abyxr", "false", False)],
+)
+def test_order_counts_only_in_a_schedule(order, is_scheduled, is_reordered):
+    made = {"a": "parameter(0)", "b": "parameter(1)", "x": "sine(a)", "y": "abs(b)", "r": "add(x, y)"}
+    bodies = ("".join(f" {name} = f32[] {made[name]}\n" for name in names) for names in (made, order))
+    found = difference(*(f"HloModule m, is_scheduled={is_scheduled}\nENTRY e {{\n{body}}}" for body in bodies))
+    assert (found.changes, found.is_reordered) == ([], is_reordered)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("{devices=[2]<=[2]}", "{devices=[2]0,1}", []),
+        ("{devices=[2]<=[2]}", "{replicated}", ["sharding changed from {devices=[2]<=[2]} to {replicated}"]),
+    ],
+)
+def test_a_sharding_is_part_of_the_signature(old, new, expected):
+    for text, subject in [
+        ("a = f32[2] parameter(0), sharding=@\nb = f32[2] abs(a)", "parameter 0 (%a)"),
+        ("a = f32[2] parameter(0)\nb = f32[2] abs(a), sharding=@", "the result"),
+    ]:
+        found = signature_changes(difference(text.replace("@", old), text.replace("@", new)))
+        assert found == [f"{subject}: {each}" for each in expected]
+
+
+def test_parameters_and_results_in_the_signature():
+    old = "a = f32[2] parameter(0)\nt = (f32[2]) tuple(a)"
+    new = 'a = f32[3] parameter(0)\nb = s32[] parameter(1), metadata={op_name="step"}\nt = (f32[3]) tuple(a)'
+    assert signature_changes(difference(old, new)) == [
+        "parameter 0 (%a): shape changed from f32[2] to f32[3]",
+        "parameter 1 (step) was added, as s32[]",
+        "result 0: shape changed from f32[2] to f32[3]",
+    ]
+    assert "parameter 1 (step) was removed" in signature_changes(difference(new, old))

@@ -1,9 +1,10 @@
 """How two forms of one instruction differ, or two headers, in words."""
 
+import json
 from collections.abc import Hashable, Iterator, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from hlo_lsp.analysis.matching.forms import Form, literal_values, meanings
+from hlo_lsp.analysis.matching.forms import Form, is_elided, literal_values, meanings, written_value
 from hlo_lsp.analysis.matching.network import Vertex
 from hlo_lsp.ir.attributes import Signature
 from hlo_lsp.ir.comparison import Ignore, first_difference
@@ -11,10 +12,13 @@ from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.sharding_forms import form_fault
 from hlo_lsp.ir.shardings import Sharding
 from hlo_lsp.ir.tilings import leaf_shardings, same_sharding
-from hlo_lsp.module.graph import Module
-from hlo_lsp.syntax.lookup import value_span
-from hlo_lsp.syntax.statements import Statement
+from hlo_lsp.module.graph import Computation, Module
+from hlo_lsp.ops.attributes import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES
+from hlo_lsp.syntax.lookup import backend_config
+from hlo_lsp.syntax.statements import ComputationEnd, Statement
 from hlo_lsp.text.wording import braced, common_start, count, shorten
+
+K = TypeVar("K")
 
 _LONGEST = 80
 _ENTRY_LAYOUT = "entry_computation_layout"
@@ -58,10 +62,32 @@ def own_aspects(old: Vertex, new: Vertex) -> list[Aspect]:
     names = _differing(first.attributes, second.attributes)
     if "sharding" in names and _has_same_sharding(first, second):
         names.remove("sharding")
-    aspects += [Aspect(name, _written(before, name), _written(after, name)) for name in names]
+    aspects += [aspect for name in names for aspect in attribute_aspects(name, before, after)]
     if first.unreadable != second.unreadable and not aspects:
         aspects.append(Aspect("text that does not parse", _text(before), _text(after)))
     return aspects
+
+
+def attribute_aspects(name: str, old: Statement | None, new: Statement | None) -> list[Aspect]:
+    """Of an attribute that is known to differ."""
+    if name == "backend_config" and old and new:
+        first, second = backend_config(old), backend_config(new)
+        if isinstance(first, dict) and isinstance(second, dict):
+            olds, news = dict(_settings(first)), dict(_settings(second))
+            keys = _differing(olds, news)
+            return [Aspect(f"{name} {shorten('.'.join(key))}", olds.get(key, ""), news.get(key, "")) for key in keys]
+    return [Aspect(name, written_value(old, name) if old else "", written_value(new, name) if new else "")]
+
+
+def _settings(config: dict[str, object]) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each value in nested objects, after the keys that lead to it."""
+    pending: list[tuple[tuple[str, ...], object]] = [((key,), value) for key, value in reversed(config.items())]
+    while pending:
+        path, value = pending.pop()
+        if isinstance(value, dict) and value:
+            pending += (((*path, key), inner) for key, inner in reversed(value.items()))
+        else:
+            yield path, json.dumps(value, sort_keys=True, ensure_ascii=False)
 
 
 def shape_aspect(old: Shape, new: Shape) -> Aspect:
@@ -77,7 +103,7 @@ def shape_aspect(old: Shape, new: Shape) -> Aspect:
 
 def _argument_aspects(old: Form, new: Form) -> Iterator[Aspect]:
     first, second = old.argument, new.argument
-    if first == second:
+    if first == second or is_elided(old) or is_elided(new):
         return
     if not (isinstance(first, str) and isinstance(second, str)):
         yield Aspect("number", str(first), str(second))
@@ -86,19 +112,34 @@ def _argument_aspects(old: Form, new: Form) -> Iterator[Aspect]:
 
 
 def _has_same_sharding(old: Form, new: Form) -> bool:
-    first, second = old.attributes.get("sharding"), new.attributes.get("sharding")
-    if not (isinstance(first, Sharding) and isinstance(second, Sharding) and (shape := new.shape)):
-        return False
-    is_malformed = any(map(form_fault, leaf_shardings(first, shape) + leaf_shardings(second, shape)))
-    return not is_malformed and same_sharding(first, second, shape)
+    return is_same_sharding(old.attributes.get("sharding"), new.attributes.get("sharding"), new.shape)
+
+
+def is_same_sharding(old: object, new: object, shape: Shape | None) -> bool:
+    """What is no well-formed sharding is the same only as itself."""
+    if not (isinstance(old, Sharding) and isinstance(new, Sharding) and shape):
+        return old == new
+    is_malformed = any(map(form_fault, leaf_shardings(old, shape) + leaf_shardings(new, shape)))
+    return old == new if is_malformed else same_sharding(old, new, shape)
 
 
 def header_aspects(old: Module, new: Module) -> Iterator[Aspect]:
     """The entry's layout counts only where it says something that the parameters and the root do not."""
     first, second = _header_meanings(old), _header_meanings(new)
+    headers = [header.statement if header else None for header in (old.header(), new.header())]
     for name in _differing(first, second):
         if name != _ENTRY_LAYOUT or signature_of(old) != signature_of(new):
-            yield Aspect(name, _in_header(old, name), _in_header(new, name))
+            yield from attribute_aspects(name, *headers)
+
+
+def computation_aspects(old: Computation, new: Computation) -> Iterator[Aspect]:
+    """Of the attributes after the closing brace."""
+    ends = [each.ends()[-1].statement if each.ends() else None for each in (old, new)]
+    first, second = (
+        meanings(end, end.attributes, COMPUTATION_ATTRIBUTES) if isinstance(end, ComputationEnd) else {} for end in ends
+    )
+    for name in _differing(first, second):
+        yield from (each._replace(subject=f"{each.subject} of {new}") for each in attribute_aspects(name, *ends))
 
 
 def signature_of(module: Module) -> Signature | None:
@@ -108,24 +149,14 @@ def signature_of(module: Module) -> Signature | None:
 
 def _header_meanings(module: Module) -> dict[str, Hashable]:
     header, entry = module.header(), module.entry()
-    found = meanings(header.statement, module.attributes()) if header else {}
+    found = meanings(header.statement, module.attributes(), MODULE_ATTRIBUTES) if header else {}
     if entry and found.get(_ENTRY_LAYOUT) == entry.signature:
         found.pop(_ENTRY_LAYOUT, None)
     return found
 
 
-def _in_header(module: Module, name: str) -> str:
-    header = module.header()
-    return _written(header.statement, name) if header else ""
-
-
-def _differing(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> list[str]:
+def _differing(old: Mapping[K, Hashable], new: Mapping[K, Hashable]) -> list[K]:
     return [name for name in {**old, **new} if old.get(name) != new.get(name)]
-
-
-def _written(statement: Statement, name: str) -> str:
-    span = value_span(statement, name)
-    return " ".join(span.of(statement.text).split()) if span else ""
 
 
 def _text(statement: Statement) -> str:

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from hlo_lsp.analysis.matching.aspects import Aspect, header_aspects, own_aspects
-from hlo_lsp.analysis.matching.forms import words_of
+from hlo_lsp.analysis.matching.forms import is_elided, words_of
 from hlo_lsp.analysis.matching.matching import Matching
 from hlo_lsp.analysis.matching.network import Body, Network
 from hlo_lsp.analysis.matching.wiring import Wiring
@@ -50,6 +52,30 @@ class Difference:
     @classmethod
     def between(cls, old: Module, new: Module) -> "Difference":
         return cls(Network(old), Network(new))
+
+    @cached_property
+    def elided_constants(self) -> int:
+        """How many pairs of constants were not compared, since XLA printed one or both as `{...}`."""
+        partners = self.matching.pairs.vertices
+        pairs = ((partners[new], new) for new in self.matching.new.vertices if new in partners)
+        constants = (pair for pair in pairs if pair[0].opcode == pair[1].opcode == "constant")
+        return sum(is_elided(old.marks.form) or is_elided(new.marks.form) for old, new in constants)
+
+    @cached_property
+    def is_reordered(self) -> bool:
+        """Whether both modules are scheduled, and instructions that they share run in another order."""
+        old, new = self.matching.old, self.matching.new
+        is_scheduled = all(each.module.attributes().get("is_scheduled", bool) for each in (old, new))
+        return is_scheduled and any(map(self._is_reordered, new.bodies.values()))
+
+    def _is_reordered(self, body: Body) -> bool:
+        """A fusion runs as one, and parameters and constants are there from the start."""
+        if body.computation.is_fused:
+            return False
+        pairs = self.matching.pairs
+        partners = (pairs.vertices.get(new) for new in body.vertices if new.opcode not in ("parameter", "constant"))
+        places = (old.number for old in partners if old and old.home is pairs.bodies.get(body))
+        return any(first > second for first, second in pairwise(places))
 
     def _of_header(self) -> Iterator[Change]:
         old, new = self.matching.old.module, self.matching.new.module

@@ -3,18 +3,18 @@
 import json
 import math
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from typing import NamedTuple
 
 from hlo_lsp.ir import groups
-from hlo_lsp.ir.attributes import Aliases, Attributes, Names, Record, TypedLiteral, Word
+from hlo_lsp.ir.attributes import Aliases, Attributes, Invalid, Names, Record, TypedLiteral, Word
 from hlo_lsp.ir.devices import IotaGroups, ListedGroups, MeshGroups
 from hlo_lsp.ir.elements import INEXACT, ElementType
 from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.ir.windows import Window
 from hlo_lsp.module.graph import Instruction
+from hlo_lsp.ops.attributes import Attribute
 from hlo_lsp.ops.traits import Trait
-from hlo_lsp.syntax.lookup import backend_config, value_span
+from hlo_lsp.syntax.lookup import attribute_value, backend_config, value_span
 from hlo_lsp.syntax.memo import Memo
 from hlo_lsp.syntax.outline import outline
 from hlo_lsp.syntax.statements import Statement
@@ -24,24 +24,6 @@ from hlo_lsp.text.patterns import lazy_pattern
 _REMARKS = {"metadata", "origin", "statistics", "origin_recovery_table", "debug_attributes"}
 _ANNOTATIONS = {"sharding", "backend_config", "frontend_attributes"}
 """Passes add and drop these, and the instruction still computes the same."""
-_NOTHING = (False, (), "", Record(()), Window(()), Aliases(()))
-_DEFAULTS: dict[str, tuple[object, ...]] = {
-    "algorithm": (Word("unset"),),
-    "api_version": (Word("api_version_original"),),
-    "async_execution_thread": ("main",),
-    "batch_group_count": (1,),
-    "execution_thread": ("main",),
-    "feature_group_count": (1,),
-    "inferred_dimension": (-1,),
-    "largest": (True,),
-    "num_partitions": (1,),
-    "operand_precision": ((), (Word("default"),), (Word("default"), Word("default"))),
-    "replica_count": (1,),
-    "schedule": (Word("schedule_none"),),
-    "transpose_a": (Word("no_transpose"),),
-    "type": (Word("float"), Word("signed"), Word("unsigned")),  # Each follows from the element type.
-}
-"""What it means to leave an attribute out, where that is not one of `_NOTHING`."""
 _LONGEST_READ_AT_ONCE = 1000
 _MOST_DEVICES_LISTED = 1 << 16
 _LITERAL_PART = lazy_pattern(r"//[^\n]*|/\*.*?\*/|([^\s,{}()/]+)", re.S)
@@ -68,7 +50,7 @@ class Marks(NamedTuple):
     essence: int
     """With the shape, but not its layout."""
     label: int
-    """With layout and annotations."""
+    """With layout and annotations, and the text of a long literal."""
 
 
 class Forms:
@@ -93,7 +75,7 @@ class Forms:
 
 def _marks(instruction: Instruction) -> Marks:
     statement, shape = instruction.statement, instruction.shape
-    attributes = meanings(statement, statement.attributes)
+    attributes = meanings(statement, statement.attributes, instruction.declaration.all_attributes)
     if "channel_id" in attributes and Trait.COLLECTIVE in instruction.declaration.operation.traits:
         attributes["channel_id"] = True  # Its number is a name: one more collective renumbers the rest.
     name = outline(statement).name if statement.fault else None
@@ -106,22 +88,33 @@ def _marks(instruction: Instruction) -> Marks:
     essentials = frozenset(pair for pair in attributes.items() if pair[0] not in _ANNOTATIONS)
     action = hash((form.opcode, essentials))
     essence = hash((action, argument, shape and shape.text(layouts=False)))
-    return Marks(form, action, essence, hash((essence, shape, frozenset(attributes.items()))))
+    unread = (form.argument if argument is None else None, unreadable)
+    return Marks(form, action, essence, hash((essence, shape, frozenset(attributes.items()), unread)))
 
 
 def words_of(statement: Statement, start: int) -> tuple[str, ...]:
     return tuple(token.text for token in without_comments(scan(statement.text, start, statement.end)))
 
 
-def meanings(statement: Statement, attributes: Attributes) -> dict[str, Hashable]:
-    """Without those that say what goes without saying, and those that name instructions or computations."""
+def meanings(statement: Statement, attributes: Attributes, declared: Mapping[str, Attribute]) -> dict[str, Hashable]:
+    """Without those that have their default, and those that name instructions or computations."""
     found = {}
     for name, value in attributes.values.items():
-        if name not in _REMARKS and not isinstance(value, Names):
+        if name in _REMARKS or isinstance(value, Names):
+            continue
+        if isinstance(value, Invalid):  # It holds only what is wrong with it.
+            meaning: Hashable = written_value(statement, name)
+        else:
             meaning = _configuration(statement) if name == "backend_config" else _meaning(value)
-            if not any(meaning == other and type(meaning) is type(other) for other in _DEFAULTS.get(name, _NOTHING)):
-                found[name] = meaning
+        defaults = declared[name].defaults if name in declared else ()
+        if not any(meaning == default and type(meaning) is type(default) for default in defaults):
+            found[name] = meaning
     return found
+
+
+def written_value(statement: Statement, name: str) -> str:
+    span = value_span(statement, name)
+    return " ".join(span.of(statement.text).split()) if span else ""
 
 
 def _meaning(value: object) -> Hashable:
@@ -151,14 +144,18 @@ def _listed(written: IotaGroups | MeshGroups) -> Hashable:
 _members = _listed.__getitem__
 
 
-def _configuration(statement: Statement) -> str:
+def _configuration(statement: Statement) -> Hashable:
+    """Only a JSON object has several spellings. Anything else is bytes for the target to read."""
     config = backend_config(statement)
-    return config if isinstance(config, str) else json.dumps(config, sort_keys=True) if config else ""
+    if isinstance(config, dict):
+        return json.dumps(config, sort_keys=True)
+    text = written_value(statement, "backend_config")
+    return attribute_value(statement, "backend_config") if text.startswith('"') else config
 
 
 def is_elided(form: Form) -> bool:
     """XLA prints a large constant as `{...}`."""
-    return isinstance(form.argument, str) and "..." in form.argument
+    return isinstance(form.argument, str) and "..." in form.argument and "..." in _parts(form.argument)
 
 
 def literal_values(text: str, shape: Shape | None) -> tuple[str, ...]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from hlo_lsp.analysis.matching.aspects import Aspect
+from hlo_lsp.analysis.matching.aspects import Aspect, computation_aspects
 from hlo_lsp.analysis.matching.likeness import Pairs
 from hlo_lsp.analysis.matching.network import Body, Vertex
-from hlo_lsp.module.graph import Computation, Instruction
+from hlo_lsp.module.graph import Instruction
 from hlo_lsp.syntax.statements import display
 
 _MOST_NAMED = 3
@@ -97,8 +97,7 @@ class Wiring:
     def _root(self, old: Body, new: Body) -> Iterator[Aspect]:
         if old.root and new.root and self._partner(old.root) is not new.root:
             yield Aspect(f"the root of {new.computation}", _name(old.root), _name(new.root), True)
-        if (threads := (_thread(old.computation), _thread(new.computation)))[0] != threads[1]:
-            yield Aspect(f"the thread of {new.computation}", *threads)
+        yield from computation_aspects(old.computation, new.computation)
 
 
 def _as_written(vertex: Vertex) -> list[Vertex | str]:
@@ -117,7 +116,3 @@ def _name(operand: Vertex | str) -> str:
 
 def _names(operands: list[Vertex | str]) -> str:
     return f"({', '.join(map(_name, operands))})"
-
-
-def _thread(computation: Computation) -> str:
-    return computation.thread or "main"

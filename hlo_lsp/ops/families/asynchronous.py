@@ -27,7 +27,9 @@ ASYNC_SHAPE = Code(
 )
 
 THREAD = "async_execution_thread"
-_ON_THREAD = {THREAD: optional(STRING, "The thread or core that runs the operation; main unless given.")}
+_ON_THREAD = {
+    THREAD: optional(STRING, "The thread or core that runs the operation; main unless given.", defaults=("main",))
+}
 _LATER_STEP = _ON_THREAD | {"calls": optional(COMPUTATION, "The computation that the start calls.")}
 _CONTEXT = 2
 _OF_THE_HANDLE = ("sharding", "origin")

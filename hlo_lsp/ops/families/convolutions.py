@@ -4,7 +4,7 @@ from hlo_lsp.codes import Code
 from hlo_lsp.ir.shapes import UNBOUNDED, Shape, array
 from hlo_lsp.ir.windows import DimLabels
 from hlo_lsp.ops import codes
-from hlo_lsp.ops.attributes import DIM_LABELS, INT, WINDOW, one_of, optional, required
+from hlo_lsp.ops.attributes import DIM_LABELS, INT, WINDOW, one_of, optional, required, words
 from hlo_lsp.ops.costs import Cost
 from hlo_lsp.ops.families.common.precision import PRECISION
 from hlo_lsp.ops.families.common.products import convolution_flops
@@ -38,10 +38,14 @@ _FEATURE_GROUPS, _BATCH_GROUPS = "feature_group_count", "batch_group_count"
             "The role of each dimension of input, kernel and output: b for batch, f for features, "
             "i and o for input and output features, digits for space.",
         ),
-        _FEATURE_GROUPS: optional(INT, "The number of groups of input features that are convolved separately."),
-        _BATCH_GROUPS: optional(INT, "The number of groups in the batch that are convolved separately."),
+        _FEATURE_GROUPS: optional(
+            INT, "The number of groups of input features that are convolved separately.", defaults=(1,)
+        ),
+        _BATCH_GROUPS: optional(INT, "The number of groups in the batch that are convolved separately.", defaults=(1,)),
         "convolution_kind": optional(
-            one_of("fprop", "dgrad", "wgrad", "unset"), "Whether this is a forward pass, or one of its two gradients."
+            one_of("fprop", "dgrad", "wgrad", "unset"),
+            "Whether this is a forward pass, or one of its two gradients.",
+            defaults=words("unset"),
         ),
         **PRECISION,
         **COMPRESSION,

@@ -19,6 +19,7 @@ from hlo_lsp.ops.attributes import (
     one_of,
     optional,
     required,
+    words,
 )
 from hlo_lsp.ops.families.common.aliasing import ALIASING_ATTRIBUTES, aliased_pairs, check_aliasing
 from hlo_lsp.ops.families.common.libraries import custom_call_cost
@@ -42,23 +43,31 @@ _API_VERSIONS = ("TYPED_FFI", "ORIGINAL", "STATUS_RETURNING", "STATUS_RETURNING_
         "api_version": optional(
             one_of(*(f"API_VERSION_{version}" for version in _API_VERSIONS), any_case=True),
             "The calling convention of the target.",
+            defaults=words("api_version_original"),
         ),
         "custom_call_has_side_effect": optional(BOOL, "Whether the call must run even if its result is unused."),
-        _CONSTRAINTS: optional(SHAPES, "The shape of each operand, with the layout that the target needs."),
+        _CONSTRAINTS: optional(
+            SHAPES, "The shape of each operand, with the layout that the target needs.", defaults=()
+        ),
         **ALIASING_ATTRIBUTES,
         "to_apply": optional(COMPUTATION, "A computation for the target to use."),
         "called_computations": optional(COMPUTATIONS, "Computations for the target to use."),
         "schedule": optional(
             one_of("SCHEDULE_NONE", "SCHEDULE_LATEST", "SCHEDULE_EARLIEST", any_case=True),
             "Asks the scheduler to run the call as early or as late as it can.",
+            defaults=words("schedule_none"),
         ),
         "literal": optional(LITERAL, "A constant for the target, written after its shape."),
         "window": optional(WINDOW, "The window, for a target that convolves."),
         "dim_labels": optional(DIM_LABELS, "The role of each dimension, for a target that convolves."),
-        "feature_group_count": optional(INT, "The number of feature groups, for a target that convolves."),
-        "batch_group_count": optional(INT, "The number of batch groups, for a target that convolves."),
+        "feature_group_count": optional(
+            INT, "The number of feature groups, for a target that convolves.", defaults=(1,)
+        ),
+        "batch_group_count": optional(INT, "The number of batch groups, for a target that convolves.", defaults=(1,)),
         "padding_type": optional(
-            one_of("PADDING_VALID", "PADDING_SAME", "PADDING_INVALID"), "How a dynamic convolution pads its input."
+            one_of("PADDING_VALID", "PADDING_SAME", "PADDING_INVALID"),
+            "How a dynamic convolution pads its input.",
+            defaults=words("padding_invalid"),
         ),
         **OPERAND_PRECISION,
     },

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import cast
 
+from hlo_lsp.ir.attributes import Record, Word
 from hlo_lsp.ir.comparison import same_dims, same_size
 from hlo_lsp.ir.elements import (
     ANY_ELEMENT,
@@ -19,7 +20,7 @@ from hlo_lsp.ir.elements import (
 )
 from hlo_lsp.ir.shapes import UNBOUNDED, Shape, array
 from hlo_lsp.ops import codes
-from hlo_lsp.ops.attributes import NUMBER, Attribute, AttributeType, one_of, optional, record_of, required
+from hlo_lsp.ops.attributes import NUMBER, Attribute, AttributeType, one_of, optional, record_of, required, words
 from hlo_lsp.ops.costs import CostRule, transcendental
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
@@ -37,6 +38,7 @@ ACCURACY = {
     "result_accuracy": optional(
         record_of({"mode": _MODE, "tolerance": _TOLERANCE}, "{mode=highest}", counts=[1]),
         "How close to the true value the result must be.",
+        defaults=(Record((("mode", Word("default")),)),),
     )
 }
 
@@ -213,9 +215,15 @@ def complex_number(op: Operation) -> Shape:
     "lhs, rhs",
     {
         "direction": required(one_of("EQ", "NE", "LT", "LE", "GT", "GE"), "The relation to test."),
-        "type": optional(one_of("FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED"), "The older way to give the order."),
+        "type": optional(
+            one_of("FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED"),
+            "The older way to give the order.",
+            defaults=words("float", "signed", "unsigned"),  # Each follows from the element type.
+        ),
         "order": optional(
-            one_of("PARTIAL", "TOTAL", "WEAK"), "Whether NaNs and signed zeros have a place in the order."
+            one_of("PARTIAL", "TOTAL", "WEAK"),
+            "Whether NaNs and signed zeros have a place in the order.",
+            defaults=words("partial"),
         ),
     },
     section="compare",

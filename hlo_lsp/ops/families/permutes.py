@@ -23,7 +23,9 @@ INVALID_PAIRS = Code(
 
 _ATTRIBUTES = CHANNEL | {
     "source_target_pairs": required(INT_LISTS, "Which device sends to which, as {source,target}."),
-    "slice_sizes": optional(INT_LISTS, "Makes it work in place, moving slices of these sizes into the second operand."),
+    "slice_sizes": optional(
+        INT_LISTS, "Makes it work in place, moving slices of these sizes into the second operand.", defaults=()
+    ),
 }
 
 

@@ -72,7 +72,11 @@ def _reshaped(op: Operation) -> Shape:
 @opcode(
     "reshape",
     "operand",
-    {"inferred_dimension": optional(INT, "The result's dimension that takes up a dynamic size of the operand.")},
+    {
+        "inferred_dimension": optional(
+            INT, "The result's dimension that takes up a dynamic size of the operand.", defaults=(-1,)
+        )
+    },
     section="reshape",
     traits=Trait.REARRANGES | Trait.CHANGES_LAYOUT,
 )

@@ -10,8 +10,6 @@ from hlo_lsp.ops.operation import Operation, value_of
 from hlo_lsp.ops.registry import opcode
 from hlo_lsp.ops.traits import packed
 
-_IS_STABLE = optional(BOOL, "Whether equal elements keep their order.")
-
 
 def _sort_cost(job: Job) -> Cost:
     """n log n comparisons, where XLA takes n to be all the keys, and not those of one row."""
@@ -24,7 +22,7 @@ def _sort_cost(job: Job) -> Cost:
     "keys, [values...]",
     {
         "dimensions": required(INT_LIST, "The one dimension to sort along."),
-        "is_stable": _IS_STABLE,
+        "is_stable": optional(BOOL, "Whether equal elements keep their order."),
         "to_apply": required(
             COMPUTATION, "Takes two elements of each operand in turn, and tells whether the first comes first."
         ),
@@ -54,8 +52,10 @@ def sort(op: Operation) -> Shape:
     "operand",
     {
         "k": required(INT, "How many elements to take."),
-        "largest": optional(BOOL, "Whether to take the largest elements, as by default, or the smallest."),
-        "is_stable": _IS_STABLE,
+        "largest": optional(
+            BOOL, "Whether to take the largest elements, as by default, or the smallest.", defaults=(True,)
+        ),
+        "is_stable": optional(BOOL, "Whether equal elements keep their order, as by default.", defaults=(True,)),
     },
     section="topk",
     infers_shape=True,

@@ -1,6 +1,6 @@
 """The attributes that say how exactly products are computed."""
 
-from hlo_lsp.ops.attributes import list_of, one_of, optional
+from hlo_lsp.ops.attributes import list_of, one_of, optional, words
 
 _LEVEL = one_of("default", "high", "highest", any_case=True)
 _ALGORITHMS = (
@@ -26,11 +26,14 @@ OPERAND_PRECISION = {
     "operand_precision": optional(
         list_of(_LEVEL, "a list of default, high and highest", "{highest,highest}"),
         "For each operand, how much speed to give up for precision.",
+        defaults=((), words("default"), words("default", "default")),
     )
 }
 PRECISION = {
     **OPERAND_PRECISION,
     "algorithm": optional(
-        one_of(*_ALGORITHMS, any_case=True), "The types that the operands are rounded to and that the sum is kept in."
+        one_of(*_ALGORITHMS, any_case=True),
+        "The types that the operands are rounded to and that the sum is kept in.",
+        defaults=words("unset"),
     ),
 }
