@@ -86,6 +86,16 @@ def source_in(record: Metadata, module: Module) -> Source | None:
 
 
 def _inner_source(instruction: Instruction) -> Source:
+    """A fusion is asked once for each of its outputs, and its body may be long."""
+    if not instruction.statement.callees:
+        return _own_or_wrapped(instruction)
+    known = _inner_sources(instruction.computation.module)
+    if instruction not in known:
+        known[instruction] = _own_or_wrapped(instruction)
+    return known[instruction]
+
+
+def _own_or_wrapped(instruction: Instruction) -> Source:
     """Its own; but what a pass wrapped around other instructions has theirs, from the root backwards."""
     best = written_source(instruction) or _NO_SOURCE
     if best.stack:
@@ -178,6 +188,11 @@ def stack(module: Module, frame_id: int) -> tuple[Frame, ...]:
 
 @kept
 def _stacks(_: Module) -> dict[int, tuple[Frame, ...]]:
+    return {}
+
+
+@kept
+def _inner_sources(_: Module) -> dict[Instruction, Source]:
     return {}
 
 

@@ -147,7 +147,9 @@ class _Pairing:
                     self._spread(old, new)
             pause()
             frontier, self._frontier = self._frontier, []
+            origins = dict.fromkeys((old.origin, new.origin) for old, new in frontier)  # Thousands may share one.
             self._propose(pair for old, new in frontier for pair in self._around(old, new))
+            self._propose(pair for old, new in origins for pair in self._along_values(old, new))
             if not self._pair_best():
                 return
 
@@ -189,10 +191,14 @@ class _Pairing:
         for step in (_OPERANDS, _USERS):
             if (olds := free(step(old))) and (news := free(step(new))):
                 yield from _likely_neighbours(olds, news)
+
+    def _along_values(self, old: Vertex, new: Vertex) -> Iterator[Pair]:
+        """The candidates among what two values are computed from and used for, in whichever fusion."""
+        free = self._free
         for step in (BACK, ON):
-            if (olds := free(step(old.origin))) and (news := free(step(new.origin))):
+            if (olds := free(step(old))) and (news := free(step(new))):
                 yield from _likely_neighbours(olds, news)
-                olds, news = (free(self._pairs.nearby(each.origin, step)) for each in (old, new))
+                olds, news = (free(self._pairs.nearby(each, step)) for each in (old, new))
                 yield from (pair for group in _groups(olds, news, _OPCODE) for pair in _likely_pairs(*group))
 
     def _propose(self, pairs: Iterable[Pair]) -> None:
