@@ -22,6 +22,7 @@ class Culprit(NamedTuple):
     dump: Dump
     document: Document
     errors: list[Diagnostic]
+    """At least one."""
 
 
 class Suspect(NamedTuple):
@@ -42,13 +43,16 @@ def first_invalid(
     dumps: list[Dump], settings: Settings, read: Reader, have_errors: Iterable[bool] | None = None
 ) -> Culprit | None:
     """`have_errors` tells for each dump whether it has any, for a caller that has found that out already."""
-    loader = Loader(settings)
-    if have_errors is None:
-        have_errors = (has_errors(loader.load(read(dump.path), str(dump.path))) for dump in dumps)
-    place = _first_lasting(dumps, have_errors)
-    if place is None:
-        return None
-    return _earliest_with_layouts(_examine(dumps[place], settings, read), dumps[:place], read)
+    loader, rest = Loader(settings), dumps
+    while True:
+        if have_errors is None:
+            have_errors = (has_errors(loader.load(read(dump.path), str(dump.path))) for dump in rest)
+        if (place := _first_lasting(rest, have_errors)) is None:
+            return None
+        if (culprit := _examine(rest[place], settings, read)).errors:
+            return _earliest_with_layouts(culprit, dumps[: dumps.index(culprit.dump)], read)
+        # At the first reading, XLA had not finished writing it.
+        rest, have_errors = rest[place + 1 :], None
 
 
 def _first_lasting(dumps: list[Dump], have_errors: Iterable[bool]) -> int | None:
