@@ -83,6 +83,10 @@ def arithmetic(job: Job) -> Cost:
     return Cost(flops=elements_in(job.result))
 
 
+def multiply_add(job: Job) -> Cost:
+    return Cost(flops=MULTIPLY_ADD * elements_in(job.result))
+
+
 def transcendental(job: Job) -> Cost:
     return Cost(transcendentals=elements_in(job.result))
 

@@ -36,6 +36,7 @@ def cost(body, above="", **options):
     ("line", "flops", "transcendentals"),
     [
         ("f32[4,8] add(x, x)", 32, 0),
+        ("f32[4,8] fma(x, x, x)", 64, 0),
         ("f32[4,8] tanh(x)", 0, 32),
         ("f32[8,4] transpose(x), dimensions={1,0}", 0, 0),
         ("f32[4,4] dot(x, x), lhs_contracting_dims={1}, rhs_contracting_dims={1}", 256, 0),

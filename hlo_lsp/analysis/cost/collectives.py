@@ -7,7 +7,7 @@ from hlo_lsp.analysis.cost.counting import cost_of
 from hlo_lsp.analysis.cost.meshes import MOST_DEVICES, axes_spanned, declared_meshes
 from hlo_lsp.analysis.cost.pricing import output_of
 from hlo_lsp.analysis.cost.work import Times
-from hlo_lsp.analysis.patience import pause
+from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.ir.devices import ListedGroups, Mesh, MeshGroups, ReplicaGroups
 from hlo_lsp.ir.groups import find_axis, group, group_count, group_size, groups_fault
 from hlo_lsp.ir.shapes import Shape
@@ -54,7 +54,7 @@ def collectives_of(module: Module, loops_once: bool = False) -> list[Collective]
     known: dict[tuple[ReplicaGroups, int], tuple[str, ...] | None] = {}
     found = []
     for instruction, groups in groupings.items():
-        pause()
+        checkpoint()
         if runs := cost.runs_of(instruction.computation):
             size = axes = None
             if groups is not None:

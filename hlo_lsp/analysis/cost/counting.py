@@ -1,6 +1,6 @@
 """Adds up the work of a module: from callees to callers what one run costs, then back how often each runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -9,14 +9,22 @@ from hlo_lsp.analysis.cost.fusions import traffic_of
 from hlo_lsp.analysis.cost.pricing import Price, price_of
 from hlo_lsp.analysis.cost.trips import trip_count
 from hlo_lsp.analysis.cost.work import NEVER, NO_WORK, ONCE, UNKNOWN_TIMES, UNKNOWN_WORK, Times, Work, most_of, total
-from hlo_lsp.analysis.patience import pause
+from hlo_lsp.analysis.omissions import (
+    Gap,
+    computation_gaps,
+    entry_gaps,
+    fault_in,
+    missing_callee,
+    missing_operand,
+    uncalled,
+)
+from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.module.flow import runs_of
-from hlo_lsp.module.graph import Computation, Instruction, Module, Node, by_order
+from hlo_lsp.module.graph import Computation, Instruction, Module, by_order
 from hlo_lsp.module.keeping import kept
 from hlo_lsp.ops.costs import Cost
 from hlo_lsp.ops.traits import Runs
-from hlo_lsp.syntax.statements import InstructionStatement, display
 
 _BEYOND_COUNTING = 2**256
 _PAUSE_EVERY = 256
@@ -38,9 +46,7 @@ class Charge(NamedTuple):
     """Of all its runs."""
 
 
-class Doubt(NamedTuple):
-    node: Node
-    reason: str
+Doubt = Gap
 
 
 @dataclass
@@ -48,7 +54,7 @@ class ModuleCost:
     roots: Sequence[Computation]
     """The entry; or in a text without one, each computation that nothing calls."""
     root_runs: Times = ONCE
-    """Unknown in a module that is cut off before its entry."""
+    """Unknown in a text that may be cut off before its entry."""
     loops_once: bool = False
     prices: dict[Instruction, Price] = field(default_factory=dict)
     """Of one run of each instruction that is reached, with all that it calls."""
@@ -59,11 +65,12 @@ class ModuleCost:
     runs: dict[Computation, Times] = field(default_factory=dict)
     """How often each runs, other than as a part of a fusion or on single elements."""
     fused_runs: dict[Computation, Times] = field(default_factory=dict)
-    unknown: list[Doubt] = field(default_factory=list)
+    unknown: list[Gap] = field(default_factory=list)
 
     @property
     def work(self) -> Work:
-        return total(self.bodies[root] for root in self.roots).times(self.root_runs)
+        works = [self.bodies[root] for root in self.roots]
+        return total(works if self.root_runs.is_known else [*works, UNKNOWN_WORK])
 
     @cached_property
     def charges(self) -> list[Charge]:
@@ -82,10 +89,9 @@ class ModuleCost:
 
 @kept
 def cost_of(module: Module, loops_once: bool = False) -> ModuleCost:
-    entry = module.entry()
-    uncalled = [scope for scope in module.scopes() if scope.instructions() and not scope.calls()]
-    runs = ONCE if entry or module.is_excerpt else UNKNOWN_TIMES
-    cost = _Counter(ModuleCost([entry] if entry else uncalled, runs, loops_once)).count()
+    entry, gaps = module.entry(), list(entry_gaps(module))
+    roots, runs = [entry] if entry else uncalled(module), UNKNOWN_TIMES if gaps else ONCE
+    cost = _Counter(ModuleCost(roots, runs, loops_once, unknown=gaps)).count()
     if not cost.prices:
         raise NoAnswer("no instruction can be read, so there is nothing to count")
     return cost
@@ -114,7 +120,7 @@ class _Counter:
         pending = list(self._cost.roots)
         reached = set(pending)
         while pending:
-            pause()
+            checkpoint()
             for instruction in pending.pop().instructions():
                 for callee in instruction.callees() if instruction.statement.callees else ():
                     if callee and callee not in reached:
@@ -124,25 +130,33 @@ class _Counter:
 
     def _price_all(self, computation: Computation) -> None:
         cost, members = self._cost, computation.instructions()
+        gaps = list(computation_gaps(computation))
+        lacks_instructions = bool(gaps)
         for number, instruction in enumerate(members):
             if number % _PAUSE_EVERY == 0:
-                pause()
-            price = self._with_callees(instruction) if instruction.statement.callees else price_of(instruction)
-            cost.prices[instruction] = price
-            if price.doubt:
-                cost.unknown.append(Doubt(instruction, price.doubt))
-        gaps = list(_gaps(computation))
+                checkpoint()
+            cost.prices[instruction] = price = self._price(instruction)
+            # Bare lines may use what they do not define, since the shape before an operand is enough to count with.
+            if computation.header and (missing := missing_operand(instruction)):
+                gaps.append(Gap(instruction, f"it {missing}"))
+                lacks_instructions = True
+            elif price.doubt:
+                gaps.append(Gap(instruction, price.doubt))
         cost.unknown += gaps
         works = [cost.prices[member].work for member in members]
-        cost.bodies[computation] = work = total([*works, UNKNOWN_WORK] if gaps else works)
+        cost.bodies[computation] = work = total([*works, UNKNOWN_WORK] if lacks_instructions else works)
         _check_countable(max(work.flops, work.transcendentals, work.bytes_accessed))
+
+    def _price(self, instruction: Instruction) -> Price:
+        has_callees = bool(instruction.statement.callees)
+        if fault := fault_in(instruction) or (has_callees and missing_callee(instruction)):
+            return Price(UNKNOWN_WORK, doubt=f"it {fault}")
+        return self._with_callees(instruction) if has_callees else price_of(instruction)
 
     def _with_callees(self, instruction: Instruction) -> Price:
         runs, callees = runs_of(instruction), list(filter(None, instruction.callees()))
         if runs is Runs.NEVER:
             return Price(NO_WORK)
-        if len(callees) < len(instruction.statement.callees):
-            return Price(UNKNOWN_WORK, doubt=_why_missing(instruction))
         if runs is Runs.PER_ELEMENT:
             return self._applied(instruction)
         if runs is Runs.FUSED:
@@ -202,22 +216,6 @@ class _Counter:
                     into = cost.fused_runs if body else counted
                     for callee, times in [Invocation(body, ONCE)] if body else cost.calls[caller]:
                         into[callee] = into.get(callee, NEVER).plus(runs.times(times))
-
-
-def _gaps(computation: Computation) -> Iterator[Doubt]:
-    for flaw in computation.flaws():
-        if not isinstance(flaw.statement, InstructionStatement):
-            yield Doubt(flaw, "instructions may be missing here")
-    if computation.header and not computation.is_closed:
-        yield Doubt(computation.root() or computation.header, f"{computation} is cut off after this")
-
-
-def _why_missing(caller: Instruction) -> str:
-    named = zip(caller.statement.callees, caller.callees(), strict=True)
-    name = next(name for (_, name), callee in named if callee is None)
-    if caller.computation.module.computation_named(name):
-        return f"it calls {display(name)}, which is not defined above it, as in a cycle of calls"
-    return f"it calls {display(name)}, which is not in the text"
 
 
 def _check_countable(number: int) -> None:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from hlo_lsp.analysis.cost.collectives import collectives_of
 from hlo_lsp.analysis.cost.counting import ModuleCost, cost_of
 from hlo_lsp.analysis.cost.work import NEVER, Times, Work, total
-from hlo_lsp.analysis.patience import pause
 from hlo_lsp.analysis.sources import Frame, source_of
+from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.module.graph import Computation, Instruction, Module, by_order
 from hlo_lsp.module.keeping import kept
 
@@ -30,7 +30,7 @@ def lines_of(module: Module, loops_once: bool = False) -> list[LineCost]:
     works: defaultdict[Frame | None, list[Work]] = defaultdict(list)
     exchanged: Counter[Frame | None] = Counter()
     for instruction, each, runs, work in cost.charges:
-        pause()
+        checkpoint()
         for frame, times in blame.shares(instruction, runs):
             works[frame].append(work if times is runs else each.times(times))
     for collective in collectives_of(module, loops_once):
@@ -56,7 +56,7 @@ class _Blame:
     def _by_caller(self) -> dict[Computation, _Shares]:
         shares: dict[Computation, _Shares] = {}
         for caller in sorted(self._cost.calls, key=by_order, reverse=True):
-            pause()
+            checkpoint()
             source, home = source_of(caller), caller.computation
             own = {source.frame if source else None: self._cost.runs.get(home, NEVER)}
             for frame, runs in (shares.get(home, own) if source and source.is_one_of_several else own).items():

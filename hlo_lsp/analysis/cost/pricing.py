@@ -4,16 +4,19 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.work import UNKNOWN_WORK, Work
+from hlo_lsp.codes import Severity
 from hlo_lsp.ir.attributes import NO_ATTRIBUTES, Attributes
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.module.inference import operation_of
 from hlo_lsp.ops.catalog import Opcode, declaration_of
+from hlo_lsp.ops.checking import check_operation
 from hlo_lsp.ops.costs import Cost, CostRule, Job, arithmetic, bytes_of, content_bytes, free, moves_data
 from hlo_lsp.ops.options import Options
 from hlo_lsp.ops.traits import NOWHERE, Routing, Trait
 from hlo_lsp.syntax.lookup import backend_config
 
+_LENIENT = Options(allow_mixed_precision=True, allow_unbounded_dynamism=True)
 _ANY_FORM = Routing(None, NO_ATTRIBUTES, 1)
 
 
@@ -25,24 +28,29 @@ class Price(NamedTuple):
 
 
 _FREE = Price(Work())
+_ILL_FITTING = Price(UNKNOWN_WORK, doubt="its operands and attributes do not fit together")
 
 
 def price_of(instruction: Instruction) -> Price:
+    """For one whose opcode is known, and whose text is whole."""
     statement, declaration = instruction.statement, instruction.declaration
-    if not declaration.name:
-        return Price(UNKNOWN_WORK, doubt="its opcode is unknown")
-    # A fault in `metadata` or `sharding` changes no cost.
-    if statement.fault and statement.fault.attribute in ("", *declaration.attributes):
-        return Price(UNKNOWN_WORK, doubt="its text is broken")
     if _rule_of(declaration) is free:
         return _FREE
     shapes = tuple([operand.shape if operand else None for operand in instruction.operands()])
     if None in shapes:  # An excerpt may have them written before the operands.
-        shapes = tuple(operation_of(instruction, Options()).operand_shapes)
+        shapes = tuple(operation_of(instruction, _LENIENT).operand_shapes)
     result = output_of(instruction) if declaration.finished_by else instruction.shape
     if "custom_call_target" in statement.attributes.values:
         return _price(declaration, result, shapes, statement.attributes, backend_config(statement))
-    return _remembered_price(declaration, result, shapes, statement.attributes)
+    price = _remembered_price(declaration, result, shapes, statement.attributes)
+    # With a misspelt or missing attribute, a product or a reduction would get a plausible but wrong count.
+    is_by_attributes = price.cost.applies or (price.cost.flops and Trait.ELEMENTWISE not in declaration.traits)
+    return _ILL_FITTING if is_by_attributes and _is_invalid(instruction) else price
+
+
+def _is_invalid(instruction: Instruction) -> bool:
+    faults = check_operation(operation_of(instruction, _LENIENT)).faults
+    return any(fault.code.severity is Severity.ERROR for fault in faults)
 
 
 def output_of(instruction: Instruction) -> Shape | None:
@@ -66,7 +74,7 @@ def _price(
     try:
         cost = _rule_of(declaration)(job)
     except (LookupError, ValueError, TypeError, ArithmeticError):
-        return Price(UNKNOWN_WORK, doubt="its operands and attributes do not fit together")
+        return _ILL_FITTING
     what = attributes.get("custom_call_target", str) or declaration.name
     if cost is None:
         return Price(UNKNOWN_WORK, doubt=f"the cost of {what} is unknown")

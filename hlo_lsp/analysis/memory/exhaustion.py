@@ -17,6 +17,7 @@ from hlo_lsp.text.positions import Position, Range
 
 _AMOUNT = r"(\d{1,20}(?:\.\d{1,9})?) ?([KMGTP]?)(?:i?B)?\b"
 _SIZE = lazy_pattern(rf"(?<![A-Za-z])Size: {_AMOUNT}")
+_UNPADDED = lazy_pattern(rf"Unpadded size: {_AMOUNT}")
 _TOTAL = lazy_pattern(rf"(?:\bUsed |total allocation: +|Total hbm usage >= |Program hbm requirement ){_AMOUNT}")
 _SHAPE = lazy_pattern(rf"(?:(?<![A-Za-z])Shape|(Entry Parameter Subshape)): ({SHAPE})")
 _LABEL = lazy_pattern(r"XLA [Ll]abel: *|(?<=\s)(?=%[\w.\-]+ = )")
@@ -33,6 +34,7 @@ class Listed:
 
     range: Range
     stated_bytes: int | None = None
+    stated_unpadded_bytes: int | None = None
     shape: Shape | None = None
     name: str | None = None
     opcode: str | None = None
@@ -43,14 +45,15 @@ class Listed:
 
     @property
     def bytes(self) -> int:
-        """The report rounds, so the shape decides where it agrees."""
-        exact, stated = stored_bytes(self.shape) if self.shape else None, self.stated_bytes
-        return exact if exact is not None and (stated is None or abs(exact - stated) <= stated / 20) else stated or 0
+        return _settled(stored_bytes(self.shape) if self.shape else None, self.stated_bytes) or 0
 
     @property
     def padding(self) -> int:
-        is_tiled = self.shape and self.shape.layout.tiles
-        return max(0, self.bytes - (unpadded_bytes(self.shape) or 0)) if self.shape and is_tiled else 0
+        shape, stated = self.shape, self.stated_unpadded_bytes
+        if stated is None and not (shape and shape.layout.tiles):
+            return 0
+        unpadded = _settled(unpadded_bytes(shape) if shape else None, stated)
+        return 0 if unpadded is None else max(0, self.bytes - unpadded)
 
     @property
     def source(self) -> Source | None:
@@ -94,6 +97,8 @@ def _entries(lines: list[str]) -> Iterator[Listed]:
             entry = Listed(_range_of(number, line), _bytes(size) if size else None)
         if entry is None:
             continue
+        if unpadded := _UNPADDED.search(line):
+            entry.stated_unpadded_bytes = _bytes(unpadded)
         if shape:
             entry.shape = _readable(shape[2]) or entry.shape
             entry.kind = BufferKind.ARGUMENT if shape[1] else entry.kind
@@ -112,6 +117,11 @@ def _operands(entry: Listed, lines: list[str]) -> Iterator[Listed]:
     for found in _OPERAND.finditer(lines[number].partition("), ")[0]):
         where = Range(Position(number, found.start()), Position(number, found.end()))
         yield Listed(where, shape=_readable(found[1]), name=found[2], user=entry.name)
+
+
+def _settled(exact: int | None, stated: int | None) -> int | None:
+    """The report rounds, so the shape decides where it agrees."""
+    return exact if exact is not None and (stated is None or abs(exact - stated) <= stated / 20) else stated
 
 
 def _readable(text: str | None) -> Shape | None:

@@ -21,7 +21,7 @@ from hlo_lsp.ir.elements import (
 from hlo_lsp.ir.shapes import UNBOUNDED, Shape, array
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import NUMBER, Attribute, AttributeType, one_of, optional, record_of, required, words
-from hlo_lsp.ops.costs import CostRule, transcendental
+from hlo_lsp.ops.costs import CostRule, multiply_add, transcendental
 from hlo_lsp.ops.operation import Operand, Operation, value_of
 from hlo_lsp.ops.registry import opcode
 from hlo_lsp.ops.traits import Trait
@@ -162,7 +162,9 @@ _family("lhs, rhs", BITS, {
     "or": ("or", "The logical or bitwise or of each pair of elements."),
     "xor": ("xor", "The logical or bitwise exclusive or of each pair of elements."),
 })  # fmt: skip
-_family("lhs, rhs, addend", FLOAT, {"fma": ("", "Computes lhs * rhs + addend for each element, rounding once.")})
+_family("lhs, rhs, addend", FLOAT, {
+    "fma": ("", "Computes lhs * rhs + addend for each element, rounding once."),
+}, cost=multiply_add)  # fmt: skip
 
 
 def _real_valued(op: Operation, kinds: Collection[ElementKind]) -> Shape:
