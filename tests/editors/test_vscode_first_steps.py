@@ -28,6 +28,24 @@ def test_a_module_that_is_pasted_into_plain_text_is_checked(vscode):
     expect(vscode.page.locator('[id="status.editor.mode"]')).to_have_text("HLO")
 
 
+def test_opening_an_example_keeps_the_users_edits_and_files(vscode):
+    vscode.open("valid.hlo", VALID)
+    vscode.run("HLO: Open an Example")
+    vscode.pick("several faults")
+    vscode.expect_editor("several-faults.hlo")
+    [edited] = vscode.home.glob("user/**/globalStorage/*/examples/several-faults.hlo")
+    vscode.page.keyboard.insert_text("// my edit\n")
+    unsaved = vscode.page.locator(".tab.dirty")
+    expect(unsaved).to_have_count(1)
+    vscode.press("Control+s")
+    expect(unsaved).to_have_count(0)
+    (own := edited.with_name("own.hlo")).write_text(VALID)
+    vscode.run("HLO: Open an Example")
+    vscode.pick("runs out of memory")
+    expect(vscode.page.locator(".tab", has_text="neighbours.hlo").first).to_be_visible()
+    assert "// my edit" in edited.read_text() and own.read_text() == VALID
+
+
 def test_a_log_is_checked_whatever_its_name(vscode):
     log = f"step 1\n{NOISE}\n{SUBTRACT}done\n"
     (vscode.folder / "slurm-123.out").write_text(log)

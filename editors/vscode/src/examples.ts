@@ -1,5 +1,6 @@
 // Opens the examples that come with the extension, for the walkthrough.
 import * as vscode from "vscode";
+import { copyMissing } from "./copies";
 import { reveal } from "./editors";
 
 const EXAMPLES = {
@@ -12,11 +13,9 @@ export function examples(context: vscode.ExtensionContext): vscode.Disposable {
   return vscode.commands.registerCommand("hlo.openExample", async (name?: keyof typeof EXAMPLES) => {
     const example = (name && EXAMPLES[name]) || (await vscode.window.showQuickPick(Object.values(EXAMPLES)));
     if (!example) return;
-    // Fresh copies, so that the user can edit them.
+    // Copies, so that the user can edit them.
     const folder = vscode.Uri.file(vscode.Uri.joinPath(context.globalStorageUri, "examples").fsPath);
-    await vscode.workspace.fs.copy(vscode.Uri.joinPath(context.extensionUri, "dist/examples"), folder, {
-      overwrite: true,
-    });
+    await copyMissing(context.asAbsolutePath("dist/examples"), folder.fsPath);
     const uri = vscode.Uri.joinPath(folder, example.file).toString();
     await reveal(uri);
     if (example.view) await vscode.commands.executeCommand(example.view, { uri, position: { line: 0, character: 0 } });
