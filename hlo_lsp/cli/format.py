@@ -4,6 +4,8 @@ import argparse
 import codecs
 import re
 import sys
+from collections import defaultdict, deque
+from itertools import pairwise
 from pathlib import Path
 
 from hlo_lsp.cli.options import CLEAN, COULD_NOT_RUN, STDIN, complain
@@ -65,20 +67,36 @@ def _formatted(data: bytes, name: str, strip_metadata: bool) -> bytes:
         raise NoAnswer(f"{name}: {reasons[0].message}")
     lines, ends = list(document.lines), [*_LINE_END.findall(text), ""]
     for start, stop, new in reversed(list(rewrites(document, strip_metadata=strip_metadata))):
-        lines[start:stop] = new
         if len(new) != stop - start:
-            ends[start:stop] = [ends[start - 1] or ends[start] or "\n"] * len(new)
+            usual = ends[stop - 1] or ends[start - 1] or document.newline
+            ends[start:stop] = _line_ends(lines[start:stop], ends[start:stop], new, usual)
+        lines[start:stop] = new
     ends[-1] = ""
     text = "".join(map(str.__add__, lines, ends))
 
-    broken = ((region, node) for region in document.regions for node in region.nodes() if node.statement.fault)
+    broken = [(region, node) for region in document.regions for node in region.nodes() if node.statement.fault]
     for region, node in broken:
         if not region.is_piece:
             where = f"{name}:{region.range_of(node).start.line + 1}"
             complain(f"{where}: what does not parse is left as it is; hlo-lsp check says why")
             break
-    if strip_metadata and (left := _METADATA.search(text)):
-        line = position_at(text, left.start()).line + 1
-        complain(f"{name}: metadata remains on line {line} of the result, in text that is left as it is")
+    if strip_metadata and (line := _line_with_metadata(text, name, may_have_rows=bool(broken))) is not None:
+        complain(f"{name}: metadata remains on line {line + 1} of the result, in text that is left as it is")
     mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
     return mark + text.encode(errors="surrogateescape")
+
+
+def _line_ends(old: list[str], ends: list[str], new: list[str], usual: str) -> list[str]:
+    """A break that stays keeps its end, which in a string or in raw braces is data. Its neighbours identify it."""
+    written: dict[tuple[str, str], deque[str]] = defaultdict(deque)
+    for (above, below), end in zip(pairwise(old), ends, strict=False):
+        written[above[-1:], below[:1]].append(end)
+    breaks = (written[above[-1:], below[:1]] for above, below in pairwise(new))
+    return [*(kept.popleft() if kept else usual for kept in breaks), usual][: len(new)]
+
+
+def _line_with_metadata(text: str, name: str, *, may_have_rows: bool) -> int | None:
+    if left := _METADATA.search(text):
+        return position_at(text, left.start()).line
+    regions = Document(text, name, Settings(verify=False)).regions if may_have_rows else []
+    return next((region.range_of(node).start.line for region in regions for node in region.module.tables()), None)

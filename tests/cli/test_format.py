@@ -45,6 +45,23 @@ def test_in_place_keeps_the_mark_the_line_ends_and_stray_bytes(run):
     assert Path("m.hlo").read_bytes() == saved(TIDY)
 
 
+@pytest.mark.parametrize(("end", "data"), [("\n", "\r"), ("\n", "\r\n"), ("\r\n", "\n"), ("\r\n", "\r")])
+@pytest.mark.parametrize(
+    "written", ["ENTRY e {{\n  a = f32[] parameter(0),\n  {}\n}}", "ENTRY e {{ a = f32[] parameter(0), {} }}\n"]
+)
+def test_a_line_end_inside_raw_braces_is_data(run, written, end, data):
+    config = f'backend_config={{"a":{data}1,{data}{data}"b":2}}'
+    Path("m.hlo").write_bytes(written.replace("\n", end).format(config).encode())
+    assert run("format", "--in-place", "m.hlo") == (0, "", "")
+    assert Path("m.hlo").read_bytes().decode() == f"ENTRY e {{{end}  a = f32[] parameter(0), {config}{end}}}{end}"
+
+
+@pytest.mark.parametrize("row", ['2 "/home/me/cut_of', '2 "/home/me/b.py" junk'])
+def test_a_table_row_that_cannot_be_stripped_is_named(run, row):
+    result = run("format", "--strip-metadata", "-", stdin=f'HloModule m\n\nFileNames\n1 "/home/me/a.py"\n{row}')
+    assert f"metadata remains on line {result.out.splitlines().index(row) + 1} " in result.err
+
+
 def test_in_place_keeps_links_modes_and_compression(run):
     Path("m.hlo.gz").write_bytes(gzip.compress(MESSY.encode()))
     Path("m.hlo.gz").chmod(0o640)
