@@ -1,5 +1,7 @@
 """Puts a syntax error into plain words."""
 
+from itertools import islice
+
 from hlo_lsp.syntax.statements import SyntaxFault
 from hlo_lsp.syntax.tokens import Lexeme
 from hlo_lsp.text.names import NAME_CHARACTER
@@ -11,6 +13,7 @@ MAX_NESTED_OPENERS = 16  # as in the grammar's COMMENT
 CROWDED_COMMENT = (
     f"this comment is never closed, or too late: the limit is {MAX_NESTED_OPENERS} further '/*' inside one"
 )
+_OPENER = lazy_pattern(r"/\*")
 _FOUND = lazy_pattern(rf"%?(?:{NAME_CHARACTER}|\w)+=?|[^ \t\n]")
 _WORDS = {
     "AXES_KEY": "replicated, unreduced or manual",
@@ -40,7 +43,7 @@ def explain(text: str, at: int, last: Lexeme, expected: dict[str, str | None]) -
     """
     rest_of_line = Span(at, end if (end := text.find("\n", at)) >= 0 else len(text))
     if text.startswith("/*", at):
-        if text.count("/*", at + 2) > MAX_NESTED_OPENERS:
+        if any(islice(_OPENER.finditer(text, at + 2), MAX_NESTED_OPENERS, None)):
             return SyntaxFault(CROWDED_COMMENT, Span(at, at + 2)), None
         return SyntaxFault("this comment is never closed: '*/' is missing", Span(at, at + 2)), "*/"
     if text.startswith(('"', "'"), at) and expected.keys() & {"STRING", "RAW_STRING"}:
