@@ -9,8 +9,8 @@ from hlo_lsp.verify.findings import Finding
 
 NOT_CHECKED = Code(
     "not-checked",
-    "In a file named like one of XLA's dumps, an unknown opcode, attribute or element type is taken to be newer "
-    "than hlo-lsp, since XLA wrote it.",
+    "In a file named like one of XLA's dumps, an unknown opcode, attribute, element type, layout field or table is "
+    "taken to be newer than hlo-lsp, since XLA wrote it.",
     severity=Severity.WARNING,
 )
 INVALID_DIRECTIVE = Code(

@@ -5,14 +5,19 @@ from dataclasses import replace
 
 from hlo_lsp.codes import Severity
 from hlo_lsp.document.diagnostics import EXCERPT, NOT_CHECKED
+from hlo_lsp.ir.attributes import Invalid, Word
 from hlo_lsp.module.graph import Instruction, Module, Node
+from hlo_lsp.ops.catalog import OPCODES
+from hlo_lsp.ops.codes import INVALID_ATTRIBUTE, UNKNOWN_ATTRIBUTE
 from hlo_lsp.ops.traits import Trait
 from hlo_lsp.syntax.outline import NAME, WHOLE
+from hlo_lsp.syntax.statements import InstructionStatement, ModuleHeader
 from hlo_lsp.text.regions.foreign import FINDING_THE_PASS, RANKING_THE_BUFFERS
 from hlo_lsp.text.regions.region import Nature
 from hlo_lsp.verify.findings import Finding
 from hlo_lsp.verify.names import DEFINED_ELSEWHERE, UNDEFINED_COMPUTATION, UNDEFINED_INSTRUCTION, is_outside_excerpt
 from hlo_lsp.verify.structure import EMPTY_COMPUTATION, MISPLACED_STATEMENT, UNCLOSED_COMPUTATION
+from hlo_lsp.verify.tables import unknown_table
 
 _MADE_BY_A_CUT = (UNCLOSED_COMPUTATION, MISPLACED_STATEMENT, EMPTY_COMPUTATION)
 
@@ -22,11 +27,25 @@ def in_context(finding: Finding, nature: Nature, *, is_dump: bool) -> Finding | 
     code, is_window = finding.code, Nature.WINDOW in nature
     if finding.is_unknown and is_dump:
         return replace(finding, code=NOT_CHECKED, message=f"not checked, as it may be new in XLA: {finding.message}")
+    if finding.is_unknown and _is_about_a_strange_word(finding):
+        finding = replace(finding, message=f"{finding.message}; a newer XLA may have written it")
     if code.basic and (is_outside_excerpt(finding) or (is_window and _may_be_cut_away(finding))):
         return replace(finding, code=DEFINED_ELSEWHERE, message="this is defined outside the excerpt")
     if is_window and code in _MADE_BY_A_CUT:
         return None
     return None if Nature.QUOTE in nature and _lacks_attributes(finding.node) else finding
+
+
+def _is_about_a_strange_word(finding: Finding) -> bool:
+    """As against a misspelling, a known word in the wrong place, or a value that is malformed."""
+    statement, (kind, key) = finding.node.statement, finding.at
+    if finding.replacement or "; did you mean" in finding.message:
+        return False
+    if finding.code is UNKNOWN_ATTRIBUTE:
+        return kind == "key" and not any(key in opcode.all_attributes for opcode in OPCODES.values())
+    if finding.code is INVALID_ATTRIBUTE and isinstance(statement, InstructionStatement | ModuleHeader):
+        return isinstance(statement.attributes.values.get(str(key)), Word | Invalid)
+    return kind != "span" or bool(unknown_table(finding.node))
 
 
 def _may_be_cut_away(finding: Finding) -> bool:

@@ -69,6 +69,7 @@ _FLOATS = {  # bits, stored mantissa bits, largest finite value
     "f64": (64, 52, 1.7976931348623157e308),
     "f8e5m2": (8, 2, 57344.0),
     "f8e5m2fnuz": (8, 2, 57344.0),
+    "f8e5m3fnu": (8, 3, 114688.0),
     "f8e4m3": (8, 3, 240.0),
     "f8e4m3fn": (8, 3, 448.0),
     "f8e4m3fnuz": (8, 3, 240.0),

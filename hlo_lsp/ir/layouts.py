@@ -23,6 +23,8 @@ class Layout(NamedTuple):
     splits: tuple[tuple[int, tuple[int, ...]], ...] = ()
     physical_shape: str = ""
     metadata_bytes: int = 0
+    unknown: str = ""
+    """The fields that XLA does not have, as they were written."""
 
     def __str__(self) -> str:
         tiles = "".join(f"({_commas(tile)})" for tile in self.tiles)
@@ -37,6 +39,7 @@ class Layout(NamedTuple):
             splits and f"SC{splits}",
             self.physical_shape and f"P({self.physical_shape})",
             self.metadata_bytes and f"M({self.metadata_bytes})",
+            self.unknown,
         ]
         text = "".join(str(detail) for detail in details if detail)
         return "{" + _commas(self.order) + (text and f":{text}") + "}"

@@ -154,6 +154,8 @@ def _float_fault(text: str, element_type: ElementType, *, rounds: bool) -> str |
     value, largest = float(text), element_type.largest
     if element_type.name == "f8e8m0fnu" and value <= 0:
         return f"{shown} is outside the range of {element_type}, which holds only positive powers of two"
+    if element_type.name == "f8e5m3fnu" and value < 0:
+        return f"{shown} is outside the range of {element_type}, which has no sign"
     # Values up to half a step past the largest still round to it.
     half_step = rounds * 2.0 ** (int(largest).bit_length() - element_type.mantissa_bits - 2)
     overflows = abs(value) > largest and abs(value) >= largest + half_step + (element_type.name == "f8e4m3fn") * 1e-9

@@ -43,7 +43,7 @@ class Shape:
         self.is_readable: bool = (
             self.element_type.kind is not ElementKind.UNKNOWN
             and len(self.layout.order) == len(self.dims)
-            and not self.layout.physical_shape
+            and not (self.layout.physical_shape or self.layout.unknown)
             and all(element.is_readable for element in self.elements)
         )
         """False where XLA's parser would refuse it. Rules never see such a shape."""

@@ -146,7 +146,8 @@ COMMON_ATTRIBUTES = {
 }
 
 COMPUTATION_ATTRIBUTES = {
-    "execution_thread": optional(STRING, "The thread or core that runs this computation.", defaults=("main",))
+    "execution_thread": optional(STRING, "The thread or core that runs this computation.", defaults=("main",)),
+    "backend_config": _BACKEND_CONFIG,
 }
 
 MODULE_ATTRIBUTES = {

@@ -68,6 +68,12 @@ def stored(key: Lexeme, value: Any) -> tuple[str, object]:
             value = records.metadata_fault(value) or BULK
         case "BACKEND_CONFIG_KEY":
             value = BULK
+        case "SHAPE_KEY":
+            value = records.layout_fault([value]) or value
+        case "SHAPES_KEY":
+            value = records.layout_fault(value) or value
+        case "LITERAL_KEY":
+            value = records.layout_fault(shape for shape, _ in value.arrays) or value
         case "CALLEE_KEY" if isinstance(value, _BracedCallee):
             value = Invalid(f"{key.text[:-1]} takes the name of one computation, without braces")
         case "CALLEE_KEY":

@@ -17,7 +17,7 @@ from hlo_lsp.syntax.spaces import ODD_SPACE, with_plain_spaces
 from hlo_lsp.syntax.statements import Blank, InstructionStatement, Statement, SyntaxFault
 from hlo_lsp.syntax.token_stream import trimmed
 from hlo_lsp.text.lines import next_line_with
-from hlo_lsp.text.names import BARE_NAME, NAME_CHARACTER
+from hlo_lsp.text.names import BARE_NAME, NAME_CHARACTER, TABLE_NAME
 from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.positions import Span
 
@@ -30,9 +30,9 @@ _DEFINITION = (
 _START = lazy_pattern(
     rf"""[ \t\ufeff]*+(?:/\*.*?\*/[ \t]*+)?(?:
         {_DEFINITION}
-      | (?:FileNames|FunctionNames|FileLocations|StackFrames)\b
+      | (?:FileNames|FunctionNames|FileLocations|StackFrames)\b | {TABLE_NAME}[ \t]*$
       | \d++[ ]["{{]
-      | (?:\}}(?:,[ \t]*execution_thread=.*)?|\.\.\.|%?{BARE_NAME}:?[ \t]*(?:\(.*->.*)?\{{)[ \t]*(?://.*)?$
+      | (?:\}}(?:,[ \t]*(?:execution_thread|backend_config)=.*)?|\.\.\.|%?{BARE_NAME}:?[ \t]*(?:\(.*->.*)?\{{)[ \t]*(?://.*)?$
       | %?{BARE_NAME}[ \t]*\([ \t]*{BARE_NAME}:
     )""",
     re.ASCII | re.VERBOSE | re.MULTILINE,

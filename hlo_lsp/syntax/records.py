@@ -1,10 +1,11 @@
-"""Values whose fields the grammar leaves open: metadata, windows, dimension labels and table rows."""
+"""Values whose fields the grammar leaves open: metadata, layouts, windows, dimension labels and table rows."""
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from hlo_lsp.ir.attributes import Invalid, Opaque, Record, Word
+from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.windows import DimLabels, Window, WindowDimension
 from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.wording import closest, count, did_you_mean, listing
@@ -17,10 +18,12 @@ _METADATA: dict[str, type] = {
     **dict.fromkeys(METADATA_STRINGS, str),
     **dict.fromkeys(METADATA_NUMBERS, int),
     "profile_type": tuple,
+    "scheduler_cost_us": float,
+    "scheduler_cost_source": str,
 }
 _DEBUG: dict[str, type] = {"log_mode": Word, "callback_id": object, "partitioned": bool, "op_id": object}
 _WINDOW = dict.fromkeys(WINDOW_FIELDS, object)
-_KINDS = {str: "a string", int: "an integer of 32 bits", tuple: "a list in braces"}
+_KINDS = {str: "a string", int: "an integer of 32 bits", float: "a number", tuple: "a list in braces"}
 _SIZES = lazy_pattern(r"-?\d{1,19}|\d{1,19}(?:x\d{1,19})+", re.A)
 _PADS = lazy_pattern(r"-?\d{1,19}_-?\d{1,19}(?:x-?\d{1,19}_-?\d{1,19})*", re.A)
 
@@ -35,7 +38,8 @@ def field_fault(fields: Sequence[tuple[str, object]], kinds: Mapping[str, type],
             return Invalid(f"{owner} gives {name} more than once")
         kind = kinds[name]
         too_wide = kind is int and isinstance(value, int) and not -(2**31) <= value < 2**31
-        if kind is not object and (type(value) is not kind or too_wide):
+        fits = kind in (object, type(value)) or (kind is float and type(value) is int)
+        if too_wide or not fits:
             return Invalid(f"{name} in {owner} takes {_KINDS.get(kind, 'another kind of value')}")
     return None
 
@@ -44,6 +48,13 @@ def metadata_fault(record: Record) -> Invalid | None:
     if any(type(kind) is not int or not 0 <= kind <= 3 for kind in record.get("profile_type", tuple) or ()):
         return Invalid("profile_type in metadata lists numbers from 0 to 3", is_unknown=True)
     return field_fault(record.fields, _METADATA, "metadata")
+
+
+def layout_fault(shapes: Iterable[Shape]) -> Invalid | None:
+    """For the first field of a layout that XLA does not have."""
+    fields = (leaf.layout.unknown for shape in shapes if not shape.is_readable for _, leaf in shape.leaves())
+    name = next(filter(None, fields), "").partition("(")[0]
+    return Invalid(f"a layout has no field {name[:100]}(...)", is_unknown=True) if name else None
 
 
 def debug_fault(record: Record) -> Invalid | None:

@@ -72,14 +72,18 @@ class ShapeBuilder:
             raise Malformed("expected an unsigned integer type", children[2])
         return children[0].text, children[2].text
 
+    def unknown_detail(self, children: Children) -> tuple[str, object]:
+        return "", children[0].text
+
     dimensions = layout = tile = split = items
 
 
 def _layout(name: Lexeme, order: tuple[int, ...], *details: tuple[str, Any]) -> Layout:
-    letters = [letter for letter, _ in details]
+    letters = [letter for letter, _ in details if letter]
     if letters != [letter for letter in _LAYOUT_DETAILS if letter in letters]:
         raise Malformed(f"a layout's details come once each, in the order {' '.join(_LAYOUT_DETAILS)}", name)
-    return Layout(order, **{_LAYOUT_DETAILS[letter]: value for letter, value in details if letter != "D"})
+    known = {_LAYOUT_DETAILS[letter]: value for letter, value in details if letter not in ("", "D")}
+    return Layout(order, unknown="".join(text for letter, text in details if not letter), **known)
 
 
 class ValueBuilder(ShapeBuilder):

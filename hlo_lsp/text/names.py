@@ -3,3 +3,5 @@
 NAME_CHARACTER = r"[a-zA-Z0-9_.\-]"
 BARE_NAME = rf"[a-zA-Z_]{NAME_CHARACTER}*+"
 NAME = rf"%?{BARE_NAME}"
+TABLE_NAME = r"(?:[A-Z][a-z]++){2,}+"
+"""How XLA names the tables below a module's header, such as `FileNames`."""

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import ne
 
 from hlo_lsp.codes import Code, Severity
 from hlo_lsp.ir.comparison import contrast, same
@@ -19,12 +20,15 @@ from hlo_lsp.ops.forms import attribute_faults, unknown_opcode
 from hlo_lsp.ops.operation import Fault, Operand, Operation, value_of
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import OPCODE, SHAPE, WHOLE, Part, span_of
+from hlo_lsp.syntax.records import layout_fault
 from hlo_lsp.syntax.spaces import odd_spaces
 from hlo_lsp.syntax.statements import ComputationEnd, ComputationHeader, ModuleHeader
+from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.positions import Span
-from hlo_lsp.text.wording import closest, count, did_you_mean, shorten
+from hlo_lsp.text.wording import closest, count, did_you_mean, listing, shorten
 from hlo_lsp.verify.findings import Finding, culprits_of, definitions, finding_of
 from hlo_lsp.verify.names import is_outside_excerpt, name_findings
+from hlo_lsp.verify.tables import TABLES, unknown_table
 
 SYNTAX_ERROR = Code(
     "syntax-error",
@@ -50,10 +54,16 @@ DROPPED_OPERAND = Code(
     basic=True,
 )
 
+_WHOLE_ROW = lazy_pattern(r"(?m)\d++ \{.*\}$")
+
 
 def check_statement(node: Node) -> list[Finding]:
     """For all but instructions."""
     statement = node.statement
+    if title := unknown_table(node):
+        message = f"there is no table {shorten(title)}{did_you_mean(closest(title, TABLES))}"
+        at = Part("span", Span(statement.start, statement.start + len(title)))
+        return [Finding(SYNTAX_ERROR, message, node, at, is_unknown=True)]
     if statement.fault:
         return [_syntax_error(node)]
     faults: list[Fault] = []
@@ -183,8 +193,13 @@ def unreadable(shape: Shape, at: Part) -> Fault:
         name = leaf.element_type.name
         guess = closest(name.lower(), ELEMENT_TYPES)
         fixed = shape.text().replace(f"{name}[", f"{guess}[") if guess else None
-        message = f"there is no element type {shorten(name)}{did_you_mean(guess)}"
+        # One wrong letter is too much of so short a name for `closest`, and several types may be as near.
+        near = [other for other in ELEMENT_TYPES if len(other) == len(name) and sum(map(ne, name, other)) == 1]
+        meant = guess or (listing(near, "or") if near else None)
+        message = f"there is no element type {shorten(name)}{did_you_mean(meant)}"
         return Fault(codes.UNKNOWN_ELEMENT_TYPE, message, at, replacement=fixed, is_unknown=True)
+    if unknown := layout_fault([leaf]):
+        return Fault(SYNTAX_ERROR, unknown.reason, at, is_unknown=True)
     if leaf.layout.physical_shape:
         return Fault(INVALID_LAYOUT, "a physical shape, P(...), belongs to sparse arrays, which XLA no longer has", at)
     listed = len(leaf.layout.order)
@@ -204,9 +219,8 @@ def _syntax_error(node: Node) -> Finding:
     fault = node.statement.fault
     assert fault
     at = Part("span", fault.span)
-    return Finding(
-        SYNTAX_ERROR, fault.message, node, at, replacement=fault.replacement, is_unknown=bool(fault.attribute)
-    )
+    is_unknown = bool(fault.attribute or _WHOLE_ROW.match(node.statement.text, node.statement.start))
+    return Finding(SYNTAX_ERROR, fault.message, node, at, replacement=fault.replacement, is_unknown=is_unknown)
 
 
 def odd_space_findings(rows: Rows) -> list[Finding]:

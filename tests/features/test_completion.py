@@ -110,7 +110,7 @@ def test_the_attribute_under_the_cursor_is_not_yet_given():
 
 def test_attributes_of_modules_and_computations():
     assert "is_scheduled" in items("HloModule m, $0")
-    assert list(items("ENTRY e {\n  a = f32[] constant(0)\n}, $0")) == ["execution_thread"]
+    assert list(items("ENTRY e {\n  a = f32[] constant(0)\n}, $0")) == ["execution_thread", "backend_config"]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""What the XLA of jaxlib 0.12.1 reads or refuses, and that of TensorFlow 2.22 does not."""
+"""What the XLA of jaxlib 0.12.2 reads or refuses, and that of TensorFlow 2.22 does not."""
 
 import pytest
 
@@ -19,6 +19,31 @@ def test_syntax():
           f = f32[2,3] negate(a), sharding={single_device[device_id=1], replicated}
           //                               ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ invalid-attribute
         }
+    """)
+
+
+def test_costs_in_metadata_and_a_computations_config():
+    check("""
+        f {
+          a = f32[] parameter(0), metadata={op_name="x" scheduler_cost_us=1.5 scheduler_cost_source="model"}
+          b = f32[] negate(a), metadata={scheduler_cost_us=-2}
+          c = f32[] negate(b), metadata={scheduler_cost_us="2"}
+          //                            ^^^^^^^^^^^^^^^^^^^^^^^ invalid-attribute: a number
+        }, backend_config={"k":1}
+        ENTRY main {
+          a = f32[] parameter(0)
+          b = f32[] call(a), to_apply=f
+        }, execution_thread="main", backend_config="text"
+    """)
+
+
+def test_a_float_without_a_sign():
+    check("""
+        a = f8e5m3fnu[4] constant({-0, 118000, inf, nan})
+        b = f8e5m3fnu[] constant(-1)
+        //                       ^^ invalid-literal: no sign
+        c = f8e5m3fnu[] constant(122880)
+        //                       ^^^^^^ invalid-literal: 114688
     """)
 
 

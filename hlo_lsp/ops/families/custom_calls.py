@@ -1,6 +1,8 @@
 """The opcode that calls code outside the module."""
 
-from hlo_lsp.ir.attributes import TypedLiteral
+from dataclasses import replace
+
+from hlo_lsp.ir.attributes import TypedLiteral, Word
 from hlo_lsp.ir.comparison import Ignore, contrast, same
 from hlo_lsp.ir.elements import U64
 from hlo_lsp.ir.literals import literal_fault
@@ -33,6 +35,9 @@ from hlo_lsp.text.wording import count
 
 _CONSTRAINTS = "operand_layout_constraints"
 _API_VERSIONS = ("TYPED_FFI", "ORIGINAL", "STATUS_RETURNING", "STATUS_RETURNING_UNIFIED")
+_API_VERSION = one_of(*(f"API_VERSION_{version}" for version in _API_VERSIONS), any_case=True)
+_NEURONS_VERSION = Word("API_VERSION_UNSPECIFIED")
+"""Left to the rule, which says where it comes from."""
 
 
 @opcode(
@@ -41,7 +46,7 @@ _API_VERSIONS = ("TYPED_FFI", "ORIGINAL", "STATUS_RETURNING", "STATUS_RETURNING_
     {
         "custom_call_target": required(STRING, "The name under which the code to run is registered."),
         "api_version": optional(
-            one_of(*(f"API_VERSION_{version}" for version in _API_VERSIONS), any_case=True),
+            replace(_API_VERSION, accepts=lambda value: value == _NEURONS_VERSION or _API_VERSION.accepts(value)),
             "The calling convention of the target.",
             defaults=words("api_version_original"),
         ),
@@ -90,6 +95,12 @@ def custom_call(op: Operation) -> Shape:
             message = f"GetRngSeed takes no operands, but has {len(op.operand_shapes)}"
             op.fail(codes.OPERAND_COUNT, message, at=Part("operand", 0))
         op.check_result(array(U64), op.tolerance)
+    if op.attributes.values.get("api_version") == _NEURONS_VERSION:
+        message = (
+            f"XLA refuses {_NEURONS_VERSION.text}, which belongs to AWS Neuron's dialect of HLO; "
+            f"--disable {codes.INVALID_ATTRIBUTE.name} silences this"
+        )
+        op.fail(codes.INVALID_ATTRIBUTE, message, at=value_of("api_version"))
     return op.result
 
 

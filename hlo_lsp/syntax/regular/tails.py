@@ -38,6 +38,8 @@ _FIELDS = [
     *(rf"{name}=-?\d{{1,9}}+" for name in METADATA_NUMBERS[:-1]),
     *(f"{name}={STRING}" for name in METADATA_STRINGS[3:]),
     r"stack_frame_id=\d{1,9}+",
+    r"scheduler_cost_us=\d{1,9}+(?:\.\d++)?(?:e[-+]\d\d)?",
+    f"scheduler_cost_source={STRING}",
 ]
 PLAIN_METADATA = ascii_pattern(", metadata=\\{" + "".join(rf"(?:{field}(?: |(?=\}})))?+" for field in _FIELDS) + "\\}")
 _VALUE = rf'(?:[^,"{{\[( /]++|{CURLY}|{RAW_STRING}|\[[^\]]*+\]|\([^()]*+\)| (?=\{{)|, (?=device_ids=))++'

@@ -1,9 +1,10 @@
 """The order of a module's parts, the names of its computations, and its stack frame tables."""
 
 from collections.abc import Iterator
+from heapq import merge
 
 from hlo_lsp.codes import Code
-from hlo_lsp.ir.attributes import Record
+from hlo_lsp.ir.attributes import Invalid, Record
 from hlo_lsp.module.graph import Computation, Instruction, Module, Node
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import NAME, WHOLE
@@ -13,6 +14,7 @@ from hlo_lsp.text.wording import listing
 from hlo_lsp.verify.findings import Finding, Related, definitions
 from hlo_lsp.verify.ruleset import BASIC
 from hlo_lsp.verify.structure import EMPTY_COMPUTATION, MISPLACED_STATEMENT, REPEATED_NAME
+from hlo_lsp.verify.tables import TABLES, unknown_table
 
 REPEATED_ENTRY = Code(
     "repeated-entry",
@@ -26,13 +28,6 @@ INVALID_TABLE = Code(
     'HloModule m\nFileNames\n1 "a.py"\nENTRY main {\n  a = f32[] constant(0)\n}',
     basic=True,
 )
-
-_TABLES = {
-    "FileNames": (),
-    "FunctionNames": (),
-    "FileLocations": ("file_name_id", "function_name_id", "line", "end_line", "column", "end_column"),
-    "StackFrames": ("file_location_id", "parent_frame_id"),
-}
 
 
 @BASIC.module
@@ -75,9 +70,10 @@ def _is_unsure(preamble: Computation) -> bool:
 def tables_are_whole(module: Module, _: Options) -> Iterator[Finding]:
     titles: list[Node] = []
     title, sound = "", set()
-    for node in module.tables():
+    for node in merge(module.tables(), filter(unknown_table, module.preamble.flaws()), key=lambda node: node.order):
         statement = node.statement
         if statement.fault:
+            title = unknown_table(node) or title
             continue
         if node.computation is not module.preamble or not (title or isinstance(statement, TableTitle)):
             message = "this looks like part of a stack frame table, which belongs just below the module's header"
@@ -87,13 +83,13 @@ def tables_are_whole(module: Module, _: Options) -> Iterator[Finding]:
             titles.append(node)
             title = statement.title
         elif isinstance(statement, TableRow) and (form := (title, _form(statement.value))) not in sound:
-            if fault := _row_fault(title, statement.value):
-                yield Finding(INVALID_TABLE, fault, node, WHOLE)
+            if title in TABLES and (fault := _row_fault(title, statement.value)):
+                yield Finding(INVALID_TABLE, fault.reason, node, WHOLE, is_unknown=fault.is_unknown)
             else:
                 sound.add(form)
     written = [node.statement.title for node in titles if isinstance(node.statement, TableTitle)]
-    if titles and written != list(_TABLES) and not module.is_excerpt:
-        message = f"the tables {listing(_TABLES)} must all be there, in that order"
+    if titles and written != list(TABLES) and not module.is_excerpt:
+        message = f"the tables {listing(TABLES)} must all be there, in that order"
         yield Finding(INVALID_TABLE, message, titles[-1], WHOLE)
 
 
@@ -103,11 +99,10 @@ def _form(value: str | Record | None) -> object:
     return str
 
 
-def _row_fault(title: str, value: str | Record | None) -> str | None:
-    fields = _TABLES[title]
+def _row_fault(title: str, value: str | Record | None) -> Invalid | None:
+    fields = TABLES[title]
     if not fields:
-        return None if isinstance(value, str) else f"a row of {title} is a number and a string"
+        return None if isinstance(value, str) else Invalid(f"a row of {title} is a number and a string")
     if not isinstance(value, Record) or len(value.fields) < len(fields):
-        return f"a row of {title} has the fields {listing(fields)}"
-    fault = field_fault(value.fields, dict.fromkeys(fields, int), f"a row of {title}")
-    return fault.reason if fault else None
+        return Invalid(f"a row of {title} has the fields {listing(fields)}")
+    return field_fault(value.fields, dict.fromkeys(fields, int), f"a row of {title}")

@@ -1,0 +1,23 @@
+"""The tables below a module's header."""
+
+from hlo_lsp.module.graph import Node
+from hlo_lsp.syntax.statements import Unreadable
+from hlo_lsp.text.names import TABLE_NAME
+from hlo_lsp.text.patterns import lazy_pattern
+
+TABLES = {
+    "FileNames": (),
+    "FunctionNames": (),
+    "FileLocations": ("file_name_id", "function_name_id", "line", "end_line", "column", "end_column"),
+    "StackFrames": ("file_location_id", "parent_frame_id"),
+}
+"""The fields of each one's rows, in the tables' order. A row without fields is a string."""
+
+_TITLE = lazy_pattern(rf"(?m){TABLE_NAME}(?=[ \t]*$)")
+
+
+def unknown_table(node: Node) -> str | None:
+    """The title, if the node looks like that of a table which XLA does not have."""
+    statement = node.statement
+    found = _TITLE.match(statement.text, statement.start) if isinstance(statement, Unreadable) else None
+    return found[0] if found else None
