@@ -180,6 +180,14 @@ def test_a_quote_keeps_its_last_word_but_not_the_full_stop(attribute, form):
     assert [region.lines[0].strip() for region in Document(form.format(quote)).regions] == [quote]
 
 
+@pytest.mark.parametrize(
+    "rest",
+    ["...)", "…), kind=kLoop", "%b, ...)", "%b), metadata={...}", '%b), metadata={op_name="a', "%b), sharding=", "%b), …"],
+)  # fmt: skip
+def test_a_quote_that_someone_shortened_gets_no_error(rest):
+    assert faults(f"INTERNAL: it failed in %a = f32[2] copy({rest}") == []
+
+
 def test_the_rematerialization_warning_is_checked():
     quote = "%a = f32[40]{0} pad(%b, %c), padding=2_2, sharding={devices=[1,2,2]<=[4]}"
     [fault] = faults(f"{GLOG.format(n=0)}Involuntary full rematerialization for: {quote}. You probably want more.")

@@ -145,12 +145,14 @@ def runs_into_prose(line: str) -> bool:
 
 
 def _outline(text: str) -> str:
-    """With `_` for all that stands in brackets or in a string."""
+    """With `_` for all that stands in a string or in brackets. It stops where text in brackets was left out."""
     parts, depth = [], 0
     for token in _BRACKET_OR_TEXT.findall(text):
         depth -= token in ")]}"
         is_string = len(token) > 1 and token[0] == '"'
-        parts.append("_" * len(token) if depth > 0 else '"'.ljust(len(token) - 1, "_") + '"' if is_string else token)
+        if depth > 0 and not is_string and ("..." in token or "…" in token):
+            break
+        parts.append("_" * len(token) if depth > 0 else f'"{"_" * (len(token) - 2)}"' if is_string else token)
         depth += token in "([{"
     return "".join(parts)
 
