@@ -213,6 +213,8 @@ def _as_stray_word(text: str, failure: Failure, previous: Statement) -> Failure 
 
 
 def _restart(text: str, failure: Failure) -> int | None:
+    if failure.fault.message == CROWDED_COMMENT:
+        return None
     start, end = failure.fault.span
     # An unexpected `=` shows that the name before it began the next instruction.
     earliest = max(failure.tokens_taken[-1], failure.statement_start + 1) if text[start:end] == "=" else end

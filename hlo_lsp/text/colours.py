@@ -13,7 +13,7 @@ COLOURED_START = rf"\x1b\[|\d*+{_PASTED_CODE}"
 _PASTED_START = lazy_pattern(rf"\d*+(?=\x1b?{_PASTED_CODE})")
 _PASTED = lazy_pattern(rf"\x1b?{_PASTED_CODE}")
 _CODES = lazy_pattern(rf"(?:{_CODE})*+")
-_STRING_OR_WORD = lazy_pattern(r'"(?:[^"\\]|\\.)*+"|[^\s"]++')
+_STRING_OR_WORD = lazy_pattern(r'"(?:[^"\\]|\\.)*+"?|[^\s"]++')
 
 
 def without_colours(line: str) -> str:

@@ -143,3 +143,8 @@ def test_limits_are_named(shape, words):
 
 def test_nesting_up_to_the_limit_is_fine():
     check(f"a = {'(f32[], ' * 64}f32[]{')' * 64} parameter(0)")
+
+
+def test_a_run_of_open_comments_is_one_error():
+    text = "ENTRY e {\n  a = f32[] parameter(0)\n" + "  /* x = f32[] add(\n" * 100 + "}\n"
+    assert [found.code for found in Document(text).diagnostics()] == ["syntax-error"]

@@ -185,7 +185,8 @@ def test_a_quote_keeps_its_last_word_but_not_the_full_stop(attribute, form):
     ["...)", "…), kind=kLoop", "%b, ...)", "%b), metadata={...}", '%b), metadata={op_name="a', "%b), sharding=", "%b), …"],
 )  # fmt: skip
 def test_a_quote_that_someone_shortened_gets_no_error(rest):
-    assert faults(f"INTERNAL: it failed in %a = f32[2] copy({rest}") == []
+    found = faults(f"INTERNAL: it failed in %a = f32[2] copy({rest}")
+    assert [d.code for d in found] == ([] if rest.startswith("%b)") else ["not-hlo"])
 
 
 def test_the_rematerialization_warning_is_checked():

@@ -54,7 +54,7 @@ _PROSE = lazy_pattern(
 _ATTEMPT = lazy_pattern(rf"\b{_SHAPE}|\{{\s*$")
 _COMMENT_START = lazy_pattern(rf"{INDENT}/\*")
 _COMMENT_OR_STRING = lazy_pattern(rf"{_STRING}?|//.*|/\*(?:.*?\*/|(?P<open>).*)")
-_BRACKET_OR_TEXT = lazy_pattern(rf'{_STRING}|[^"()\[\]{{}}]++|.')
+_BRACKET_OR_TEXT = lazy_pattern(rf'{_STRING}?|[^"()\[\]{{}}]++|.')
 _GROUP = r"(?:\(_*+\)|\[_*+\]|\{_*+\})"
 _QUOTE = lazy_pattern(
     rf"""(?P<operands>{_GROUP})(?:,[ ](?:
@@ -145,12 +145,13 @@ def runs_into_prose(line: str) -> bool:
 
 
 def _outline(text: str) -> str:
-    """With `_` for all that stands in a string or in brackets. It stops where text in brackets was left out."""
+    """With `_` for all that stands in a string or in brackets. It stops where either was cut short."""
     parts, depth = [], 0
     for token in _BRACKET_OR_TEXT.findall(text):
         depth -= token in ")]}"
-        is_string = len(token) > 1 and token[0] == '"'
-        if depth > 0 and not is_string and ("..." in token or "…" in token):
+        is_string = token[0] == '"'
+        is_cut = not re.fullmatch(_STRING, token) if is_string else depth > 0 and ("..." in token or "…" in token)
+        if is_cut:
             break
         parts.append("_" * len(token) if depth > 0 else f'"{"_" * (len(token) - 2)}"' if is_string else token)
         depth += token in "([{"
