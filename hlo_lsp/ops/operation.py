@@ -159,7 +159,9 @@ class Operation:
     @property
     def exactness(self) -> Ignore:
         """For shapes that share memory: layouts and dynamic bounds count if the verifier is layout-sensitive."""
-        return Ignore.NOTHING if self.options.layout_sensitive else COMPATIBLE
+        if not self.options.layout_sensitive:
+            return COMPATIBLE
+        return Ignore.NOTHING if self.options.compares_memory_spaces else Ignore.MEMORY_SPACE
 
     @property
     def tolerance(self) -> Ignore:

@@ -16,3 +16,5 @@ class Options:
     num_partitions: int = 1
     expects_normal_layouts: bool = True
     """False for a dump from a stage at which the GPU compiler lets broadcasts and reshapes move data."""
+    compares_memory_spaces: bool = True
+    """False for a GPU's final dump. XLA writes each buffer's colour into its layouts after its last verifier."""

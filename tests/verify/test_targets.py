@@ -20,7 +20,7 @@ MIXED, SENSITIVE = Options(allow_mixed_precision=True), Options(layout_sensitive
             "module_0001.jit_f.sm_9.0_gpu_after_optimizations.txt",
             PLAIN,
             "gpu",
-            Options(layout_sensitive=True, expects_normal_layouts=False),
+            Options(layout_sensitive=True, expects_normal_layouts=False, compares_memory_spaces=False),
         ),
         ("module_0001.jit_f.cl_12.after_codegen.txt", PLAIN, "tpu", MIXED),
         ("module_0001.jit_f.after_optimizations.txt", TILED, "tpu", MIXED),

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from hlo_lsp.module.graph import Module
 from hlo_lsp.ops.options import Options
 from hlo_lsp.text.dump_names import AFTER_PARTITIONING, BEFORE_AUTOTUNING, dump_name
 from hlo_lsp.text.patterns import lazy_pattern
@@ -20,7 +21,14 @@ _ONLY_BACKEND = {
 }
 _MARKS = {
     "tpu": (":T(", '"tpu_custom_call"'),
-    "gpu": ('"__cublas$', '"__cudnn$', "__gpu$xla.gpu.", "operation_queue_id", "fusion_backend_config"),
+    "gpu": (
+        '"__cublas$',
+        '"__cudnn$',
+        "__gpu$xla.gpu.",
+        "operation_queue_id",
+        "fusion_backend_config",
+        "fingerprint_before_lhs",
+    ),
     "cpu": ('"__onednn$', "outer_dimension_partitions"),
 }
 
@@ -34,6 +42,11 @@ def _is_for(backend: str, clues: Clues) -> bool:
     return clues.mentions(*_MARKS[backend])
 
 
+def is_for_gpu(module: Module) -> bool:
+    """By its text alone. The GPU's scheduler signs the header of every module that it has seen."""
+    return _is_for("gpu", Clues("", module))
+
+
 def _layouts_once_assigned(clues: Clues) -> Options:
     return Options(layout_sensitive="after_optimizations" in clues.file_name)
 
@@ -42,7 +55,9 @@ def _at_gpu_stage(clues: Clues) -> Options:
     dump, is_final = dump_name(clues.file_name), "after_optimizations" in clues.file_name
     if dump and dump.pipeline == _NORMALIZED_PIPELINE:
         return Options(layout_sensitive=True)
-    return Options(layout_sensitive=is_final, expects_normal_layouts=not (dump or is_final))
+    return Options(
+        layout_sensitive=is_final, expects_normal_layouts=not (dump or is_final), compares_memory_spaces=not is_final
+    )
 
 
 GENERIC_TARGET = Target("generic")

@@ -58,7 +58,8 @@ def layouts_are_kept(op: Operation) -> None:
     for operand in op.operands:
         if not operand.shape.is_array or operand.shape.rank != op.result.rank:
             continue
-        _check_memory_space(op, operand)
+        if op.options.compares_memory_spaces:
+            _check_memory_space(op, operand)
         ignore = Ignore.TILES | Ignore.MEMORY_SPACE
         is_predicate = op.opcode == "select" and operand.shape.element_type is PRED
         if is_predicate or Trait.CHANGES_ELEMENT_SIZE in declaration_of(op.opcode).traits:
