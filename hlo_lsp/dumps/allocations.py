@@ -5,15 +5,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, memory_behind
 from hlo_lsp.document.files import UnreadableFile, read_text
 from hlo_lsp.text.dump_names import dump_name
 from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.wording import byte_size, listing
 
 _REPORTS = ("-memory-usage-report.txt", "-buffer-assignment.txt")
 _IS_FINAL = lazy_pattern(r"after_optimizations\w*|after_codegen")
-_TOTAL = lazy_pattern(r"(?m)^Total bytes( used)?: (\d{1,20})")
-_ALLOCATION = lazy_pattern(r"(?m)^allocation \d+: (?:0x\w+, )?size (\d{1,20}),(.*)")
-_OTHER_SPACE = lazy_pattern(r" color [1-9]")
+_TOTAL = lazy_pattern(r"(?m)^Total bytes used: (\d{1,20})")
+_TOTAL_OF_A_COLOUR = lazy_pattern(r"(?m)(?:\(color=(\d{1,9})\)\s+|^)Total bytes: (\d{1,20})")
+_ALLOCATION = lazy_pattern(r"(?m)^allocation \d+: (?:0x\w+, )?size (\d{1,20}),(?: color (\d{1,9}),)?(.*)")
 
 
 class Allocation(NamedTuple):
@@ -24,26 +26,50 @@ class Allocation(NamedTuple):
     thread_local: int | None = None
     other_spaces: int | None = None
 
+    def compared_with(self, peak: int) -> str:
+        """One sentence, which names only the parts that XLA's reports name."""
+        total = f"XLA's report gives {byte_size(self.bytes)}"
+        named = {
+            "constants": self.constants,
+            "other memory spaces": self.other_spaces,
+            "thread-local buffers": self.thread_local,
+        }
+        parts = [f"{byte_size(size)} for {purpose}" for purpose, size in named.items() if size]
+        rest = self.bytes - peak - sum(filter(None, named.values()))
+        difference = f"{byte_size(abs(rest))} {'more' if rest > 0 else 'less'}"
+        if not parts:
+            return f"{total}, {difference} than the peak." if rest else f"{total}, the same."
+        if rest < 0:
+            return f"{total}, of which {listing(parts)}; the rest is {difference} than the peak."
+        return f"{total}: the peak, plus {listing([*parts, difference] if rest else parts)}."
+
 
 def allocation_beside(dump: Path) -> Allocation | None:
     name = dump_name(dump.name)
     if not (name and name.step is None and _IS_FINAL.search(name.suffix)):
         return None
+    on_gpu = "gpu_after_optimizations" in name.suffix
+
+    def is_device_memory(colour: str) -> bool:
+        return memory_behind(int(colour or DEVICE_MEMORY), on_gpu) == DEVICE_MEMORY
+
     # A TPU has several final dumps, and one set of reports.
     stem = f"{name.module}.{_IS_FINAL.sub('after_optimizations', name.suffix)}"
     usage, assignment = (_text_of(dump.parent / (stem + suffix)) for suffix in _REPORTS)
-    path, text = usage if _TOTAL.search(usage[1]) else assignment
-    if not (total := _TOTAL.search(text)):
-        return None
     parts: Counter[str] = Counter()
-    for size, about in _ALLOCATION.findall(assignment[1]):
+    for size, colour, about in _ALLOCATION.findall(assignment[1]):
         marks = (mark for mark in ("constant", "thread-local") if f" {mark}" in about)
-        parts["elsewhere" if _OTHER_SPACE.search(about) else next(marks, "own")] += int(size)
-    if not parts:
-        return Allocation(path, int(total[2]))
-    if not total[1]:  # Newer reports give a total for each memory space, without the threads' scratch.
-        return Allocation(path, int(total[2]), parts["constant"])
-    return Allocation(path, int(total[2]), parts["constant"], parts["thread-local"], parts["elsewhere"])
+        parts[next(marks, "own") if is_device_memory(colour) else "elsewhere"] += int(size)
+    constants, thread_local, elsewhere = (
+        parts[part] if parts else None for part in ("constant", "thread-local", "elsewhere")
+    )
+    if totals := _TOTAL_OF_A_COLOUR.findall(usage[1]):
+        size = sum(int(size) for colour, size in totals if is_device_memory(colour))
+        return Allocation(usage[0], size, constants)  # It leaves out the thread-local buffers.
+    for path, text in (usage, assignment):  # Older reports have one total, for all memory spaces.
+        if total := _TOTAL.search(text):
+            return Allocation(path, int(total[1]), constants, thread_local, elsewhere)
+    return None
 
 
 def _text_of(report: Path) -> tuple[Path, str]:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, own_bytes
+from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, own_bytes, space_of
 from hlo_lsp.ir.attributes import Alias, Aliases, Donors, Signature
 from hlo_lsp.ir.comparison import same
 from hlo_lsp.ir.shapes import Shape, ShapeIndex
 from hlo_lsp.module.graph import Computation, Module
+from hlo_lsp.verify.targets.builtin import is_for_gpu
 
 
 class Argument(NamedTuple):
@@ -28,21 +29,22 @@ class Interface:
     aliases: tuple[Alias, ...]
     donors: frozenset[tuple[int, ShapeIndex]]
     """Given up by the caller, whether an output reuses them or not."""
+    on_gpu: bool
 
     @property
     def argument_bytes(self) -> int | None:
-        return _total([argument.shape for argument in self._arguments()]) if self.signature else None
+        return self._total([argument.shape for argument in self._arguments()]) if self.signature else None
 
     @property
     def output_bytes(self) -> int | None:
-        return _total([shape for _, shape in _parts(self.signature.result)]) if self.signature else None
+        return self._total([shape for _, shape in _parts(self.signature.result)]) if self.signature else None
 
     @property
     def aliased_bytes(self) -> int | None:
         if not self.signature:
             return None if self.aliases else 0
         aliased = {(alias.source, alias.source_index) for alias in self.aliases}
-        return _total([shape for number, element, shape in self._arguments() if (number, element) in aliased])
+        return self._total([shape for number, element, shape in self._arguments() if (number, element) in aliased])
 
     def could_donate(self) -> Iterator[Argument]:
         """Each is paired with an output of its own, of the same type and dimensions, as JAX pairs them."""
@@ -55,8 +57,12 @@ class Interface:
         for argument in sorted(arrays, key=lambda argument: argument[:2] not in self.donors):
             if free[_form(argument.shape)] > 0:
                 free[_form(argument.shape)] -= 1
-                if argument[:2] not in self.donors and _total([argument.shape]):
+                if argument[:2] not in self.donors and self._total([argument.shape]):
                     yield argument
+
+    def _total(self, shapes: list[Shape]) -> int | None:
+        sizes = [own_bytes(shape) for shape in shapes if space_of(shape, self.on_gpu) == DEVICE_MEMORY]
+        return None if None in sizes else sum(filter(None, sizes))
 
     def _arguments(self) -> Iterator[Argument]:
         for number, parameter in enumerate(self.signature.parameters if self.signature else ()):
@@ -80,7 +86,7 @@ def interface_of(module: Module, entry: Computation | None) -> Interface:
     donors = module.attributes().get("buffer_donor", Donors) or Donors(())
     own = entry.signature if entry and entry.is_closed else None
     declared = entry.declaration.signature if entry and entry.declaration else None
-    return Interface(own or _stated(module) or declared, aliases.entries, frozenset(donors.entries))
+    return Interface(own or _stated(module) or declared, aliases.entries, frozenset(donors.entries), is_for_gpu(module))
 
 
 def _stated(module: Module) -> Signature | None:
@@ -91,11 +97,6 @@ def _parts(shape: Shape, index: ShapeIndex = ()) -> Iterator[tuple[ShapeIndex, S
     yield index, shape
     for number, element in enumerate(shape.elements):
         yield from _parts(element, (*index, number))
-
-
-def _total(shapes: list[Shape]) -> int | None:
-    sizes = [own_bytes(shape) for shape in shapes if shape.layout.memory_space == DEVICE_MEMORY]
-    return None if None in sizes else sum(filter(None, sizes))
 
 
 def _form(shape: Shape) -> tuple[object, ...]:

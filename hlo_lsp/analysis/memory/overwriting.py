@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from hlo_lsp.analysis.memory.values import Value
 from hlo_lsp.analysis.patience import pause
 from hlo_lsp.ir.attributes import Word
-from hlo_lsp.ir.shapes import ShapeIndex
+from hlo_lsp.ir.comparison import Ignore, same
+from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.flow import Slot, forwarded, output_index, overwritable, overwritten, route_into, walk
 from hlo_lsp.module.graph import Computation, Instruction, Module, parameter_number
 from hlo_lsp.module.keeping import kept
@@ -62,15 +64,22 @@ def _overwrites_in(body: Computation, known: _FusedRoutes) -> Iterator[Route]:
             yield Route(index, parameter_number(slot.instruction), slot.element)
 
 
-def may_take_over(instruction: Instruction, index: ShapeIndex, operand: int) -> bool:
-    """Whether a part of its result may be written over an operand of the same shape that dies there."""
+def takers_of(instruction: Instruction, operand: int, results: Sequence[Value], on_gpu: bool) -> list[Value]:
+    """Those of its results, all of the operand's size, that may be written over the operand if it dies there."""
+    source = instruction.operand(operand)
+    if not (results and source and (shape := source.shape)):
+        return []
+    alike = [result for result in results if result.shape and same(result.shape, shape, Ignore.MEMORY_SPACE)]
     if body := _body(instruction):
         parameter = next((p for p in body.parameters() if parameter_number(p) == operand), None)
-        return parameter is not None and _is_read_in_step(instruction, parameter)
+        if parameter and on_gpu:
+            return list(_streamed_into(parameter, shape, results))
+        return alike if alike and parameter and _is_read_in_step(instruction, parameter) else []
     if Trait.ELEMENTWISE in instruction.declaration.traits:
-        return not forwarded(instruction)  # A copy is there to get other memory.
-    operands = instruction.statement.operands
-    return Route(index, operand) in overwritable(instruction) and operands.count(operands[operand]) == 1
+        return [] if forwarded(instruction) else alike  # A copy is there to get other memory.
+    names = instruction.statement.operands
+    is_read_once = names.count(names[operand]) == 1
+    return [result for result in alike if is_read_once and Route(result.index, operand) in overwritable(instruction)]
 
 
 def _is_read_in_step(fusion: Instruction, parameter: Instruction) -> bool:
@@ -85,6 +94,36 @@ def _is_read_in_step(fusion: Instruction, parameter: Instruction) -> bool:
             if not (is_gathered or user.is_fusion or _is_elementwise_in(user, holder)):
                 return False
     return True
+
+
+def _streamed_into(parameter: Instruction, shape: Shape, results: Sequence[Value]) -> Iterator[Value]:
+    """A GPU's kernel may change the shape on the way, as long as it reads the elements in the order of writing."""
+    reached = set(walk(parameter, lambda holder: () if _is_read_first(holder) else holder.users()))
+    reductions = set(filter(_is_read_first, reached))
+    if len(reductions) > 1 or not all(
+        _keeps_order(user, each) for each in reached - reductions for user in each.users()
+    ):
+        return
+    root = parameter.computation.root()
+    for result in results:
+        route = root and route_into(Slot(root, result.index)) if result.index else None
+        output = root.operand(route.operand) if root and route else root
+        if output in reached and result.shape and result.shape.element_count == shape.element_count:
+            yield result
+
+
+def _is_read_first(user: Instruction) -> bool:
+    """A kernel is done with the input of one reduction before it writes its other outputs."""
+    return user.opcode == "reduce"
+
+
+def _keeps_order(user: Instruction, operand: Instruction) -> bool:
+    if user.opcode in ("bitcast", "tuple") or _is_read_first(user):
+        return True
+    if Trait.ELEMENTWISE in user.declaration.traits:
+        return not forwarded(user) and _is_elementwise_in(user, operand)
+    written = (*overwritten(user), *overwritable(user))
+    return user.operands().count(operand) == 1 and any(user.operand(route.operand) is operand for route in written)
 
 
 def _readers(holder: Instruction) -> Iterator[Instruction]:

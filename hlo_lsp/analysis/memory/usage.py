@@ -7,11 +7,11 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from hlo_lsp.analysis.memory.buffers import Buffer, Pair, buffers_of
+from hlo_lsp.analysis.memory.buffers import Pair, buffers_of
 from hlo_lsp.analysis.memory.gaps import gaps_in
 from hlo_lsp.analysis.memory.interface import Interface, entry_of, interface_of
 from hlo_lsp.analysis.memory.tracing import Trace, trace
-from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, NEVER, Value, own_bytes
+from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, NEVER, Buffer, Value, own_bytes
 from hlo_lsp.analysis.sources import Frame, Source, source_of
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.ir.shapes import Shape, ShapeIndex
@@ -78,7 +78,7 @@ class Memory:
             argument.end = len(self.schedule)
         self._outputs = set(self._trace.output.parts()) if self._trace.output else set()
         self._buffers: dict[int, list[Buffer]] = {DEVICE_MEMORY: []}
-        for buffer in buffers_of(self._trace, donations, is_scheduled=self.is_scheduled):
+        for buffer in buffers_of(self._trace, donations, is_scheduled=self.is_scheduled, on_gpu=self.interface.on_gpu):
             self._buffers.setdefault(buffer.space, []).append(buffer)
         self.peaks = {space: self._peak_in(space) for space in sorted(self._buffers) if self.schedule}
         """By memory space."""

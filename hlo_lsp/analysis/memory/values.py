@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from hlo_lsp.ir.elements import ElementKind
+from hlo_lsp.ir.layouts import HOST_MEMORY_SPACE
 from hlo_lsp.ir.shapes import Shape, ShapeIndex
 from hlo_lsp.ir.sizes import stored_bytes
 from hlo_lsp.module.graph import Instruction
@@ -68,12 +71,42 @@ class Value:
                 pending += reversed(value.elements)
 
 
+@dataclass(slots=True, eq=False)
+class Buffer:
+    """Memory that is taken without a break, by one value or by several in turn."""
+
+    values: Sequence[Value]
+    """In the order of their starts."""
+    start: int
+    end: int
+    bytes: int
+    space: int
+
+    @property
+    def used(self) -> int:
+        return max(value.used for value in self.values)
+
+    def value_at(self, moment: int) -> Value:
+        """The last that an instruction has computed into it, since a loop's state says nothing of its origin."""
+        so_far = self.values[: bisect_right(self.values, moment, key=attrgetter("start"))]
+        return next((value for value in reversed(so_far) if not value.is_merge), self.values[0])
+
+
 class Step(NamedTuple):
     """One moment. An operand is None where a fault hides it."""
 
     instruction: Instruction
     operands: list[Value | None]
     result: Value
+
+
+def memory_behind(space: int, on_gpu: bool) -> int:
+    """A GPU's spaces, but for the host's, are only pools of its one memory."""
+    return DEVICE_MEMORY if on_gpu and space != HOST_MEMORY_SPACE else space
+
+
+def space_of(shape: Shape | None, on_gpu: bool) -> int:
+    return memory_behind(shape.layout.memory_space, on_gpu) if shape else DEVICE_MEMORY
 
 
 @lru_cache(maxsize=4096)

@@ -1,0 +1,73 @@
+"""Ends a buffer a moment early, where the instruction that reads it last writes a result over it.
+
+XLA does that in two places. In its heap of temporaries, neither value may share its buffer with others, and the operand
+must come straight from its maker. An output's allocation has no such terms, and takes in whatever fits there while the
+output does not need it.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from hlo_lsp.analysis.memory.overwriting import takers_of
+from hlo_lsp.analysis.memory.tracing import Trace
+from hlo_lsp.analysis.memory.values import Buffer, Step, Value
+from hlo_lsp.analysis.patience import pause
+from hlo_lsp.module.graph import Instruction
+from hlo_lsp.ops.traits import Runs
+
+
+class Takeovers:
+    def __init__(
+        self, trace: Trace, buffers: Sequence[Buffer], groups: Mapping[Value, Sequence[Value]], on_gpu: bool
+    ) -> None:
+        self._steps, self._groups, self._on_gpu = trace.steps, groups, on_gpu
+        self._homes = {value: buffer for buffer in buffers for value in buffer.values}
+        outputs = (part for part in trace.output.parts() if not part.elements) if trace.output else ()
+        self._outputs = list(filter(None, map(self._stretches, outputs)))
+        self._output_of = {stretch: output for output in self._outputs for stretch in output}
+
+    def apply(self) -> None:
+        for moment, step in enumerate(self._steps):
+            if step.result.instruction is step.instruction:
+                for buffer in self._taken_at(step, moment):
+                    buffer.end -= 1
+
+    def _taken_at(self, step: Step, moment: int) -> Iterator[Buffer]:
+        instruction, operands, result = step
+        fresh: dict[Value, Buffer] | None = None
+        for number, operand in enumerate(operands):
+            old = operand and self._homes.get(operand.resolved())
+            if not (old and old.start < old.end == moment):
+                continue
+            pause()
+            if fresh is None:
+                made = (part for part in result.parts() if part.instruction is instruction)
+                fresh = {part: new for part in made if (new := self._homes.get(part)) and new.start == moment}
+            assert operand
+            alike = [part for part, new in fresh.items() if (new.bytes, new.space) == (old.bytes, old.space)]
+            for part in takers_of(instruction, number, alike, self._on_gpu):
+                if self._can_meet(operand.resolved(), instruction.operand(number), part):
+                    del fresh[part]
+                    yield old
+                    break
+
+    def _can_meet(self, old: Value, holder: Instruction | None, new: Value) -> bool:
+        """Whether XLA can give both the same address. `holder` is the operand through which `old` is read."""
+        if old.instruction is holder and old not in self._groups and new not in self._groups:
+            return True
+        if holder and holder.declaration.runs is Runs.ONCE:  # XLA takes the callee's root for its last holder.
+            return False
+        guests = self._stretches(old) | self._stretches(new)
+        own = self._output_of.get(self._homes[old]) or self._output_of.get(self._homes[new])
+        return any(
+            all(_leaves_room(host, guest) for host in output for guest in guests if guest not in output)
+            for output in ([own] if own else self._outputs)
+        )
+
+    def _stretches(self, value: Value) -> set[Buffer]:
+        """All the times for which its buffer is taken."""
+        return {self._homes[each] for each in self._groups.get(value, [value]) if each in self._homes}
+
+
+def _leaves_room(host: Buffer, guest: Buffer) -> bool:
+    is_apart = host.end <= guest.start or guest.end <= host.start
+    return is_apart and host.bytes >= guest.bytes and host.space == guest.space
