@@ -1,4 +1,4 @@
-"""The modules to compare on: those that the project's tests check, and those of corpus files."""
+"""The modules to compare on: those that the project's tests check, and those of files and folders."""
 
 import gzip
 import json
@@ -8,9 +8,13 @@ from typing import NamedTuple
 import pytest
 
 from hlo_lsp.codes import CODES
+from hlo_lsp.document.files import UnreadableFile, read_text
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.ops.options import SWITCHES
 from hlo_lsp.text.dump_names import dump_name
+from hlo_lsp.text.lines import split_lines
+from hlo_lsp.text.regions.region import Nature
+from hlo_lsp.text.regions.survey import survey
 from tests import snippets
 
 TARGETS = ("cpu", "gpu")
@@ -55,6 +59,21 @@ def corpus_cases(path, modes):
         return [Case(row["name"], row["text"], flags) for row in rows for flags in modes]
     except (OSError, EOFError, ValueError, KeyError, TypeError) as error:
         raise ValueError(f"{path} is no corpus of gzipped JSON lines with a name and a text: {error!r}") from error
+
+
+def cases_in(path):
+    """The modules of a corpus, of a file, or of the HLO files and C++ tests in a folder, such as a checkout of XLA."""
+    if path.name.endswith(".jsonl.gz"):
+        return corpus_cases(path, [()])
+    if path.is_dir():
+        files = sorted(file for pattern in ("*.hlo", "*.hlo.gz", "*_test.cc") for file in path.rglob(pattern))
+        return [case for file in files for case in cases_in(file)]
+    try:
+        regions = survey(split_lines(read_text(path)), str(path)).regions()
+    except UnreadableFile as error:
+        raise ValueError(str(error)) from error
+    whole = (region for region in regions if Nature.PIECE not in region.nature)
+    return [Case(f"{path}:{region.first_line + 1}", "\n".join(region.lines)) for region in whole]
 
 
 class _Collector:

@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 TENSORFLOW = "2.22.0"
-FLAGS = ("layout-sensitive", "allow-mixed-precision", "allow-unbounded-dynamism", "cpu", "gpu", "print")
+FLAGS = ("layout-sensitive", "allow-mixed-precision", "allow-unbounded-dynamism", "cpu", "gpu")
+QUESTIONS = ("print", "fingerprint", "cost", "memory", "schedule")
+"""Flags that choose the message for a valid module. `memory` needs a schedule, which `schedule` has XLA make first."""
 SOURCE = Path(__file__).with_name("oracle.cc")
 CACHE = Path.home() / ".cache" / "xla-oracle" / TENSORFLOW
 EXTERNAL_HEADERS = (
@@ -30,9 +32,9 @@ class OracleUnavailable(Exception):
 
 class Answer(NamedTuple):
     verdict: str
-    """ok, parse-error, verify-error or crash."""
+    """ok, parse-error, verify-error, analysis-error or crash."""
     message: str
-    """XLA's first error; with the flag `print`, the module as XLA prints it."""
+    """XLA's first error; or for a valid module, the answer to one of the `QUESTIONS`."""
     parse_seconds: float = 0
     verify_seconds: float = 0
 
@@ -75,7 +77,7 @@ class Oracle:
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.differential.oracle", description=__doc__)
-    parser.add_argument("--flag", action="append", default=[], choices=FLAGS)
+    parser.add_argument("--flag", action="append", default=[], choices=FLAGS + QUESTIONS)
     parser.add_argument("files", nargs="+", type=argparse.FileType(encoding="utf-8"), help="- reads standard input")
     arguments = parser.parse_args()
     try:
