@@ -225,3 +225,43 @@ def test_parameters_and_results_in_the_signature():
         "result 0: shape changed from f32[2] to f32[3]",
     ]
     assert "parameter 1 (step) was removed" in signature_changes(difference(new, old))
+
+
+def test_the_shape_of_an_undefined_operand():
+    old = "b = f32[] reduce(f32[2] a, f32[] z), dimensions={0}, to_apply=sum"
+    assert described(old, old.replace("[2]", "[3]")) == ["shape of operand 0 changed from f32[2] to f32[3]"]
+
+
+def fused(name, *opcodes):
+    steps = "".join(f" v{n + 1} = f32[4] {opcode}(v{n})\n" for n, opcode in enumerate(opcodes))
+    return f"{name} {{\n v0 = f32[4] parameter(0)\n{steps}}}\n"
+
+
+def with_fusions(bodies, *callees):
+    calls = "".join(f" r{n} = f32[4] fusion(p), kind=kLoop, calls={name}\n" for n, name in enumerate(callees))
+    results = ", ".join(f"r{n}" for n in range(len(callees)))
+    return f"HloModule m\n{bodies}ENTRY e {{\n p = f32[4] parameter(0)\n{calls} t = tuple({results})\n}}"
+
+
+def test_clones_in_renamed_fusions_stay_in_their_own():
+    """Going by their users, the two tanh would be paired crosswise."""
+    old = with_fusions(fused("f", "tanh", "abs") + fused("g", "tanh", "abs", "abs", "sine"), "f", "g")
+    new = with_fusions(fused("g", "tanh", "cosine") + fused("f", "tanh", "abs", "sine", "sine"), "g", "f")
+    assert [name for name, _ in changes(old, new)] == ["v2", "v3", "v2"]
+
+
+def test_a_fusion_in_other_surroundings_is_known_by_its_contents():
+    def text(name, size, before, after):
+        body = fused(name, "negate", "abs", "tanh", "sine", "floor", "ceil", "cosine", "sqrt", "log")
+        entry = f"a = f32[4] {before}\n r = f32[4] fusion(a), kind=kLoop, calls={name}\n z = {after}"
+        return f"HloModule m\n{body}ENTRY e {{\n {entry}\n}}".replace("[4]", f"[{size}]")
+
+    old = text("f", 4, "parameter(0)", "(f32[4]) tuple(r)")
+    new = text("g", 8, "iota(), iota_dimension=0", "pred[4] is-finite(r)").replace("kLoop", "kInput")
+    assert dict(changes(old, new))["r"] == "shape changed from f32[4] to f32[8]; kind changed from kLoop to kInput"
+
+
+def test_an_instruction_that_leaves_its_fusion_has_moved():
+    old = with_fusions(fused("f", "negate", "abs", "tanh"), "f")
+    new = with_fusions(fused("f", "abs", "tanh"), "f").replace(" r0 = ", " n = f32[4] negate(p)\n r0 = ")
+    assert "moved from %f to %e" in described(old, new.replace("fusion(p)", "fusion(n)"))

@@ -32,6 +32,9 @@ class Aspect(NamedTuple):
     """Like changes in other layers will have other names here."""
 
     def __str__(self) -> str:
+        if self.subject == "computation":
+            other = "another that is also called " if self.old == self.new else ""
+            return f"moved from {shorten(self.old)} to {other}{shorten(self.new)}"
         if self.is_about_names and self.old == self.new:
             return f"{self.subject} changed to another that is also called {shorten(self.new)}"
         old, new = _from_first_difference(self.old or "none", self.new or "none")

@@ -5,6 +5,7 @@ the neighbours look alike. Where they stop doing so, the candidates are scored, 
 """
 
 import heapq
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import product
 from operator import attrgetter
@@ -57,6 +58,8 @@ class _Pairing:
         self._settle()
         self._pair_uncalled()
         self._pair_leftovers()
+        self._pair_by_contents()
+        self._prefer_clones_at_home()
         return self._pairs
 
     # Starting points
@@ -113,6 +116,45 @@ class _Pairing:
 
     def _home_and(self, key: Key) -> Key:
         return lambda vertex: (frozenset((vertex.home, self._pairs.bodies.get(vertex.home))), key(vertex))
+
+    # Keeping computations together
+
+    def _pair_by_contents(self) -> None:
+        """Two computations that share most of their instructions are one, wherever each is called from."""
+        paired, bodies = self._paired, self._pairs.bodies
+        homes = ((old.home, paired[old].home) for old in self._old.vertices if old.home not in bodies and old in paired)
+        for (old, new), shared in Counter(homes).most_common():
+            if new not in bodies and old not in bodies and 2 * shared > max(map(_size, (old, new))):
+                self._pair_bodies(old, new)
+                if old.caller and new.caller and old.caller.opcode == new.caller.opcode:
+                    self._pair(old.caller, new.caller)
+        self._settle()
+
+    def _prefer_clones_at_home(self) -> None:
+        """XLA clones cheap instructions into each fusion that needs them. Paired crosswise, they would seem to move."""
+        paired, bodies = self._paired, self._pairs.bodies
+
+        def is_at_home(vertex: Vertex) -> bool:
+            return vertex in paired and paired[vertex].home is bodies.get(vertex.home)
+
+        strays = [vertex for vertex in self._old.vertices + self._new.vertices if not is_at_home(vertex)]
+        clones: dict[Hashable, list[Vertex]] = {}
+        for vertex in reversed(strays):
+            clones.setdefault((vertex.home, vertex.value), []).append(vertex)
+        for vertex in strays:
+            if (partner := paired.get(vertex)) and not is_at_home(vertex):
+                waiting = clones.get((bodies.get(vertex.home), partner.value), [])
+                while waiting and is_at_home(waiting[-1]):
+                    waiting.pop()
+                if waiting:
+                    self._exchange(partner, waiting.pop())
+
+    def _exchange(self, first: Vertex, second: Vertex) -> None:
+        """Each gets the partner of the other, or none."""
+        paired = self._paired
+        for vertex, partner in ((first, paired.pop(second, None)), (second, paired.pop(first, None))):
+            if partner:
+                paired[vertex], paired[partner] = partner, vertex
 
     # Spreading
 
@@ -262,6 +304,10 @@ def _parameter_number(parameter: Vertex) -> int:
 def _framework_name(parameter: Vertex) -> Hashable:
     record = metadata(parameter.instruction.statement)
     return (record and record.op_name) or parameter
+
+
+def _size(body: Body) -> int:
+    return len(body.vertices) - len(body.parameters)
 
 
 def _contents(body: Body) -> Hashable:

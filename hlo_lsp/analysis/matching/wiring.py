@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hlo_lsp.analysis.matching.aspects import Aspect, computation_aspects
+from hlo_lsp.analysis.matching.aspects import Aspect, computation_aspects, shape_aspect
 from hlo_lsp.analysis.matching.likeness import Pairs
 from hlo_lsp.analysis.matching.network import Body, Vertex
 from hlo_lsp.module.graph import Instruction
@@ -27,15 +27,24 @@ class Wiring:
             aspects += self._passed(old, new)
         elif not is_defined or list(map(self._partner, old.operands)) != new.operands:
             aspects += self._operands(old, new)
+        if not is_defined:
+            aspects += _undefined_shapes(old.instruction, new.instruction)
         if before.callees or after.callees:
             aspects += self._callees(old, new)
         if before.predecessors or after.predecessors:
             aspects += self._predecessors(old.instruction, new.instruction)
-        if self._bodies.get(old.home) is not new.home:
+        if self._has_moved(old, new):
             aspects.append(Aspect("computation", str(old.home.computation), str(new.home.computation), True))
-        elif new is new.home.root:
+        elif new is new.home.root and self._bodies.get(old.home) is new.home:
             aspects += self._root(old.home, new.home)
         return aspects
+
+    def _has_moved(self, old: Vertex, new: Vertex) -> bool:
+        """Not where its computation was only replaced by another or by a copy: that is reported on the caller."""
+        heir, ancestor = self._bodies.get(old.home), self._bodies.get(new.home)
+        if heir and ancestor:
+            return heir is not new.home
+        return bool(heir or ancestor) and old.home.digest != new.home.digest
 
     def _is_same(self, old: Vertex | str, new: Vertex | str) -> bool:
         """Also where the one was removed and the other added, since that is reported there."""
@@ -104,6 +113,15 @@ def _as_written(vertex: Vertex) -> list[Vertex | str]:
     """An operand that is undefined is known only by its name."""
     defined = {operand.instruction.name: operand for operand in vertex.operands}
     return [defined.get(name, name) for name in vertex.instruction.statement.operands]
+
+
+def _undefined_shapes(old: Instruction, new: Instruction) -> Iterator[Aspect]:
+    """In an excerpt, the shape before an operand is all that is known of it."""
+    shapes = zip(old.statement.operand_shapes, new.statement.operand_shapes, strict=False)
+    for number, (first, second) in enumerate(shapes):
+        if first and second and first is not second and not (old.operand(number) or new.operand(number)):
+            aspect = shape_aspect(first, second)
+            yield aspect._replace(subject=f"{aspect.subject} of operand {number}")
 
 
 def _callee_names(vertex: Vertex) -> list[str]:

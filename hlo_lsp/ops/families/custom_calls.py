@@ -63,7 +63,7 @@ _NEURONS_VERSION = Word("API_VERSION_UNSPECIFIED")
             defaults=words("schedule_none"),
         ),
         "literal": optional(LITERAL, "A constant for the target, written after its shape."),
-        "window": optional(WINDOW, "The window, for a target that convolves."),
+        "window": optional(WINDOW, "The window, for a target that convolves.", defaults=()),
         "dim_labels": optional(DIM_LABELS, "The role of each dimension, for a target that convolves."),
         "feature_group_count": optional(
             INT, "The number of feature groups, for a target that convolves.", defaults=(1,)
