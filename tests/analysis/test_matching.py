@@ -158,7 +158,8 @@ def test_bytes_in_a_file_that_are_not_utf8(tmp_path):
         (tmp_path / "m.hlo").write_bytes(module(f'{CALL}, backend_config="@"').encode().replace(b"@", config))
         return hlo_lsp.read(tmp_path / "m.hlo").graph
 
-    assert len(Difference.between(read(b"\xff"), read(b"\xfe")).changes) == 1
+    [change] = Difference.between(read(b"\xff"), read(b"\xfe")).changes
+    assert str(change) == r'backend_config changed from "\xff" to "\xfe"'
     assert Difference.between(read(b"\xff"), read(rb"\377")).changes == []
 
 
@@ -251,14 +252,17 @@ def test_clones_in_renamed_fusions_stay_in_their_own():
 
 
 def test_a_fusion_in_other_surroundings_is_known_by_its_contents():
-    def text(name, size, before, after):
-        body = fused(name, "negate", "abs", "tanh", "sine", "floor", "ceil", "cosine", "sqrt", "log")
-        entry = f"a = f32[4] {before}\n r = f32[4] fusion(a), kind=kLoop, calls={name}\n z = {after}"
-        return f"HloModule m\n{body}ENTRY e {{\n {entry}\n}}".replace("[4]", f"[{size}]")
+    def body(name, last):
+        steps = "i = f32[4] iota(), iota_dimension=0\n n = f32[4] negate(i)\n t = f32[4] tanh(n)"
+        return f"HloModule m\n{name} {{\n {steps}\n {last}\n}}\n"
 
-    old = text("f", 4, "parameter(0)", "(f32[4]) tuple(r)")
-    new = text("g", 8, "iota(), iota_dimension=0", "pred[4] is-finite(r)").replace("kLoop", "kInput")
-    assert dict(changes(old, new))["r"] == "shape changed from f32[4] to f32[8]; kind changed from kLoop to kInput"
+    old = (
+        body("f", "s = f32[4] sine(t)")
+        + "ENTRY e {\n r = f32[4] fusion(), kind=kLoop, calls=f\n z = f32[] constant(0)\n}"
+    )
+    new = body("g", "p = f32[4] parameter(0)\n s = f32[4] add(t, p)")
+    new += "ENTRY e {\n a = f32[4] parameter(0)\n q = f32[4] fusion(a), kind=kInput, calls=g\n}"
+    assert "kind changed from kLoop to kInput" in dict(changes(old, new))["q"]
 
 
 def test_an_instruction_that_leaves_its_fusion_has_moved():

@@ -19,6 +19,7 @@ from hlo_lsp.syntax.memo import Memo
 from hlo_lsp.syntax.outline import outline
 from hlo_lsp.syntax.statements import Statement
 from hlo_lsp.syntax.token_stream import scan, without_comments
+from hlo_lsp.syntax.tokens import bytes_of
 from hlo_lsp.text.patterns import lazy_pattern
 
 _REMARKS = {"metadata", "origin", "statistics", "origin_recovery_table", "debug_attributes"}
@@ -114,7 +115,8 @@ def meanings(statement: Statement, attributes: Attributes, declared: Mapping[str
 
 def written_value(statement: Statement, name: str) -> str:
     span = value_span(statement, name)
-    return " ".join(span.of(statement.text).split()) if span else ""
+    text = " ".join(span.of(statement.text).split()) if span else ""
+    return bytes_of(text).decode(errors="backslashreplace")
 
 
 def _meaning(value: object) -> Hashable:
