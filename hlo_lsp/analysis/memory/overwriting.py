@@ -1,6 +1,6 @@
 """Which results are written into an operand's memory: always, or when nothing needs the operand afterwards."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from hlo_lsp.analysis.memory.values import Value
 from hlo_lsp.analysis.patience import pause
@@ -64,22 +64,27 @@ def _overwrites_in(body: Computation, known: _FusedRoutes) -> Iterator[Route]:
             yield Route(index, parameter_number(slot.instruction), slot.element)
 
 
-def takers_of(instruction: Instruction, operand: int, results: Sequence[Value], on_gpu: bool) -> list[Value]:
+def takers_of(instruction: Instruction, operand: int, results: Iterable[Value], on_gpu: bool) -> Iterable[Value]:
     """Those of its results, all of the operand's size, that may be written over the operand if it dies there."""
     source = instruction.operand(operand)
-    if not (results and source and (shape := source.shape)):
-        return []
-    alike = [result for result in results if result.shape and same(result.shape, shape, Ignore.MEMORY_SPACE)]
+    if not (source and (shape := source.shape)):
+        return ()
+    alike = (result for result in results if result.shape and same(result.shape, shape, Ignore.MEMORY_SPACE))
     if body := _body(instruction):
-        parameter = next((p for p in body.parameters() if parameter_number(p) == operand), None)
+        parameter = _parameters(body.module, body).get(operand)
         if parameter and on_gpu:
-            return list(_streamed_into(parameter, shape, results))
-        return alike if alike and parameter and _is_read_in_step(instruction, parameter) else []
+            return _streamed_into(parameter, shape, results)
+        return alike if parameter and _is_read_in_step(instruction, parameter) else ()
     if Trait.ELEMENTWISE in instruction.declaration.traits:
-        return [] if forwarded(instruction) else alike  # A copy is there to get other memory.
+        return () if forwarded(instruction) else alike  # A copy is there to get other memory.
     names = instruction.statement.operands
-    is_read_once = names.count(names[operand]) == 1
-    return [result for result in alike if is_read_once and Route(result.index, operand) in overwritable(instruction)]
+    routes = overwritable(instruction) if names.count(names[operand]) == 1 else ()
+    return (result for result in alike if Route(result.index, operand) in routes)
+
+
+@kept
+def _parameters(_: Module, body: Computation) -> Mapping[int, Instruction]:
+    return {parameter_number(parameter): parameter for parameter in body.parameters()}
 
 
 def _is_read_in_step(fusion: Instruction, parameter: Instruction) -> bool:
@@ -96,7 +101,7 @@ def _is_read_in_step(fusion: Instruction, parameter: Instruction) -> bool:
     return True
 
 
-def _streamed_into(parameter: Instruction, shape: Shape, results: Sequence[Value]) -> Iterator[Value]:
+def _streamed_into(parameter: Instruction, shape: Shape, results: Iterable[Value]) -> Iterator[Value]:
     """A GPU's kernel may change the shape on the way, as long as it reads the elements in the order of writing."""
     reached = set(walk(parameter, lambda holder: () if _is_read_first(holder) else holder.users()))
     reductions = set(filter(_is_read_first, reached))
@@ -106,8 +111,7 @@ def _streamed_into(parameter: Instruction, shape: Shape, results: Sequence[Value
         return
     root = parameter.computation.root()
     for result in results:
-        route = root and route_into(Slot(root, result.index)) if result.index else None
-        output = root.operand(route.operand) if root and route else root
+        output = root.operand(result.index[0]) if root and root.opcode == "tuple" and result.index else root
         if output in reached and result.shape and result.shape.element_count == shape.element_count:
             yield result
 

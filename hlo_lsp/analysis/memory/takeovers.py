@@ -33,22 +33,20 @@ class Takeovers:
 
     def _taken_at(self, step: Step, moment: int) -> Iterator[Buffer]:
         instruction, operands, result = step
-        fresh: dict[Value, Buffer] | None = None
+        fresh: dict[tuple[int, int], list[Value]] = {}
+        for part in result.parts() if result.elements else [result]:
+            if part.instruction is instruction and (new := self._homes.get(part)) and new.start == moment:
+                fresh.setdefault((new.bytes, new.space), []).append(part)
         for number, operand in enumerate(operands):
-            old = operand and self._homes.get(operand.resolved())
-            if not (old and old.start < old.end == moment):
+            if not (operand and (old := self._homes.get(operand := operand.resolved()))):
                 continue
-            pause()
-            if fresh is None:
-                made = (part for part in result.parts() if part.instruction is instruction)
-                fresh = {part: new for part in made if (new := self._homes.get(part)) and new.start == moment}
-            assert operand
-            alike = [part for part, new in fresh.items() if (new.bytes, new.space) == (old.bytes, old.space)]
-            for part in takers_of(instruction, number, alike, self._on_gpu):
-                if self._can_meet(operand.resolved(), instruction.operand(number), part):
-                    del fresh[part]
-                    yield old
-                    break
+            if old.start < old.end == moment and (alike := fresh.get((old.bytes, old.space))):
+                pause()
+                for part in takers_of(instruction, number, alike, self._on_gpu):
+                    if self._can_meet(operand, instruction.operand(number), part):
+                        alike.remove(part)
+                        yield old
+                        break
 
     def _can_meet(self, old: Value, holder: Instruction | None, new: Value) -> bool:
         """Whether XLA can give both the same address. `holder` is the operand through which `old` is read."""
