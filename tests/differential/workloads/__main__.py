@@ -55,7 +55,11 @@ else:
 arguments.folder.mkdir(parents=True, exist_ok=True)
 for number, (name, (function, inputs, options)) in enumerate(programs):
     with tempfile.TemporaryDirectory() as dump:
-        function.lower(*inputs).compile({"xla_dump_to": dump, "xla_gpu_autotune_level": 0, **options})
+        try:
+            function.lower(*inputs).compile({"xla_dump_to": dump, "xla_gpu_autotune_level": 0, **options})
+        except jax.errors.JaxRuntimeError as error:
+            print(f"XLA cannot compile {name}, so it is left out: {error}")
+            continue
         for ending in (".txt", "-memory-usage-report.txt", "-buffer-assignment.txt"):
             [path] = Path(dump).glob(f"*pu_after_optimizations{ending}")
             shutil.copy(path, arguments.folder / f"module_{number:04}.jit_{name}.{path.name.split('.', 2)[2]}")
