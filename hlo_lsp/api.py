@@ -1,23 +1,28 @@
 """The Python API, for notebooks and tests. `hlo_lsp` fetches its names from here; see docs/python.md."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Concatenate, ParamSpec, Protocol, TypedDict, TypeVar, Unpack, cast
 
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.files import UnreadableFile, read_text
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.errors import NoAnswer
+from hlo_lsp.inputs.choice import choose
+from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.graph import Computation, Instruction, Module, Node, instructions_with
-from hlo_lsp.reports.cost import CostReport
-from hlo_lsp.reports.diff import DiffReport, Side
-from hlo_lsp.reports.memory import MemoryReport
-from hlo_lsp.reports.results import CostResult, DiffResult, MemoryResult
-from hlo_lsp.text.positions import Range
+from hlo_lsp.questions.cost import cost_report
+from hlo_lsp.questions.diff import diff_report
+from hlo_lsp.questions.memory import memory_report
+from hlo_lsp.reports.diagnostics import Diagnostic, diagnostic_in
+from hlo_lsp.text.safety import printable
+
+P = ParamSpec("P")
+R_co = TypeVar("R_co", covariant=True)
 
 __all__ = ["Diagnostic", "NoAnswer", "ParsedModule", "UnreadableFile", "cost", "diff", "memory", "parse", "read"]
 
@@ -33,52 +38,21 @@ class Keywords(TypedDict, total=False):
     embedded: bool
 
 
-@dataclass(frozen=True)
-class Remark:
-    """Lines and columns count from 1, and the end is just after the last character."""
-
-    path: str
-    line: int
-    column: int
-    end_line: int
-    end_column: int
-    message: str
-
-
-@dataclass(frozen=True)
-class Diagnostic(Remark):
-    severity: str
-    code: str
-    related: tuple[Remark, ...]
-
-    def __str__(self) -> str:
-        return f"{self.path}:{self.line}:{self.column}: {self.severity}[{self.code}]: {self.message}"
-
-
 class ParsedModule:
-    """A text with its diagnostics. Of several modules in it, the questions are about the first; see `modules`."""
+    """A text with its diagnostics. Of several modules in it, the questions are about the first whole one."""
 
-    def __init__(self, document: Document, regions: Sequence[LiveRegion] | None = None) -> None:
-        self.document = document
-        self._regions = document.regions if regions is None else regions
+    def __init__(self, subject: Subject) -> None:
+        self.subject, self.document = subject, subject.document
+        self._regions = [subject.named] if subject.named else subject.document.regions
 
     def __repr__(self) -> str:
         instructions = sum(len(scope.instructions()) for graph in self._graphs for scope in graph.scopes())
-        return f"<HLO {self.document.path}: {instructions:,} instructions, {len(self.errors):,} errors>"
+        return f"<HLO {printable(self.document.path)}: {instructions:,} instructions, {len(self.errors):,} errors>"
 
     @cached_property
     def diagnostics(self) -> list[Diagnostic]:
         """Those of the whole text, in its order."""
-        return [
-            Diagnostic(
-                *self._place(found.range),
-                message=found.message,
-                severity=found.severity.value,
-                code=found.code,
-                related=tuple(Remark(*self._place(note.range), note.message) for note in found.related),
-            )
-            for found in self.document.diagnostics()
-        ]
+        return [diagnostic_in(self.document.path, found) for found in self.document.diagnostics()]
 
     @property
     def errors(self) -> list[Diagnostic]:
@@ -87,14 +61,13 @@ class ParsedModule:
     @property
     def modules(self) -> list["ParsedModule"]:
         """One for each module or excerpt in the text."""
-        return [ParsedModule(self.document, [region]) for region in self._regions]
+        return [ParsedModule(replace(self.subject, named=region)) for region in self._regions]
 
     @property
     def region(self) -> LiveRegion:
         """Raises `NoAnswer` where the text holds no HLO."""
-        if not self._regions:
-            raise NoAnswer(next((found.message for found in self.diagnostics), "the text holds no HLO"))
-        return self._regions[0]
+        # A text of nothing but comments has a graph, though no question can be asked of it.
+        return self._regions[0] if len(self._regions) == 1 else self.subject.region
 
     @property
     def graph(self) -> Module:
@@ -122,16 +95,12 @@ class ParsedModule:
     def _graphs(self) -> list[Module]:
         return [region.module for region in self._regions]
 
-    def _place(self, where: Range) -> tuple[str, int, int, int, int]:
-        start, end = where
-        return self.document.path, start.line + 1, start.column + 1, end.line + 1, end.column + 1
-
 
 def parse(text: str, *, path: str = "<string>", **settings: Unpack[Keywords]) -> ParsedModule:
     """Never raises on bad HLO. `path` names the text in diagnostics, and counts as a file's name would."""
     if not isinstance(text, str):
         raise TypeError(f"parse takes HLO text, not {type(text).__name__}; read takes a path")
-    return ParsedModule(Document(text, path, Settings(**settings)))
+    return ParsedModule(choose(Document(text, path, Settings(**settings))))
 
 
 def read(path: str | os.PathLike[str], **settings: Unpack[Keywords]) -> ParsedModule:
@@ -139,16 +108,30 @@ def read(path: str | os.PathLike[str], **settings: Unpack[Keywords]) -> ParsedMo
     return parse(read_text(Path(path)), path=os.fspath(path), **settings)
 
 
-def memory(module: ParsedModule) -> MemoryResult:
-    """The peak, and what is live there. Raises `NoAnswer` where there is nothing to count."""
-    return MemoryResult(MemoryReport(module.document, module.region))
+class _OnOne(Protocol[P, R_co]):
+    def __call__(self, module: ParsedModule, *args: P.args, **options: P.kwargs) -> R_co: ...
 
 
-def cost(module: ParsedModule, *, loops_once: bool = False) -> CostResult:
-    """FLOPs, bytes accessed and collectives. Raises `NoAnswer` where there is nothing to count."""
-    return CostResult(CostReport(module.document, module.region, loops_once=loops_once))
+class _OnTwo(Protocol[P, R_co]):
+    def __call__(self, old: ParsedModule, new: ParsedModule, *args: P.args, **options: P.kwargs) -> R_co: ...
 
 
-def diff(old: ParsedModule, new: ParsedModule) -> DiffResult:
-    """What differs, whatever the names, the order and the metadata. Raises `NoAnswer` where a text holds no HLO."""
-    return DiffResult(DiffReport(Side(old.document, old.region), Side(new.document, new.region)))
+def _on_one(question: Callable[Concatenate[Subject, P], R_co]) -> _OnOne[P, R_co]:
+    @wraps(question)
+    def ask(module: ParsedModule, *args: P.args, **options: P.kwargs) -> R_co:
+        return question(module.subject, *args, **options)
+
+    return cast(_OnOne[P, R_co], ask)
+
+
+def _on_two(question: Callable[Concatenate[Subject, Subject, P], R_co]) -> _OnTwo[P, R_co]:
+    @wraps(question)
+    def ask(old: ParsedModule, new: ParsedModule, *args: P.args, **options: P.kwargs) -> R_co:
+        return question(old.subject, new.subject, *args, **options)
+
+    return cast(_OnTwo[P, R_co], ask)
+
+
+memory = _on_one(memory_report)
+cost = _on_one(cost_report)
+diff = _on_two(diff_report)

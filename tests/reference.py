@@ -1,4 +1,4 @@
-"""Writes the reference pages from the declarations: `python -m tests.reference`."""
+"""Writes the reference pages and the views' types from the declarations: `python -m tests.reference`."""
 
 import importlib
 import pkgutil
@@ -9,8 +9,9 @@ from hlo_lsp.codes import CODES
 from hlo_lsp.ops.attributes import COMMON_ATTRIBUTES, COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES
 from hlo_lsp.ops.catalog import OPCODES
 from hlo_lsp.ops.retired import RETIRED_OPCODES
+from tests.typescript import report_types
 
-DOCS = Path(__file__).parents[1] / "docs"
+ROOT = Path(__file__).parents[1]
 _NOTICE = "<!-- Written by `python -m tests.reference` from the declarations in hlo_lsp/. Edit those, not this. -->"
 
 for _module in pkgutil.walk_packages(hlo_lsp.__path__, "hlo_lsp."):
@@ -55,7 +56,11 @@ def diagnostics_page():
     )
 
 
-PAGES = {"opcodes.md": opcodes_page, "diagnostics.md": diagnostics_page}
+PAGES = {
+    "docs/opcodes.md": opcodes_page,
+    "docs/diagnostics.md": diagnostics_page,
+    "editors/vscode/webviews/reports.ts": report_types,
+}
 
 
 def _opcode(opcode):
@@ -99,5 +104,5 @@ def _page(title, *parts):
 
 if __name__ == "__main__":
     for file_name, page in PAGES.items():
-        (DOCS / file_name).write_text(page(), encoding="utf-8")
-        print(f"wrote docs/{file_name}")
+        (ROOT / file_name).write_text(page(), encoding="utf-8")
+        print(f"wrote {file_name}")

@@ -1,9 +1,10 @@
 import doctest
 import json
+import pickle
 import re
 import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import FrozenInstanceError, asdict
 from pathlib import Path
 
 import pytest
@@ -80,3 +81,36 @@ def test_a_question_of_absence_covers_every_module_of_a_text():
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(hlo_lsp.UnreadableFile, match="nothing"):
         hlo_lsp.read(tmp_path / "nothing.hlo")
+
+
+QUOTE_ABOVE_A_MODULE = """\
+E0101 00:00:00.0 1 a.cc:1] Failed after %q = f32[2] add(f32[2] %x, f32[2] %y)
+HloModule m
+ENTRY e {
+  a = f32[1000] parameter(0)
+  ROOT b = f32[1000] add(a, a)
+}
+"""
+
+
+def test_the_api_chooses_the_module_that_the_command_line_does(tmp_path, capsys):
+    (path := tmp_path / "run.log").write_text(QUOTE_ABOVE_A_MODULE)
+    main(["cost", str(path), "--format=json"])
+    module = hlo_lsp.read(path)
+    assert len(module.modules) == 2 and module.entry().name == "e"
+    assert hlo_lsp.cost(module).flops == json.loads(capsys.readouterr().out)["flops"] == 1000
+
+
+def test_a_report_is_frozen_and_its_lists_behave_as_lists():
+    report = hlo_lsp.memory(hlo_lsp.read(ROOT / "examples" / "neighbours.hlo"))
+    with pytest.raises(FrozenInstanceError):
+        report.peak_bytes = 0
+    assert report.unknown == [] and report.live[:1] + report.live[1:] == list(report.live) == report.live
+    assert report.live[0].source.stack[0].function == "nearest" and report.live[0].index == []
+    assert pickle.loads(pickle.dumps(report)) == report
+
+
+def test_a_path_cannot_steer_the_terminal():
+    module = hlo_lsp.parse("ENTRY e { a = f32[2] parameter(0) b = s32[2] negate(a) }", path="\x1b[2J.hlo")
+    for printed in (module, module.errors[0], hlo_lsp.memory(module), hlo_lsp.cost(module)):
+        assert "\x1b" not in str(printed) and "x1b" in str(printed)

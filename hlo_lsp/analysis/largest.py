@@ -1,15 +1,13 @@
 """The largest values of a module."""
 
-import heapq
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from hlo_lsp.analysis.memory.overwriting import overwrites_of
-from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.ir.sizes import stored_bytes, unpadded_bytes
+from hlo_lsp.ir.sizes import stored_bytes
 from hlo_lsp.module.flow import forwarded
 from hlo_lsp.module.graph import Computation, Instruction
 from hlo_lsp.ops.traits import Runs
@@ -24,18 +22,14 @@ class SizedValue(NamedTuple):
     bytes: int
     """With the padding, and without the parts that it writes into an operand."""
 
-    @property
-    def padding(self) -> int:
-        return min(self.bytes, (_stored_bytes(self.shape) or 0) - (unpadded_bytes(self.shape) or 0))
 
-
-def largest_values(document: Document, most: int, *, with_all: bool = False) -> list[SizedValue]:
+def largest_values(regions: Iterable[LiveRegion], *, with_all: bool = False) -> list[SizedValue]:
     """Largest first, and equal ones in the order of the text. `with_all` adds those that take no memory."""
-    return heapq.nlargest(most, _values(document, with_all), key=lambda value: value.bytes)
+    return sorted(_values(regions, with_all), key=lambda value: -value.bytes)
 
 
-def _values(document: Document, with_all: bool) -> Iterator[SizedValue]:
-    for region in document.regions:
+def _values(regions: Iterable[LiveRegion], with_all: bool) -> Iterator[SizedValue]:
+    for region in regions:
         for computation in region.module.scopes():
             for instruction in computation.instructions() if with_all else _stored(computation):
                 if (shape := instruction.shape) and shape.is_readable and (size := _stored_bytes(shape)):

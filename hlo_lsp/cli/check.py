@@ -1,7 +1,6 @@
 """`hlo-lsp check`."""
 
 import argparse
-import json
 import os
 import sys
 from collections import Counter
@@ -9,8 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from hlo_lsp.cli import formats
-from hlo_lsp.cli.inputs import Input, inputs_in
 from hlo_lsp.cli.options import (
     CLEAN,
     COULD_NOT_RUN,
@@ -18,16 +15,19 @@ from hlo_lsp.cli.options import (
     STDIN,
     add_verifier_flags,
     at_least,
-    complain,
     read_stdin,
     settings_of,
 )
-from hlo_lsp.cli.workers import each_result
+from hlo_lsp.cli.output import complain, print_json, wants_colour
+from hlo_lsp.cli.workers import Failure, each_result
 from hlo_lsp.codes import Severity
-from hlo_lsp.document.diagnostics import TOO_MANY, Diagnostic
+from hlo_lsp.document.diagnostics import TOO_MANY
 from hlo_lsp.document.files import UnreadableFile
 from hlo_lsp.document.loading import Loader
 from hlo_lsp.document.settings import Settings
+from hlo_lsp.inputs.folders import Input, inputs_in
+from hlo_lsp.reports.diagnostics import Diagnostic, diagnostic_in
+from hlo_lsp.reports.terminal import Style
 from hlo_lsp.text.regions.hosts import host_of
 from hlo_lsp.text.wording import count
 
@@ -42,10 +42,10 @@ def declare(parser: argparse.ArgumentParser) -> None:
     add_verifier_flags(parser)
 
 
-class _Report(NamedTuple):
+class _Checked(NamedTuple):
     """What there is to say about one file, ready to print."""
 
-    entries: list[object]
+    entries: list[Diagnostic | str]
     severities: Counter[Severity]
     is_cut: bool
 
@@ -56,32 +56,32 @@ class _Checker:
     format: str
     colour: bool
 
-    def __call__(self, files: Sequence[Input]) -> Iterator[_Report | str | None]:
-        """For each file its report, or why there is none, or None if it is not for us."""
+    def __call__(self, files: Sequence[Input]) -> Iterator[_Checked | Failure | None]:
+        """None for a file in a folder that turns out to hold no HLO."""
         loader = Loader(self.settings)
         for file in files:
             try:
                 yield None if (text := file.read()) is None else self._report(loader, text, file.path)
             except UnreadableFile as error:
-                yield str(error)
+                yield Failure(str(error))
             except Exception as error:
                 loader = Loader(self.settings)
-                yield f"internal error in {file.path}; please report it: {error!r}"
+                yield Failure(f"internal error in {file.path}; please report it: {error!r}")
 
-    def _report(self, loader: Loader, text: str, path: str) -> _Report | str:
+    def _report(self, loader: Loader, text: str, path: str) -> _Checked | Failure:
         document = loader.load(text, path)
         if (not text or text.isspace()) and not host_of(path):
-            return f"{path} is empty"
+            return Failure(f"{path} is empty")
         found = document.diagnostics()
-        entries = [self._entry(path, document.lines, diagnostic) for diagnostic in found]
-        return _Report(entries, Counter(d.severity for d in found), any(d.code == TOO_MANY.name for d in found))
+        entries = [self._entry(diagnostic_in(path, diagnostic), document.lines) for diagnostic in found]
+        return _Checked(entries, Counter(d.severity for d in found), any(d.code == TOO_MANY.name for d in found))
 
-    def _entry(self, path: str, lines: list[str], diagnostic: Diagnostic) -> object:
+    def _entry(self, diagnostic: Diagnostic, lines: list[str]) -> Diagnostic | str:
         if self.format == "json":
-            return formats.as_json(path, diagnostic)
+            return diagnostic
         if self.format == "github":
-            return formats.as_github(path, diagnostic)
-        return formats.as_text(path, lines, diagnostic, colour=self.colour) + "\n"
+            return diagnostic.for_github()
+        return diagnostic.in_context(lines, Style(colour=self.colour)) + "\n"
 
 
 class _Tally:
@@ -90,7 +90,7 @@ class _Tally:
         self.severities: Counter[Severity] = Counter()
         self.is_cut = False
 
-    def add(self, report: _Report) -> None:
+    def add(self, report: _Checked) -> None:
         self.files += 1
         self.invalid_files += Severity.ERROR in report.severities
         self.severities += report.severities
@@ -98,7 +98,7 @@ class _Tally:
 
     def fail(self, reason: object) -> None:
         self.failures += 1
-        complain(str(reason))
+        complain(reason)
 
     def __str__(self) -> str:
         errors, warnings = self.severities[Severity.ERROR], self.severities[Severity.WARNING]
@@ -113,7 +113,7 @@ class _Tally:
 def run(options: argparse.Namespace) -> int:
     settings, tally = settings_of(options), _Tally()
     most = options.max_diagnostics or (sys.maxsize if options.format == "json" else settings.max_diagnostics)
-    checker = _Checker(replace(settings, max_diagnostics=most), options.format, formats.wants_colour())
+    checker = _Checker(replace(settings, max_diagnostics=most), options.format, wants_colour())
     folders = [path for path in dict.fromkeys(options.paths) if path != "-" and os.path.isdir(path)]
     files, records, fruitful = list(_inputs(options.paths, folders, tally)), [], set()
 
@@ -121,8 +121,8 @@ def run(options: argparse.Namespace) -> int:
     for file, report in zip(files, reports, strict=True):
         if report is not None:
             fruitful.add(file.folder)
-        if isinstance(report, str):
-            tally.fail(report)
+        if isinstance(report, Failure):
+            tally.fail(report.reason)
         elif report:
             tally.add(report)
             if options.format == "json":
@@ -134,7 +134,7 @@ def run(options: argparse.Namespace) -> int:
             tally.fail(f"there is no HLO in {folder}; XLA writes it as text with --xla_dump_hlo_as_text")
 
     if options.format == "json":
-        print(json.dumps(records, indent=2), flush=True)
+        print_json(records)
     if tally.files and (folders or len(files) > 1 or sys.stderr.isatty()):
         print(tally, file=sys.stderr)
     return COULD_NOT_RUN if tally.failures else FOUND_ERRORS if tally.invalid_files and not options.exit_zero else CLEAN

@@ -4,7 +4,8 @@ import argparse
 
 from hlo_lsp.analysis.extraction import UNFAITHFUL, extract
 from hlo_lsp.analysis.naming import named
-from hlo_lsp.cli.options import CLEAN, add_verifier_flags, at_least, complain, load, settings_of
+from hlo_lsp.cli.options import CLEAN, add_verifier_flags, at_least, load, settings_of
+from hlo_lsp.cli.output import complain
 
 
 def declare(parser: argparse.ArgumentParser) -> None:

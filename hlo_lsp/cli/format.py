@@ -8,7 +8,8 @@ from collections import defaultdict, deque
 from itertools import pairwise
 from pathlib import Path
 
-from hlo_lsp.cli.options import CLEAN, COULD_NOT_RUN, STDIN, complain
+from hlo_lsp.cli.options import CLEAN, COULD_NOT_RUN, STDIN
+from hlo_lsp.cli.output import complain
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.files import UnreadableFile, decode, read_bytes, replace_file
 from hlo_lsp.document.formatting import rewrites

@@ -4,9 +4,9 @@ import argparse
 
 from hlo_lsp.analysis.naming import named
 from hlo_lsp.analysis.neighbourhood import USUAL_DEPTH, around
-from hlo_lsp.cli.options import CLEAN, add_verifier_flags, at_least, complain, load, settings_of
-from hlo_lsp.reports.graph import Drawing
-from hlo_lsp.reports.graph_dot import as_dot
+from hlo_lsp.cli.options import CLEAN, add_verifier_flags, at_least, load, settings_of
+from hlo_lsp.cli.output import print_report
+from hlo_lsp.questions.graph import graph_report
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -24,8 +24,5 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     region, instruction = named(load(options.file, settings_of(options)), options.name)
-    drawing = Drawing(region, around(instruction, options.depth))
-    print(as_dot(drawing))
-    for note in drawing.notes():
-        complain(note)
+    print_report(graph_report(region, around(instruction, options.depth)), options)
     return CLEAN

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
+from pkgutil import resolve_name
 from typing import NoReturn
 
 from hlo_lsp import __version__
@@ -15,18 +16,19 @@ from hlo_lsp.document.files import UnreadableFile
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.text.safety import printable
 
-# Each is a module of this package, with `declare(parser)` for its arguments and `run(options)` for its exit code.
+# With `:` it is a question, of which `reporting` makes a command. Else it is a module of this package, with
+# `declare(parser)` for its arguments and `run(options)` for its exit code.
 COMMANDS = {
-    "serve": "run the language server on standard input and output",
-    "check": "report every error in HLO files",
-    "passes": "find the first invalid pass, an error's cause, or what each pass changed",
-    "extract": "print one instruction as a small module, for a bug report",
-    "graph": "print the instructions around one instruction, in Graphviz's DOT",
-    "sizes": "list the largest values, with their padding and Python source",
-    "memory": "find the peak of memory, and what holds it, by buffer and line of Python",
-    "cost": "count FLOPs, bytes accessed and collectives, by instruction and line of Python",
-    "diff": "say what differs between two modules, whatever their names and order",
-    "format": "lay out HLO as XLA does, and keep every comment",
+    "serve": ("serve", "run the language server on standard input and output"),
+    "check": ("check", "report every error in HLO files"),
+    "passes": ("passes", "find the first invalid pass, an error's cause, or what each pass changed"),
+    "extract": ("extract", "print one instruction as a small module, for a bug report"),
+    "graph": ("graph", "print the instructions around one instruction, in Graphviz's DOT"),
+    "sizes": ("sizes:sizes_report", "list the largest values, with their padding and Python source"),
+    "memory": ("memory", "find the peak of memory, and what holds it, by buffer and line of Python"),
+    "cost": ("cost:cost_report", "count FLOPs, bytes accessed and collectives, by instruction and line of Python"),
+    "diff": ("diff:diff_report", "say what differs between two modules, whatever their names and order"),
+    "format": ("format", "lay out HLO as XLA does, and keep every comment"),
 }
 
 _COULD_NOT_RUN, _INTERRUPTED = 2, 130
@@ -72,14 +74,21 @@ def _parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"hlo-lsp {__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     chosen = next((argument for argument in arguments if argument in COMMANDS), None)
-    for name, summary in COMMANDS.items():
+    for name, (code, summary) in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary)
         if name == chosen:
             with collector.paused():
-                command = import_module(f"hlo_lsp.cli.{name}")
-            command.declare(subparser)
-            subparser.set_defaults(run=command.run)
+                _declare(subparser, code)
     return parser
+
+
+def _declare(parser: argparse.ArgumentParser, code: str) -> None:
+    if ":" in code:
+        import_module("hlo_lsp.cli.reporting").declare(parser, resolve_name(f"hlo_lsp.questions.{code}"))
+    else:
+        command = import_module(f"hlo_lsp.cli.{code}")
+        command.declare(parser)
+        parser.set_defaults(run=command.run)
 
 
 def _last_words(message: str) -> None:

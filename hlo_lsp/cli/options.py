@@ -5,12 +5,12 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from hlo_lsp.cli.output import complain
 from hlo_lsp.codes import CODES
 from hlo_lsp.document import collector
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.files import decode, read_text
 from hlo_lsp.document.settings import OFF, Settings
-from hlo_lsp.text.safety import printable
 from hlo_lsp.text.wording import closest, did_you_mean
 
 CLEAN, FOUND_ERRORS, COULD_NOT_RUN = 0, 1, 2
@@ -32,14 +32,6 @@ def add_verifier_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-verify", action="store_true", help="report only faults of syntax and names")
     for flag, description in _SWITCHES.items():
         parser.add_argument(flag, action=argparse.BooleanOptionalAction, help=description)
-
-
-def add_report_flags(parser: argparse.ArgumentParser, usual_top: int) -> None:
-    parser.add_argument("--format", choices=("text", "json"), default="text")
-    parser.add_argument(
-        "--top", type=at_least(1), metavar="N", help=f"rows in each list (default: {usual_top}, and in JSON all)"
-    )
-    add_verifier_flags(parser)
 
 
 def settings_of(options: argparse.Namespace) -> Settings:
@@ -69,7 +61,8 @@ def at_least(least: int) -> Callable[[str], int]:
 
 def load(path: str, settings: Settings) -> Document:
     """One file, or standard input for `-`, that has to hold HLO."""
-    document = document_of(read_input(path), path, settings)
+    with collector.paused():
+        document = Document(read_input(path), STDIN if path == "-" else path, settings)
     document.require_hlo()
     return document
 
@@ -78,14 +71,5 @@ def read_input(path: str) -> str:
     return read_stdin() if path == "-" else read_text(Path(path))
 
 
-def document_of(text: str, path: str, settings: Settings) -> Document:
-    with collector.paused():
-        return Document(text, STDIN if path == "-" else path, settings)
-
-
 def read_stdin() -> str:
     return decode(sys.stdin.buffer.read() if sys.stdin else b"", STDIN)
-
-
-def complain(message: str) -> None:
-    print(printable(f"hlo-lsp: {message}"), file=sys.stderr)

@@ -1,24 +1,15 @@
 """`hlo-lsp passes`."""
 
 import argparse
-import json
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from hlo_lsp.analysis.naming import Address
-from hlo_lsp.cli import pass_reports
-from hlo_lsp.cli.options import (
-    CLEAN,
-    COULD_NOT_RUN,
-    FOUND_ERRORS,
-    add_verifier_flags,
-    complain,
-    read_input,
-    settings_of,
-)
-from hlo_lsp.cli.pass_changes import print_changes
-from hlo_lsp.cli.workers import each_result
+from hlo_lsp.cli.options import CLEAN, COULD_NOT_RUN, FOUND_ERRORS, add_verifier_flags, read_input, settings_of
+from hlo_lsp.cli.output import complain, print_json, print_report
+from hlo_lsp.cli.workers import Failure, each_result
 from hlo_lsp.document import collector
 from hlo_lsp.document.files import UnreadableFile, read_text
 from hlo_lsp.document.loading import Loader
@@ -28,6 +19,9 @@ from hlo_lsp.dumps.folder import HOW_TO_DUMP, Dump, has_passes, modules_in
 from hlo_lsp.dumps.history import histories_of_name
 from hlo_lsp.dumps.messages import mentions_in, quotes_in, sightings
 from hlo_lsp.errors import NoAnswer
+from hlo_lsp.questions.passes import changes_by_pass, history_report, quote_report, verdict_report
+from hlo_lsp.reports.passes import HistoryReport, ModuleChanges
+from hlo_lsp.text.safety import printable
 from hlo_lsp.text.wording import listing, shorten
 
 Modules = dict[str, list[Dump]]
@@ -55,10 +49,9 @@ def run(options: argparse.Namespace) -> int:
         raise NoAnswer(f"no module has {options.module} in its name; there are {shorten(listing(everything), 500)}")
     try:
         if options.changes:
-            print_changes(modules, as_json=options.format == "json")
-            return CLEAN
+            return _list_changes(modules, options)
         if options.message is not None:
-            return _explain(modules, options)
+            return _follow_quotes(modules, options)
         return (_find_culprits if options.instruction is None else _follow)(modules, options)
     finally:
         if not any(map(has_passes, modules.values())):
@@ -66,16 +59,13 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _follow(modules: Modules, options: argparse.Namespace) -> int:
+    address = Address.parse(options.instruction)
     with collector.paused():
-        found = histories_of_name(modules, Address.parse(options.instruction), read_text)
-    if options.format == "json":
-        print(json.dumps([pass_reports.history_as_json(*history) for history in found], indent=2))
-    else:
-        print("\n\n".join(pass_reports.history_as_text(*history) for history in found))
-    return CLEAN
+        found = histories_of_name(modules, address, read_text)
+    return _print_histories([history_report(module, address.name, events) for module, _, events in found], options)
 
 
-def _explain(modules: Modules, options: argparse.Namespace) -> int:
+def _follow_quotes(modules: Modules, options: argparse.Namespace) -> int:
     if not (quotes := quotes_in(read_input(options.message))):
         raise NoAnswer(f"{options.message} quotes no instruction; without --message, passes finds an invalid dump")
     with collector.paused():
@@ -89,41 +79,59 @@ def _explain(modules: Modules, options: argparse.Namespace) -> int:
         raise NoAnswer(f"no dump has {names}; the folder may be from another run, or the failing pass made it")
     for quote in lost:
         complain(f"no dump has %{quote.name}, so the failing pass has probably made it; its operands are followed")
+    return _print_histories(list(map(quote_report, found)), options)
+
+
+def _print_histories(reports: list[HistoryReport], options: argparse.Namespace) -> int:
     if options.format == "json":
-        print(json.dumps(list(map(pass_reports.sighting_as_json, found)), indent=2))
+        print_json(reports)
     else:
-        print("\n\n".join(map(pass_reports.sighting_as_text, found)))
+        print(*reports, sep="\n\n")
+    return CLEAN
+
+
+def _list_changes(modules: Modules, options: argparse.Namespace) -> int:
+    records = []
+    for module, dumps in modules.items():
+        passes = filter(None, each_result(changes_by_pass, list(pairwise(dumps))))
+        if options.format == "json":
+            records.append(ModuleChanges(module, len(dumps), list(passes)))
+            continue
+        print(printable(module), flush=True)
+        for changes in passes:
+            print(changes, flush=True)
+    if options.format == "json":
+        print_json(records)
     return CLEAN
 
 
 def _find_culprits(modules: Modules, options: argparse.Namespace) -> int:
-    settings, status, records = settings_of(options), CLEAN, []
+    settings, status, reports = settings_of(options), CLEAN, []
     paths = [dump.path for dumps in modules.values() for dump in dumps]
-    results = each_result(partial(_have_errors, settings), paths, paths)
-    verdicts = dict(zip(paths, results, strict=True))
+    verdicts = dict(zip(paths, each_result(partial(_have_errors, settings), paths, paths), strict=True))
     for verdict in verdicts.values():
-        if isinstance(verdict, UnreadableFile):
-            complain(str(verdict))
+        if isinstance(verdict, Failure):
+            complain(verdict.reason)
             status = COULD_NOT_RUN
     for module, dumps in modules.items():
         if not (readable := [dump for dump in dumps if isinstance(verdicts[dump.path], bool)]):
             continue
-        culprit = first_invalid(readable, settings, read_text, [bool(verdicts[dump.path]) for dump in readable])
-        verdict_on_module = pass_reports.PipelineVerdict(module, readable, culprit)
-        status = max(status, FOUND_ERRORS if culprit else CLEAN)
-        if options.format == "json":
-            records.append(verdict_on_module.as_json())
-        else:
-            print(verdict_on_module.as_text(), flush=True)
+        with collector.paused():
+            culprit = first_invalid(readable, settings, read_text, [bool(verdicts[dump.path]) for dump in readable])
+            reports.append(report := verdict_report(module, readable, culprit))
+        status = max(status, FOUND_ERRORS if report.has_failed else CLEAN)
+        if options.format == "text":
+            print_report(report, options)
+            print(end="\n" * report.has_failed)
     if options.format == "json":
-        print(json.dumps(records, indent=2))
+        print_json(reports)
     return status
 
 
-def _have_errors(settings: Settings, paths: Sequence[Path]) -> Iterator[bool | UnreadableFile]:
+def _have_errors(settings: Settings, paths: Sequence[Path]) -> Iterator[bool | Failure]:
     loader = Loader(settings)
     for path in paths:
         try:
             yield has_errors(loader.load(read_text(path), str(path)))
         except UnreadableFile as error:
-            yield error
+            yield Failure(str(error))

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from hlo_lsp.cli.progress import ProgressLine
 from hlo_lsp.document import collector
@@ -27,6 +27,12 @@ _BYTES_FOR_OPENING = 1000
 _RUNS_FOR_EACH_CORE = 4
 _LONGEST_RUN = 200  # Progress moves only when a run ends.
 _MOST_WORKERS = 60  # Windows takes no more.
+
+
+class Failure(NamedTuple):
+    """In place of one file's result. The work on the others goes on."""
+
+    reason: str
 
 
 def each_result(work: Work[T, R], files: Sequence[T], paths: Sequence[str | Path] | None = None) -> Iterator[R]:

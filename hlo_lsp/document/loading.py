@@ -1,6 +1,7 @@
 """Loads one file after another. A pass changes few lines, so each dump is made by editing the one before."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import PurePath
 
 from hlo_lsp.document import collector
@@ -16,6 +17,22 @@ _AGREEING_LINES = 3
 _RECLAIM_AFTER = 8_000_000
 
 
+class Reclaimer:
+    """Frees the modules that have been dropped, each time that enough text has been loaded to make it worthwhile."""
+
+    def __init__(self) -> None:
+        self._unreclaimed = 0
+
+    @contextmanager
+    def loading(self, text: str) -> Iterator[None]:
+        if self._unreclaimed > _RECLAIM_AFTER:
+            self._unreclaimed = 0
+            collector.reclaim()
+        self._unreclaimed += len(text)
+        with collector.paused():
+            yield
+
+
 class Loader:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -23,7 +40,7 @@ class Loader:
         self._text = ""
         self._module: str | None = None
         """That of the series being followed, which a copy under another name does not break."""
-        self._unreclaimed = 0
+        self._reclaimer = Reclaimer()
 
     def load(self, text: str, path: str) -> Document:
         """The document is good until the next call."""
@@ -34,11 +51,7 @@ class Loader:
                 if _become(self._document, text, path):
                     return self._document
         self._document, self._module = None, module
-        if self._unreclaimed > _RECLAIM_AFTER:
-            self._unreclaimed = 0
-            collector.reclaim()
-        self._unreclaimed += len(text)
-        with collector.paused():
+        with self._reclaimer.loading(text):
             self._document = Document(text, path, self._settings)
         return self._document
 

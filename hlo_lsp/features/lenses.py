@@ -11,7 +11,7 @@ from hlo_lsp.analysis.memory.usage import memory_of
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.module.graph import Module
-from hlo_lsp.reports.amounts import collectives_phrase, flops_phrase, peak_phrase
+from hlo_lsp.reports.amounts import collectives_phrase, flops_phrase, memory_phrase
 from hlo_lsp.text.positions import Range
 
 
@@ -31,12 +31,12 @@ def lenses_of(region: LiveRegion) -> Iterator[Lens]:
     with suppress(NoAnswer):
         memory = memory_of(module)
         if memory.peak:
-            yield Lens(region.range_of(memory.peak.instruction), f"Memory peaks here: {peak_phrase(memory)}")
+            yield Lens(region.range_of(memory.peak.instruction), f"Memory peaks here: {memory_phrase(memory)}")
 
 
 def _figures(module: Module) -> Iterator[str]:
     with suppress(NoAnswer):
-        yield f"Peak {peak_phrase(memory_of(module))}"
+        yield f"Peak {memory_phrase(memory_of(module))}"
     with suppress(NoAnswer):
         yield flops_phrase(cost_of(module).work)
         yield collectives_phrase(collectives_of(module))

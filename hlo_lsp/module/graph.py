@@ -379,6 +379,11 @@ class Module:
         """Each `HloModule` statement."""
         return self._noted(HEADER, ListView(self._headers))
 
+    @property
+    def name(self) -> str | None:
+        header = self.header()
+        return header.statement.name if header and isinstance(header.statement, ModuleHeader) else None
+
     def attributes(self) -> Attributes:
         header = self.header()
         return header.statement.attributes if header and isinstance(header.statement, ModuleHeader) else NO_ATTRIBUTES

@@ -1,1 +1,1 @@
-"""Answers as text and as JSON, for the command line, the server and the Python API."""
+"""The answers: frozen dataclasses with their text. They are the API's results, and JSON is derived from them."""

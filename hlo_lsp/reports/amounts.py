@@ -17,13 +17,17 @@ def rounded(number: int) -> str:
     return f"{nearest / 1000**power:g}{_PREFIXES[power]}"
 
 
-def peak_phrase(memory: Memory) -> str:
-    if memory.peak is None:
+def peak_phrase(peak: int | None, *, is_scheduled: bool, is_complete: bool) -> str:
+    if peak is None:
         return "unknown"
-    size = byte_size(memory.peak.bytes)
-    if not memory.is_scheduled:
-        return f"{size} (an estimate{' of a part' if memory.gaps else ''})"
-    return f"at least {size}" if memory.gaps else size
+    if not is_scheduled:
+        return f"{byte_size(peak)} (an estimate{'' if is_complete else ' of a part'})"
+    return byte_size(peak) if is_complete else f"at least {byte_size(peak)}"
+
+
+def memory_phrase(memory: Memory) -> str:
+    peak = memory.peak.bytes if memory.peak else None
+    return peak_phrase(peak, is_scheduled=memory.is_scheduled, is_complete=not memory.gaps)
 
 
 def flops_figure(work: Work) -> str:

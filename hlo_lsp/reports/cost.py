@@ -1,135 +1,129 @@
-"""The report of `hlo-lsp cost`, as JSON and as Python values."""
+"""The report of `hlo-lsp cost`."""
 
-from hlo_lsp.analysis.cost.collectives import Collective, collectives_of
-from hlo_lsp.analysis.cost.counting import Charge, Doubt, cost_of
-from hlo_lsp.analysis.cost.lines import LineCost, lines_of
-from hlo_lsp.analysis.cost.pricing import output_of
-from hlo_lsp.analysis.cost.work import Times, Work
-from hlo_lsp.analysis.devices import devices_of
-from hlo_lsp.analysis.patience import pause
-from hlo_lsp.document.document import Document
-from hlo_lsp.document.region import LiveRegion
-from hlo_lsp.module.graph import Instruction
-from hlo_lsp.ops.traits import Runs
-from hlo_lsp.reports.module_report import Json, ModuleReport
-from hlo_lsp.reports.places import place_as_json, value_as_json
-from hlo_lsp.text.wording import count
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from hlo_lsp.analysis.cost.work import Work
+from hlo_lsp.reports.amounts import bytes_figure, flops_figure, work_phrase
+from hlo_lsp.reports.report import Report, Rows, TextOnly
+from hlo_lsp.reports.terminal import Style, share
+from hlo_lsp.reports.values import Line, Value
+from hlo_lsp.text.wording import byte_size, shorten
+
+_INSTRUCTION = ("Line", "Instruction", "Opcode", "Shape", "Source")
 
 
-class CostReport(ModuleReport):
-    def __init__(self, document: Document, region: LiveRegion, *, loops_once: bool = False) -> None:
-        super().__init__(document, region)
-        self.loops_once = loops_once
-        self.cost = cost_of(region.module, loops_once)
+@dataclass(frozen=True)
+class Figures:
+    """What could be counted; but None, not 0, where that is nothing."""
 
-    def charges(self) -> list[Charge]:
-        return sorted(self.cost.charges, key=_by_work)
-
-    def line_costs(self) -> list[LineCost]:
-        return lines_of(self.region.module, self.loops_once)
-
-    def exchanges(self) -> list[Collective]:
-        return collectives_of(self.region.module, self.loops_once)
-
-    def notes(self) -> list[str]:
-        """What the figures count."""
-        module, cost = self.region.module, self.cost
-        kinds = {call.declaration.operation.runs for call in cost.calls}
-        notes = [f"Estimated from the text, for {devices_of(module)}."]
-        if Runs.LOOP in kinds:
-            notes.append(f"A loop's body counts {'once, as in XLA' if self.loops_once else 'for each of its trips'}.")
-        if Runs.BRANCH in kinds:
-            notes.append("Of a conditional's branches, the costliest counts.")
-        if not module.attributes().get("is_scheduled", bool) and not cost.fused_runs:
-            notes.append("Nothing is fused yet: the compiled module will access fewer bytes.")
-        if not module.entry():
-            roots = count(len(cost.roots), "computation")
-            notes.append(f"The text has no entry, so this is for one run of the {roots} that nothing calls.")
-        elif not module.marked_entries() and (others := len(module.computations()) - len(cost.bodies)):
-            left_out = f"{count(others, 'computation')} that it does not call"
-            notes.append(f"No computation is marked ENTRY, so the last counts, without {left_out}.")
-        return [*notes, *self.notes_on_text()]
-
-    def totals(self) -> Json:
-        work, devices = self.cost.work, devices_of(self.region.module)
-        return {
-            "path": self.document.path,
-            "module": self.module_name,
-            "flops": work.flops,
-            "transcendentals": work.transcendentals,
-            "bytesAccessed": work.bytes_accessed,
-            "collectiveBytes": sum(collective.total_bytes for collective in self.exchanges()),
-            "isComplete": not (self.cost.unknown or work.lacks_flops or work.lacks_bytes),
-            "isPerDevice": not devices.are_together,
-            "loopsOnce": self.loops_once,
-            "notes": self.notes(),
-        }
-
-    def instructions(self, top: int | None = None) -> list[Json]:
-        return list(map(self._charge, self.charges()[:top]))
-
-    def collectives(self, top: int | None = None) -> list[Json]:
-        return list(map(self._collective, self.exchanges()[:top]))
-
-    def lines(self, top: int | None = None) -> list[Json]:
-        return list(map(_line, self.line_costs()[:top]))
-
-    def unknown(self, top: int | None = None) -> list[Json]:
-        return list(map(self._doubt, self.cost.unknown[:top]))
-
-    def as_json(self, top: int | None = None) -> Json:
-        return self.totals() | {
-            "instructions": self.instructions(top),
-            "collectives": self.collectives(top),
-            "lines": self.lines(top),
-            "unknown": self.unknown(top),
-        }
-
-    def _value(self, instruction: Instruction) -> Json:
-        pause()
-        return value_as_json(self.document.path, self.region, instruction, output_of(instruction))
-
-    def _charge(self, charge: Charge) -> Json:
-        each = {f"{name}PerRun": figure for name, figure in _figures(charge.each).items()}
-        return self._value(charge.instruction) | _figures(charge.work) | {"runs": _runs(charge.runs)} | each
-
-    def _collective(self, collective: Collective) -> Json:
-        return self._value(collective.instruction) | {
-            "groupSize": collective.group_size,
-            "axes": None if collective.axes is None else list(collective.axes),
-            "runs": _runs(collective.runs),
-            "totalBytes": collective.total_bytes if collective.is_counted else None,
-        }
-
-    def _doubt(self, doubt: Doubt) -> Json:
-        if isinstance(doubt.node, Instruction):
-            return self._value(doubt.node) | {"reason": doubt.reason}
-        place = place_as_json(self.document.path, self.region.range_of(doubt.node))
-        return {"name": None, "computation": doubt.node.computation.name, **place, "reason": doubt.reason}
+    flops: int | None
+    transcendentals: int | None
+    bytes_accessed: int | None
+    work: TextOnly[Work]
 
 
-def _by_work(charge: Charge) -> tuple[int, int, int]:
-    return -charge.work.flops, -charge.work.bytes_accessed, charge.instruction.order
+@dataclass(frozen=True)
+class Run(Value):
+    """An instruction that runs."""
+
+    runs: int | None
+    operation: TextOnly[str]
+    """Its opcode, or a custom call's target."""
+
+    @property
+    def times(self) -> str:
+        return "?" if self.runs is None else f"{self.runs:,}"
+
+    def cells(self) -> tuple[str, ...]:
+        return str(self.line), self.label, shorten(self.operation, 40), self.short_shape, self.origin
 
 
-def _figures(work: Work) -> Json:
-    """What could be counted; but null, not 0, where that is nothing."""
-    return {
-        "flops": work.flops or (None if work.lacks_flops else 0),
-        "transcendentals": work.transcendentals or (None if work.lacks_flops and not work.flops else 0),
-        "bytesAccessed": work.bytes_accessed or (None if work.lacks_bytes else 0),
-    }
+@dataclass(frozen=True)
+class InstructionCost(Figures, Run):
+    flops_per_run: int | None
+    transcendentals_per_run: int | None
+    bytes_accessed_per_run: int | None
 
 
-def _runs(runs: Times) -> int | None:
-    return runs.number if runs.is_known else None
+@dataclass(frozen=True)
+class CollectiveCost(Run):
+    group_size: int | None
+    axes: list[str] | None
+    total_bytes: int | None
 
 
-def _line(line: LineCost) -> Json:
-    frame, work = line.frame, line.work
-    return {
-        **(frame._asdict() if frame else {"file": None, "line": None, "function": None}),
-        **_figures(work),
-        "collectiveBytes": line.collective_bytes,
-        "isComplete": not (work.lacks_flops or work.lacks_bytes),
-    }
+@dataclass(frozen=True)
+class LineCost(Figures, Line):
+    collective_bytes: int
+    is_complete: bool
+
+
+@dataclass(frozen=True)
+class Uncounted(Value):
+    reason: str
+
+
+@dataclass(frozen=True, repr=False)
+class CostReport(Report):
+    path: str
+    module: str | None
+    flops: int
+    transcendentals: int
+    bytes_accessed: int
+    collective_bytes: int
+    is_complete: bool
+    is_per_device: bool
+    loops_once: bool
+    notes: list[str]
+    instructions: Rows[InstructionCost]
+    collectives: Rows[CollectiveCost]
+    lines: Rows[LineCost]
+    unknown: Rows[Uncounted]
+    work: TextOnly[Work]
+    collectives_phrase: TextOnly[str]
+    most_flops: TextOnly[Rows[InstructionCost]]
+    most_bytes: TextOnly[Rows[InstructionCost]]
+
+    def sections(self, style: Style) -> Iterator[str]:
+        exchanged = f"; {self.collectives_phrase}" if self.collectives else ""
+        yield style.heading(f"{self.module or self.path}: {work_phrase(self.work)}{exchanged}", self.notes)
+        if any(line.file for line in self.lines):
+            heading: Sequence[str] = ("FLOPs", "Share", "Accessed", "Collectives", "Source")
+            yield from style.listing("By line of Python", heading, 4, self.lines, self._by_line)
+        heading = ("FLOPs", "Share", "Accessed", "Runs", *_INSTRUCTION)
+        yield from style.listing("Most FLOPs", heading, 5, self.most_flops, self._by_flops)
+        heading = ("Accessed", "Share", "FLOPs", "Runs", *_INSTRUCTION)
+        yield from style.listing("Most bytes accessed", heading, 5, self.most_bytes, self._by_bytes)
+        heading = ("In all", "Result", "Runs", "Group", "Axes", *_INSTRUCTION)
+        yield from style.listing("Collectives", heading, 6, self.collectives, _collective)
+        yield from style.listing("Unknown", ("Line", "Instruction", "Why", "Source"), 1, self.unknown, _uncounted)
+
+    def _by_line(self, line: LineCost) -> tuple[str, ...]:
+        exchanged = byte_size(line.collective_bytes) if line.collective_bytes else "-"
+        return *self._flops(line.work), bytes_figure(line.work), exchanged, str(line) or "(no source)"
+
+    def _by_flops(self, row: InstructionCost) -> tuple[str, ...]:
+        return *self._flops(row.work), bytes_figure(row.work), row.times, *row.cells()
+
+    def _by_bytes(self, row: InstructionCost) -> tuple[str, ...]:
+        part = share(row.work.bytes_accessed, self.bytes_accessed)
+        return bytes_figure(row.work), part, flops_figure(row.work), row.times, *row.cells()
+
+    def _flops(self, work: Work) -> tuple[str, str]:
+        return flops_figure(work), share(work.flops, self.flops)
+
+
+def _collective(row: CollectiveCost) -> tuple[str, ...]:
+    return (
+        "?" if row.total_bytes is None else byte_size(row.total_bytes),
+        "?" if row.bytes is None else byte_size(row.bytes),
+        row.times,
+        "?" if row.group_size is None else str(row.group_size),
+        "?" if row.axes is None else shorten(",".join(row.axes), 60) or "-",
+        *row.cells(),
+    )
+
+
+def _uncounted(row: Uncounted) -> tuple[str, ...]:
+    return str(row.line), row.label, shorten(row.reason, 150), row.origin

@@ -1,148 +1,134 @@
-"""The report of `hlo-lsp diff`, as JSON and as Python values."""
+"""The report of `hlo-lsp diff`."""
 
-from collections import Counter
-from collections.abc import Iterator
-from functools import cached_property
-from itertools import zip_longest
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
-from hlo_lsp.analysis.cost.collectives import Collective, collectives_of
-from hlo_lsp.analysis.cost.counting import cost_of
-from hlo_lsp.analysis.cost.work import Work
-from hlo_lsp.analysis.matching.aspects import shape_aspect, signature_of
-from hlo_lsp.analysis.matching.changes import Change, Difference
-from hlo_lsp.analysis.memory.usage import Memory, memory_of
-from hlo_lsp.analysis.sources import written_source
-from hlo_lsp.errors import NoAnswer
-from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.module.graph import Instruction, Node, parameter_number
-from hlo_lsp.reports.module_report import Json, ModuleReport
-from hlo_lsp.reports.places import instruction_as_json, place_as_json
-from hlo_lsp.text.wording import shorten
+from hlo_lsp.reports.amounts import rounded
+from hlo_lsp.reports.report import Report, Rows, TextOnly
+from hlo_lsp.reports.terminal import Style, paragraph
+from hlo_lsp.reports.values import Located
+from hlo_lsp.text.safety import printable
+from hlo_lsp.text.wording import byte_size, count, shorten
+
+_SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
+_MOST_IN_SUMMARY = 8
 
 
-class Side(ModuleReport):
+@dataclass(frozen=True)
+class Change:
+    kind: Literal["added", "removed", "changed"]
+    old: Located | None
+    new: Located | None
+    change: str
+
+
+@dataclass(frozen=True)
+class LikeChanges:
+    """The same change in each layer."""
+
+    first: Change
+    number: int
+    source: str
+
+
+@dataclass(frozen=True)
+class Side:
     """One of the two modules. A figure that cannot be counted is None."""
 
-    @cached_property
-    def memory(self) -> Memory | None:
-        try:
-            return memory_of(self.region.module)
-        except NoAnswer:
-            return None
+    path: str
+    module: str | None
+    instructions: int
+    peak_bytes: int | None
+    is_scheduled: bool
+    flops: int | None
+    collectives: int | None
+    collective_bytes: int | None
+    is_complete: bool
+    peak_phrase: TextOnly[str]
+    flops_phrase: TextOnly[str]
+    collectives_phrase: TextOnly[str]
 
-    @cached_property
-    def work(self) -> Work | None:
-        try:
-            return cost_of(self.region.module, False).work
-        except NoAnswer:
-            return None
+
+@dataclass(frozen=True)
+class OpcodeStep:
+    opcode: str
+    old: int
+    new: int
+
+
+@dataclass(frozen=True, repr=False)
+class DiffReport(Report):
+    USUAL_TOP = 30
+
+    changes: Rows[Change]
+    unchanged: int
+    old: Side
+    new: Side
+    signature: list[str]
+    opcodes: list[OpcodeStep]
+    not_compared: list[str]
+    """What may differ, though it is in no change."""
+    notes: list[str]
+    kinds: TextOnly[Mapping[str, int]]
+    like_changes: TextOnly[Rows[LikeChanges]]
 
     @property
-    def collectives(self) -> list[Collective] | None:
-        return collectives_of(self.region.module, False) if self.work else None
+    def has_failed(self) -> bool:
+        return bool(self.changes)
 
-    @cached_property
-    def opcodes(self) -> Counter[str]:
-        return Counter({opcode: len(instructions) for opcode, instructions in self.region.module.by_opcode()})
-
-    def place(self, node: Node) -> Json:
-        """The header, and text that does not parse, have no name."""
-        if isinstance(node, Instruction):
-            return instruction_as_json(self.document.path, self.region, node)
-        place = place_as_json(self.document.path, self.region.range_of(node))
-        return {"name": None, "computation": node.computation.name if node.computation.header else None, **place}
-
-    def as_json(self) -> Json:
-        memory, work, collectives = self.memory, self.work, self.collectives
-        return {
-            "path": self.document.path,
-            "module": self.module_name,
-            "instructions": self.opcodes.total(),
-            "peakBytes": memory.peak.bytes if memory and memory.peak else None,
-            "isScheduled": bool(memory and memory.is_scheduled),
-            "flops": work.flops if work else None,
-            "collectives": None if collectives is None else len(collectives),
-            "collectiveBytes": None if collectives is None else sum(each.total_bytes for each in collectives),
-            "isComplete": bool(memory and work and not memory.gaps and not work.lacks_flops),
-        }
-
-
-class DiffReport:
-    def __init__(self, old: Side, new: Side) -> None:
-        self.old, self.new = old, new
-        self.difference = Difference.between(old.region.module, new.region.module)
-
-    def notes(self) -> list[str]:
-        return [f"{side.document.path}: {note}" for side in (self.old, self.new) for note in side.notes_on_text()]
-
-    def opcodes(self) -> list[tuple[str, int, int]]:
-        """Those of which there are more or fewer, by the size of the step."""
-        old, new = self.old.opcodes, self.new.opcodes
-        rows = [(opcode, old[opcode], new[opcode]) for opcode in old | new if old[opcode] != new[opcode]]
-        return sorted(rows, key=lambda row: (-abs(row[2] - row[1]), row[0]))
-
-    def signature(self) -> list[str]:
-        """What a caller sees of the changes, in words. It is what makes JAX compile a function again."""
-        return [*self._parameters(), *self._result()]
-
-    def _parameters(self) -> Iterator[str]:
-        matching = self.difference.matching
-        old, new = matching.old.module.entry(), matching.new.module.entry()
-        if not (old and new):
+    def sections(self, style: Style) -> Iterator[str]:
+        unchanged = count(self.unchanged, "instruction")
+        but = "".join(f"; {each}" for each in self.not_compared)
+        if not self.changes:
+            answer = f"{unchanged} unchanged{but}" if but else f"No difference in {unchanged}"
+            yield from paragraph([f"{answer}.", *self.notes])
             return
-        stated = [signature_of(module) for module in (old.module, new.module)]
-        for parameter in new.parameters():
-            if (partner := matching.partner(parameter)) is None or partner.computation is not old:
-                yield f"{_argument(parameter)} was added, as {parameter.shape}"
-                continue
-            shapes = [
-                each.parameters[number]
-                if each and 0 <= (number := parameter_number(p)) < len(each.parameters)
-                else None
-                for each, p in zip(stated, (partner, parameter), strict=True)
-            ]
-            yield from _differing(_argument(parameter), shapes[0] or partner.shape, shapes[1] or parameter.shape)
-        yield from (f"{_argument(each)} was removed" for each in old.parameters() if not matching.partner(each))
+        yield from paragraph([f"{tally(self.kinds)}; {unchanged} unchanged{but}", *self.notes])
+        yield from paragraph(self._totals())
+        listed = [line for group in self.like_changes[: style.top] for line in _entry(group, style)]
+        if (more := len(self.like_changes) - style.top) > 0:
+            listed.append(f"{count(more, 'more kind')} of change left out; --top lists more")
+        yield "\n".join(listed)
 
-    def _result(self) -> Iterator[str]:
-        old, new = (signature_of(side.region.module) for side in (self.old, self.new))
-        if old and new and old.result.is_tuple and len(old.result.elements) == len(new.result.elements):
-            for number, pair in enumerate(zip_longest(old.result.elements, new.result.elements)):
-                yield from _differing(f"result {number}", *pair)
-        elif old and new:
-            yield from _differing("the result", old.result, new.result)
-
-    def totals(self) -> Json:
-        return {
-            "unchanged": self.difference.unchanged,
-            "old": self.old.as_json(),
-            "new": self.new.as_json(),
-            "signature": self.signature(),
-            "opcodes": [{"opcode": opcode, "old": old, "new": new} for opcode, old, new in self.opcodes()],
-            "notes": self.notes(),
-        }
-
-    def changes(self, top: int | None = None) -> list[Json]:
-        return list(map(self.change, self.difference.changes[:top]))
-
-    def change(self, change: Change) -> Json:
-        return {
-            "kind": change.kind,
-            "old": self.old.place(change.old) if change.old else None,
-            "new": self.new.place(change.new) if change.new else None,
-            "change": str(change),
-        }
-
-    def as_json(self, top: int | None = None) -> Json:
-        return {"changes": self.changes(top), **self.totals()}
+    def _totals(self) -> Iterator[str]:
+        old, new = self.old, self.new
+        for number, line in enumerate(_first(self.signature) or ["the same"]):
+            yield f"{'' if number else 'Signature':<13}{line}"
+        yield f"Opcodes      {opcode_steps(self.opcodes) or 'the same'}"
+        yield "Peak memory  " + _step(old.peak_bytes, new.peak_bytes, old.peak_phrase, new.peak_phrase, byte_size)
+        yield "Work         " + _step(old.flops, new.flops, old.flops_phrase, new.flops_phrase, rounded)
+        phrases = old.collectives_phrase, new.collectives_phrase
+        yield "Collectives  " + _step(old.collective_bytes, new.collective_bytes, *phrases, byte_size)
 
 
-def _argument(parameter: Instruction) -> str:
-    source = written_source(parameter)
-    name = shorten(source.op_name) if source and source.op_name else parameter
-    return f"parameter {parameter_number(parameter)} ({name})"
+def tally(kinds: Mapping[str, int]) -> str:
+    """`3 added, 1 changed`."""
+    return ", ".join(f"{kinds[kind]:,} {kind}" for kind in _SIGNS if kinds.get(kind))
 
 
-def _differing(subject: str, old: Shape | None, new: Shape | None) -> Iterator[str]:
-    if old and new and old is not new:
-        yield f"{subject}: {shape_aspect(old, new)}"
+def opcode_steps(steps: Sequence[OpcodeStep]) -> str:
+    return ", ".join(_first([f"{step.new - step.old:+,} {step.opcode}" for step in steps]))
+
+
+def _first(items: list[str]) -> list[str]:
+    more = len(items) - _MOST_IN_SUMMARY
+    return [*items[:_MOST_IN_SUMMARY], f"and {more:,} more"] if more > 1 else items
+
+
+def _step(old: int | None, new: int | None, before: str, after: str, unit: Callable[[int], str]) -> str:
+    if old == new and before == after:
+        return before if old is None else f"{before}, the same"
+    if old is None or new is None or old == new:
+        return f"{before} to {after}"
+    return f"{before} to {after} ({'+' if new > old else '-'}{unit(abs(new - old))})"
+
+
+def _entry(group: LikeChanges, style: Style) -> Iterator[str]:
+    change, (sign, colour) = group.first, _SIGNS[group.first.kind]
+    if place := change.new or change.old:
+        name = f"{place.label}: " if place.label else ""
+        times = f", and {group.number - 1:,} more like it" if group.number > 1 else ""
+        yield style.paint(f"{sign} {name}", colour) + printable(shorten(change.change, 300) + times)
+        source = f"  from {shorten(group.source, 300)}" if group.source else ""
+        yield printable(f"    {place.path}:{place.line}{source}")

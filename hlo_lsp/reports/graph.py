@@ -1,28 +1,20 @@
-"""What a drawing of a neighbourhood says. DOT and the editor's picture both show this."""
+"""The picture of the instructions around one. An editor draws it, and its text is Graphviz's DOT."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import StrEnum
-from pathlib import PureWindowsPath
-from typing import NamedTuple
 
-from hlo_lsp.analysis.neighbourhood import MOST_NODES, Edge, Neighbourhood, Undefined, Vertex, key_of
-from hlo_lsp.analysis.sources import Frame, source_of
 from hlo_lsp.codes import Severity
-from hlo_lsp.document.region import LiveRegion
-from hlo_lsp.ir.attributes import Word
-from hlo_lsp.module.flow import forwarded, runs_of
-from hlo_lsp.module.graph import Computation, Instruction, Node
-from hlo_lsp.ops.traits import Runs, Trait
-from hlo_lsp.syntax.statements import display
+from hlo_lsp.reports.report import Report
+from hlo_lsp.reports.terminal import Style
+from hlo_lsp.text.positions import Range
 from hlo_lsp.text.safety import printable
 from hlo_lsp.text.wording import count, shorten
 
-_LONGEST_LABEL = 36
 
-
-class NodeRole(StrEnum):
-    """What a box is coloured by."""
+class Role(StrEnum):
+    """What a node is coloured by."""
 
     INPUT = "input"
     """A parameter, a constant, or anything else without operands."""
@@ -35,117 +27,121 @@ class NodeRole(StrEnum):
     UNDEFINED = "undefined"
 
 
-class Problem(NamedTuple):
+_FILLS = {
+    Role.INPUT: "#e3f4e4",
+    Role.ROUTE: "#f2f2f2",
+    Role.CALL: "#efe4f8",
+    Role.COLLECTIVE: "#fdebd3",
+    Role.COMPUTE: "#e1edfb",
+    Role.UNDEFINED: "#ffffff",
+}
+_RED, _AMBER = "#d1242f", "#9a6700"
+
+
+@dataclass(frozen=True)
+class Problem:
     severity: Severity
     message: str
 
 
-class Box(NamedTuple):
+@dataclass(frozen=True)
+class Link:
+    name: str
+    range: Range
+
+
+@dataclass(frozen=True)
+class Body(Link):
+    attribute: str
+
+
+@dataclass(frozen=True)
+class GraphNode:
     """Its labels are short, and printable."""
 
-    vertex: Vertex
-    key: str
+    id: str
     name: str
     operation: str
-    role: NodeRole
+    role: Role
     shape: str = ""
     source: str = ""
     """Its line of Python."""
-    problems: Sequence[Problem] = ()
+    problems: tuple[Problem, ...] = ()
     hidden_operands: int = 0
     hidden_users: int = 0
+    range: Range | None = None
+    details: tuple[str, ...] = ()
+    """What is too long for its box."""
+    bodies: tuple[Body, ...] = ()
 
 
-class Arrow(NamedTuple):
-    source: str
-    user: str
+@dataclass(frozen=True)
+class GraphEdge:
+    from_: str
+    to: str
     label: str
     """The operand's numbers, where its user has several."""
     is_control: bool
 
 
-class Drawing:
-    def __init__(self, region: LiveRegion, neighbourhood: Neighbourhood) -> None:
-        self.neighbourhood = neighbourhood
-        self.computation = neighbourhood.centre.computation
-        self._problems: defaultdict[Node, list[Problem]] = defaultdict(list)
-        for finding, severity in region.graded():
-            if severity in (Severity.ERROR, Severity.WARNING):
-                self._problems[finding.node].append(Problem(severity, printable(finding.message)))
+@dataclass(frozen=True, repr=False)
+class GraphReport(Report):
+    computation: str
+    callers: list[Link]
+    caller_count: int
+    centre: str
+    is_body: bool
+    nodes: list[GraphNode]
+    edges: list[GraphEdge]
+    left_out: int
+    notes: list[str]
+    """What the picture lacks."""
 
-    def boxes(self) -> list[Box]:
-        return list(map(self._box, self.neighbourhood.vertices))
+    def complaints(self) -> list[str]:
+        return self.notes
 
-    def arrows(self) -> list[Arrow]:
-        return list(map(_arrow, self.neighbourhood.edges()))
-
-    def notes(self) -> list[str]:
-        """What the drawing lacks."""
-        notes = []
-        if left_out := self.neighbourhood.left_out:
-            notes.append(f"Only the nearest {MOST_NODES} are drawn, leaving out {count(left_out, 'instruction')}.")
-        if unread := sum(not isinstance(flaw, Instruction) for flaw in self.computation.flaws()):
-            notes.append(f"The text of {self.computation} has {count(unread, 'gap')}, which may hide more.")
-        return notes
-
-    def _box(self, vertex: Vertex) -> Box:
-        if isinstance(vertex, Undefined):
-            return Box(vertex, key_of(vertex), _label(display(vertex.name)), "not defined", NodeRole.UNDEFINED)
-        return Box(
-            vertex=vertex,
-            key=key_of(vertex),
-            name=_label(f"ROOT {vertex}" if vertex.is_root else str(vertex)),
-            operation=_label(_operation(vertex)),
-            shape=_label(str(vertex.shape or "unknown shape")),
-            source=_label(_line_of_python(vertex)),
-            role=_role(vertex),
-            problems=self._problems[vertex],
-            hidden_operands=self.neighbourhood.hidden_operands(vertex),
-            hidden_users=self.neighbourhood.hidden_users(vertex),
-        )
+    def sections(self, style: Style) -> Iterator[str]:
+        lines = [
+            f'graph [label={_quoted(f"in {self.computation}", *self.notes)}, labelloc=t, fontname="Helvetica"]',
+            'node [shape=box, style="rounded,filled", color="#6e7781", fontname="Helvetica", fontsize=11]',
+            'edge [color="#6e7781", fontname="Helvetica", fontsize=9]',
+            *(_node(node, is_centre=node.id == self.centre) for node in self.nodes),
+            *map(_edge, self.edges),
+        ]
+        yield "digraph hlo {\n" + "".join(f"  {line};\n" for line in lines) + "}"
 
 
-def bodies_of(instruction: Instruction) -> list[tuple[str, Computation]]:
-    """Each computation that it names and that has instructions, with the attribute that names it."""
-    module = instruction.computation.module
-    named = ((attribute, module.computation_named(name)) for attribute, name in instruction.statement.callees)
-    return [(attribute, body) for attribute, body in named if body and body.root()]
+def _node(node: GraphNode, *, is_centre: bool) -> str:
+    settings = [f"label={_quoted(*_lines(node))}", f'fillcolor="{_FILLS[node.role]}"']
+    if node.details:
+        settings.append(f"tooltip={_quoted(*node.details)}")
+    if node.role is Role.UNDEFINED:
+        settings.append('style="rounded,dashed"')
+    if node.problems:
+        colour = _RED if any(problem.severity is Severity.ERROR for problem in node.problems) else _AMBER
+        settings.append(f'color="{colour}", fontcolor="{colour}"')
+    if is_centre:
+        settings.append("penwidth=3")
+    return f"{_quoted(node.id)} [{', '.join(settings)}]"
 
 
-def _operation(instruction: Instruction) -> str:
-    """The opcode, with the one thing that tells most about this use of it."""
-    statement, attributes = instruction.statement, instruction.attributes
-    if statement.argument is not None:
-        return f"{statement.opcode}({' '.join(str(statement.argument)[:200].split())})"
-    word = attributes.get("kind", Word) or attributes.get("direction", Word)
-    detail = word.text if word else attributes.get("custom_call_target", str) or attributes.get("index", int)
-    return statement.opcode if detail is None else f"{statement.opcode} {detail}"
+def _lines(node: GraphNode) -> Iterator[str]:
+    yield from filter(None, (node.name, node.operation, node.shape, node.source))
+    for problem in node.problems:
+        yield from textwrap.wrap(shorten(f"{problem.severity}: {problem.message}", 300), 48)
+    hidden = {"operand": node.hidden_operands, "user": node.hidden_users}
+    if more := [f"+{count(number, noun)}" for noun, number in hidden.items() if number]:
+        yield ", ".join(more)
 
 
-def _line_of_python(instruction: Instruction) -> str:
-    source = source_of(instruction)
-    frame = source.frame if source else None
-    # A Windows path splits at either kind of slash.
-    return str(Frame(PureWindowsPath(frame.file).name, frame.line)) if frame else ""
+def _edge(edge: GraphEdge) -> str:
+    arrow = f"{_quoted(edge.from_)} -> {_quoted(edge.to)}"
+    if edge.is_control:
+        return f"{arrow} [style=dashed]"
+    return f"{arrow} [label={_quoted(f' {edge.label}')}]" if edge.label else arrow
 
 
-def _role(instruction: Instruction) -> NodeRole:
-    if Trait.COLLECTIVE in instruction.declaration.operation.traits:
-        return NodeRole.COLLECTIVE
-    if instruction.statement.callees and runs_of(instruction) is not Runs.PER_ELEMENT:
-        return NodeRole.CALL
-    if not instruction.statement.operands:
-        return NodeRole.INPUT
-    return NodeRole.ROUTE if any(not route.is_copy for route in forwarded(instruction)) else NodeRole.COMPUTE
-
-
-def _arrow(edge: Edge) -> Arrow:
-    numbers = ",".join(map(str, edge.numbers)) if len(edge.user.statement.operands) > 1 else ""
-    return Arrow(key_of(edge.source), key_of(edge.user), shorten(numbers, 12), is_control=not edge.numbers)
-
-
-def _label(text: str) -> str:
-    """Cut in the middle, since names differ at their ends."""
-    if len(text) > _LONGEST_LABEL:
-        text = f"{text[: _LONGEST_LABEL - 11]}…{text[-10:]}"
-    return printable(text)
+def _quoted(*lines: str) -> str:
+    r"""Graphviz gives a meaning to `\N` and to `&lt;`, even between quotes."""
+    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
+    return '"' + "\\n".join(printable(line).translate(escapes) for line in lines) + '"'

@@ -1,168 +1,186 @@
-"""The report of `hlo-lsp memory` on one module, as JSON and as Python values."""
+"""The report of `hlo-lsp memory` on one module, and the ranking of a folder's."""
 
-from collections.abc import Iterable
-from functools import cached_property
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from hlo_lsp.analysis.devices import devices_of
-from hlo_lsp.analysis.memory.gaps import Gap
-from hlo_lsp.analysis.memory.interface import Argument
-from hlo_lsp.analysis.memory.padding import Waste, waste_in
-from hlo_lsp.analysis.memory.usage import LiveBuffer, Peak, by_line, memory_of
-from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, own_bytes
-from hlo_lsp.analysis.patience import pause
-from hlo_lsp.analysis.sources import Frame
-from hlo_lsp.document.document import Document
-from hlo_lsp.document.region import LiveRegion
-from hlo_lsp.dumps.allocations import Allocation, allocation_beside
-from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.ir.sizes import stored_bytes
-from hlo_lsp.module.graph import Instruction, parameter_number
-from hlo_lsp.reports.module_report import Json, ModuleReport
-from hlo_lsp.reports.places import instruction_as_json, place_as_json, value_as_json
-from hlo_lsp.text.wording import byte_size, listing
+from hlo_lsp.analysis.memory.usage import BufferKind
+from hlo_lsp.reports.amounts import peak_phrase
+from hlo_lsp.reports.report import Place, Report, Rows, TextOnly
+from hlo_lsp.reports.terminal import Style, paragraph, share
+from hlo_lsp.reports.values import Line, Located, Value
+from hlo_lsp.text.wording import braced, byte_size, count, listing, shorten
+
+_MOST_ADVISED = 3
+_WORTH_ADVICE = 1 / 100
+"""Of the peak."""
+_NOUNS = {BufferKind.TEMPORARY: "temporaries", BufferKind.ARGUMENT: "arguments", BufferKind.OUTPUT: "outputs"}
 
 
-class MemoryReport(ModuleReport):
-    def __init__(self, document: Document, region: LiveRegion) -> None:
-        super().__init__(document, region)
-        self.memory = memory_of(region.module)
+@dataclass(frozen=True)
+class Buffer(Value):
+    bytes: int
+    padding_bytes: int
+    index: list[int]
+    """In its instruction's tuple."""
+    kind: BufferKind
+    last_use: Located | None
 
-    @cached_property
-    def at_peak(self) -> list[LiveBuffer]:
-        return self.memory.live_at(self.memory.peak.moment) if self.memory.peak else []
+    @property
+    def label(self) -> str:
+        return (super().label or self.opcode or self.kind) + (braced(self.index) if self.index else "")
 
-    @cached_property
-    def allocation(self) -> Allocation | None:
-        return allocation_beside(Path(self.document.path))
 
-    @cached_property
-    def donatable(self) -> list[Argument]:
-        return sorted(self.memory.interface.could_donate(), key=lambda argument: -(own_bytes(argument.shape) or 0))
+@dataclass(frozen=True)
+class PaddedBuffer(Buffer):
+    dimension: int
+    dimension_size: int
+    padded_size: int
+    better_shape: str | None
+    better_bytes: int | None
+    better_order: TextOnly[Sequence[int]]
 
-    @cached_property
-    def wasteful(self) -> list[tuple[LiveBuffer, Waste]]:
-        return [(buffer, waste) for buffer in self.at_peak if buffer.shape and (waste := waste_in(buffer.shape))]
+    def advice(self) -> str:
+        padded = f"padded from {self.dimension_size:,} to {self.padded_size:,}"
+        cause = f"{self.label} is mostly padding: dimension {self.dimension} of {self.short_shape} is {padded}."
+        if self.better_bytes is None:
+            return cause
+        return f"{cause} In the order {braced(self.better_order)} it would take {byte_size(self.better_bytes)}."
 
-    @cached_property
-    def parameters(self) -> dict[int, Instruction]:
-        return {parameter_number(each): each for each in (self.memory.entry.parameters() if self.memory.entry else ())}
 
-    def notes(self) -> list[str]:
-        """What the figures count."""
-        notes = [f"Bytes live at once, counted from the text for {devices_of(self.region.module)}."]
-        if not self.memory.is_scheduled:
-            notes.append(
-                "This is an estimate from the order of the text, since the module is not scheduled; fusion will lower"
-                " it. For an exact figure, use compiled.as_text() or the dump named *after_optimizations.txt."
+@dataclass(frozen=True)
+class Argument(Value):
+    parameter: int
+    index: list[int]
+
+    @property
+    def label(self) -> str:
+        name = (self.source and self.source.op_name) or super().label or f"parameter {self.parameter}"
+        return shorten(name, 60) + (braced(self.index) if self.index else "")
+
+
+@dataclass(frozen=True)
+class LineBytes(Line):
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Space:
+    space: int
+    peak_bytes: int
+    at: Located
+
+
+@dataclass(frozen=True)
+class Gap(Place):
+    reason: str
+
+
+@dataclass(frozen=True)
+class MemoryTotals:
+    path: str
+    module: str | None
+    peak_bytes: int | None
+    at: Located | None
+    moment: int | None
+    argument_bytes: int | None
+    output_bytes: int | None
+    aliased_bytes: int | None
+    constant_bytes: int | None
+    allocated_bytes: int | None
+    spaces: list[Space]
+    is_scheduled: bool
+    is_complete: bool
+    is_per_device: bool
+    notes: list[str]
+
+    @property
+    def peak_phrase(self) -> str:
+        return peak_phrase(self.peak_bytes, is_scheduled=self.is_scheduled, is_complete=self.is_complete)
+
+
+@dataclass(frozen=True, repr=False)
+class MemoryReport(Report, MemoryTotals):
+    live: Rows[Buffer]
+    lines: Rows[LineBytes]
+    could_donate: Rows[Argument]
+    padded: Rows[PaddedBuffer]
+    unknown: Rows[Gap]
+    bytes_by_kind: TextOnly[Mapping[BufferKind, int]]
+    donatable_bytes: TextOnly[int]
+
+    def sections(self, style: Style) -> Iterator[str]:
+        yield style.heading(self._headline(), [*self._parts(), *self.notes])
+        yield from self._by_line(style)
+        heading = ("Size", "Share", "Line", "Until", "Buffer", "Kind", "Shape", "Source")
+        yield from style.listing("Largest buffers at the peak", heading, 4, self.live, self._row)
+        yield from paragraph(self._advice())
+        yield from style.listing("Left out", ("Line", "Why"), 1, self.unknown, lambda gap: (str(gap.line), gap.reason))
+
+    def summary(self) -> str:
+        causes = [f"{byte_size(line.bytes)} from {line!s}" for line in self.lines[:3] if line.file]
+        causes = causes or [f"{byte_size(buffer.bytes)} in {buffer.label}" for buffer in self.live[:3]]
+        return "; ".join([self._headline(), *causes])
+
+    def focus(self) -> Place | None:
+        return self.at
+
+    def _headline(self) -> str:
+        answer = f"{self.module or self.path}: the peak is {self.peak_phrase}"
+        if not (at := self.at):
+            return answer
+        return f"{answer}, at {at.label} (line {at.line}{f', from {at.origin}' if at.origin else ''})"
+
+    def _parts(self) -> Iterator[str]:
+        sizes = self.bytes_by_kind
+        if parts := [f"{byte_size(sizes[kind])} of {noun}" for kind, noun in _NOUNS.items() if sizes.get(kind)]:
+            constants = f"; {byte_size(size)} of constants come on top" if (size := self.constant_bytes) else ""
+            yield f"It is {listing(parts)}{constants}."
+        elif (arguments := self.argument_bytes) is not None and (outputs := self.output_bytes):
+            yield f"The arguments take {byte_size(arguments)}, and the outputs {byte_size(outputs)}."
+        if others := [f"S({each.space}) at {byte_size(each.peak_bytes)}" for each in self.spaces]:
+            yield f"Other memory spaces peak apart: {listing(others)}."
+
+    def _by_line(self, style: Style) -> Iterator[str]:
+        total = sum(line.bytes for line in self.lines)
+
+        def row(line: LineBytes) -> tuple[str, ...]:
+            return byte_size(line.bytes), share(line.bytes, total), str(line) or "(arguments, or no source)"
+
+        if any(line.file for line in self.lines):
+            ranked = sorted(self.lines, key=lambda line: -line.bytes)
+            yield from style.listing("By line of Python", ("Size", "Share", "Source"), 2, ranked, row)
+
+    def _row(self, buffer: Buffer) -> tuple[str, ...]:
+        until = str(buffer.last_use.line) if buffer.last_use and buffer.kind is BufferKind.TEMPORARY else "end"
+        figures = byte_size(buffer.bytes), share(buffer.bytes, self.peak_bytes or 0), str(buffer.line), until
+        return *figures, buffer.label, buffer.kind, buffer.short_shape, buffer.origin
+
+    def _advice(self) -> Iterator[str]:
+        arguments, least = self.could_donate, (self.peak_bytes or 0) * _WORTH_ADVICE
+        if self.donatable_bytes > least:
+            named = [f"{each.label} ({byte_size(each.bytes or 0)})" for each in arguments[:_MOST_ADVISED]]
+            more = [f"{len(arguments) - _MOST_ADVISED:,} more"] if len(arguments) > _MOST_ADVISED else []
+            yield (
+                f"{count(len(arguments), 'argument')} of {byte_size(self.donatable_bytes)} could be donated "
+                f"(donate_argnums in JAX), since an output has the same shape: {listing(named + more)}."
             )
-        if self.allocation and self.memory.peak:
-            notes.append(_comparison(self.allocation, self.memory.peak.bytes))
-        return [*notes, *self.notes_on_text()]
-
-    def totals(self) -> Json:
-        memory, peak = self.memory, self.memory.peak
-        return {
-            "path": self.document.path,
-            "module": self.module_name,
-            "peakBytes": peak.bytes if peak else None,
-            "at": self.instruction(peak.instruction) if peak else None,
-            "moment": peak.moment if peak else None,
-            "argumentBytes": memory.interface.argument_bytes,
-            "outputBytes": memory.interface.output_bytes,
-            "aliasedBytes": memory.interface.aliased_bytes,
-            "constantBytes": memory.constant_bytes,
-            "allocatedBytes": self.allocation.bytes if self.allocation else None,
-            "spaces": [self._space(space, each) for space, each in memory.peaks.items() if space != DEVICE_MEMORY],
-            "isScheduled": memory.is_scheduled,
-            "isComplete": not memory.gaps,
-            "isPerDevice": not devices_of(self.region.module).are_together,
-            "notes": self.notes(),
-        }
-
-    def live(self, top: int | None = None) -> list[Json]:
-        return list(map(self.buffer, self.at_peak[:top]))
-
-    def lines(self, top: int | None = None) -> list[Json]:
-        return lines_as_json(by_line(self.at_peak)[:top])
-
-    def could_donate(self, top: int | None = None) -> list[Json]:
-        return list(map(self._argument, self.donatable[:top]))
-
-    def padded(self, top: int | None = None) -> list[Json]:
-        return [self.buffer(buffer) | waste_as_json(waste) for buffer, waste in self.wasteful[:top]]
-
-    def unknown(self, top: int | None = None) -> list[Json]:
-        return list(map(self._gap, self.memory.gaps[:top]))
-
-    def as_json(self, top: int | None = None) -> Json:
-        return self.totals() | {
-            "live": self.live(top),
-            "lines": self.lines(top),
-            "couldDonate": self.could_donate(top),
-            "padded": self.padded(top),
-            "unknown": self.unknown(top),
-        }
-
-    def instruction(self, instruction: Instruction) -> Json:
-        return instruction_as_json(self.document.path, self.region, instruction)
-
-    def buffer(self, buffer: LiveBuffer) -> Json:
-        return self._value(buffer.instruction, buffer.shape) | {
-            "bytes": buffer.bytes,
-            "paddingBytes": buffer.padding,
-            "index": list(buffer.element),
-            "kind": buffer.kind.value,
-            "lastUse": self.instruction(buffer.last_use) if buffer.last_use else None,
-        }
-
-    def _value(self, instruction: Instruction, shape: Shape | None) -> Json:
-        pause()
-        return value_as_json(self.document.path, self.region, instruction, shape)
-
-    def _argument(self, argument: Argument) -> Json:
-        """Text that is cut off may name it only in the header."""
-        if parameter := self.parameters.get(argument.number):
-            value = self._value(parameter, argument.shape)
-        else:
-            value = {"name": None, "shape": argument.shape.text(), "bytes": own_bytes(argument.shape)}
-        return value | {"parameter": argument.number, "index": list(argument.element)}
-
-    def _space(self, space: int, peak: Peak) -> Json:
-        return {"space": space, "peakBytes": peak.bytes, "at": self.instruction(peak.instruction)}
-
-    def _gap(self, gap: Gap) -> Json:
-        return place_as_json(self.document.path, self.region.range_of(gap.node)) | {"reason": gap.reason}
+        yield from (buffer.advice() for buffer in self.padded[:_MOST_ADVISED] if buffer.padding_bytes > least)
 
 
-def _comparison(allocation: Allocation, peak: int) -> str:
-    known = {
-        "constants": allocation.constants,
-        "other memory spaces": allocation.other_spaces,
-        "the scratch of reducers": allocation.thread_local,
-    }
-    parts = [f"{byte_size(size)} for {purpose}" for purpose, size in known.items() if size]
-    rest = allocation.bytes - peak - sum(filter(None, known.values()))
-    if rest > 0:
-        constants = "constants, " if allocation.constants is None else ""
-        parts.append(f"{byte_size(rest)} for {constants}gaps in its packing and outputs that it holds from the start")
-    total = f"XLA's report gives {byte_size(allocation.bytes)}"
-    if rest < 0:
-        less = f"{byte_size(-rest)} less, perhaps because its backend writes more results in place"
-        return f"{total}: {less}" + (f"; and {listing(parts)}." if parts else ".")
-    return f"{total}: the peak, plus {listing(parts)}." if parts else f"{total}, the same."
+@dataclass(frozen=True, repr=False)
+class MemoryRanking(Report):
+    """Its JSON is the list alone."""
 
+    reports: list[MemoryReport]
 
-def lines_as_json(lines: Iterable[tuple[Frame | None, int]]) -> list[Json]:
-    nowhere = dict.fromkeys(Frame._fields)
-    return [{**(frame._asdict() if frame else nowhere), "bytes": size} for frame, size in lines]
+    @staticmethod
+    def of(reports: Sequence[MemoryReport]) -> "MemoryRanking":
+        return MemoryRanking(sorted(reports, key=lambda each: 1 if each.peak_bytes is None else -each.peak_bytes))
 
+    def sections(self, style: Style) -> Iterator[str]:
+        def row(report: MemoryReport) -> tuple[str, ...]:
+            return report.peak_phrase, byte_size(size) if (size := report.allocated_bytes) else "-", report.path
 
-def waste_as_json(waste: Waste) -> Json:
-    return {
-        "dimension": waste.dimension,
-        "dimensionSize": waste.size,
-        "paddedSize": waste.padded_size,
-        "betterShape": waste.better.text() if waste.better else None,
-        "betterBytes": stored_bytes(waste.better) if waste.better else None,
-    }
+        heading = ("Peak", "XLA's total", "Module")
+        yield from style.listing("Modules by peak, each on its own", heading, 2, self.reports, row)
+        yield from self.reports[0].sections(style)

@@ -14,11 +14,11 @@ from hlo_lsp.cancellation import Outdated, Token, checkpoint, heeding
 from hlo_lsp.document import collector
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.files import UnreadableFile, read_text
-from hlo_lsp.document.region import LiveRegion, Place
 from hlo_lsp.dumps.folder import Reader
 from hlo_lsp.errors import NoAnswer
+from hlo_lsp.inputs.choice import choose
+from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.rows import Progress
-from hlo_lsp.reports.module_report import main_region
 from hlo_lsp.server.convert import Converter
 from hlo_lsp.server.progress import reporting
 from hlo_lsp.server.requests import INSTALLERS, Request, request_token
@@ -109,15 +109,17 @@ class Call:
             document = Document(self.read(path), str(path), self.server.settings, progress)
             return question(document, Converter(uri, document.lines, self.server.encoding))
 
-    def ask_module(self, title: str, question: Callable[[Document, LiveRegion, Place | None], T]) -> T:
-        """Asks about the module at the position, or else the first."""
-        position = self.position if self.argument.get("position") else None
-
-        def answer(document: Document, convert: Converter) -> T:
-            place = document.place(convert.from_position(position)) if position else None
-            return question(document, place.region if place else main_region(document), place)
-
-        return self.ask(title, answer)
+    def ask_subject(self, title: str, question: Callable[[Subject], T]) -> T:
+        """Asks about the module of the name `module` or at the position, in an open document, a file or a folder."""
+        name, line = self.argument.get("module") or "", self.position.line if self.argument.get("position") else None
+        if not isinstance(name, str):
+            raise JsonRpcInvalidParams("module takes a module's name")
+        session = self.server.sessions.get(self.uri)
+        answer = self._ask_open(session, lambda document, _: question(choose(document, name=name, line=line)))
+        if answer is not None:
+            return answer
+        with self.working(title) as progress:
+            return question(choose(self.path, self.server.settings, name=name, line=line, progress=progress))
 
     def _ask_open(self, session: Session | None, question: Callable[[Document, Converter], T]) -> T | None:
         while session:

@@ -19,11 +19,6 @@ class Range(NamedTuple):
     def moved(self, lines: int) -> "Range":
         return Range(*(Position(line + lines, column) for line, column in self))
 
-    def as_json(self) -> dict[str, int]:
-        """Counted from 1, as reports do."""
-        (line, column), (end_line, end_column) = self
-        return {"line": line + 1, "column": column + 1, "endLine": end_line + 1, "endColumn": end_column + 1}
-
 
 class Span(NamedTuple):
     """Offsets into one string."""

@@ -1,9 +1,12 @@
+from dataclasses import astuple
+
 import pytest
 
-from hlo_lsp.analysis.neighbourhood import MOST_NODES, key_of
+from hlo_lsp.analysis.neighbourhood import MOST_NODES
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.features.graph import neighbourhood_at
-from hlo_lsp.reports.graph import Drawing, NodeRole
+from hlo_lsp.questions.graph import graph_report
+from hlo_lsp.reports.graph import Role
 from tests.snippets import with_cursor
 
 CHAIN = """
@@ -30,11 +33,11 @@ CALL = """
 
 def draw(source, depth=2, expanded=()):
     _, place = with_cursor(source)
-    return Drawing(place.region, neighbourhood_at(place.node, depth, expanded))
+    return graph_report(place.region, neighbourhood_at(place.node, depth, expanded))
 
 
 def boxes(*arguments, **keywords):
-    return {box.key: box for box in draw(*arguments, **keywords).boxes()}
+    return {box.id: box for box in draw(*arguments, **keywords).nodes}
 
 
 @pytest.mark.parametrize(("depth", "names"), [(0, "c"), (1, "c b d"), (2, "c b d a e"), (10**9, "c b d a e")])
@@ -52,16 +55,20 @@ def test_a_box_counts_its_hidden_neighbours_until_it_is_expanded():
 
 def test_arrows_number_their_operands_and_mark_control():
     source = CHAIN.replace("tanh(c)", "tanh(c), control-predecessors={b}")
-    assert set(draw(source, 1).arrows()) == {("b", "c", "0,1", False), ("c", "d", "", False), ("b", "d", "", True)}
+    assert set(map(astuple, draw(source, 1).edges)) == {
+        ("b", "c", "0,1", False),
+        ("c", "d", "", False),
+        ("b", "d", "", True),
+    }
 
 
 def test_a_thousand_users_crowd_out_no_operand_and_the_rest_is_counted():
     users = "".join(f"u{number} = f32[] abs(b)\n" for number in range(1000))
     drawing = draw(f"a = f32[] parameter(0)\n$0b = f32[] negate(a)\n{users}")
-    shown = {box.key: box for box in drawing.boxes()}
+    shown = {box.id: box for box in drawing.nodes}
     assert len(shown) == MOST_NODES and "a" in shown
     assert shown["b"].hidden_users == 802
-    assert drawing.notes() == ["Only the nearest 200 are drawn, leaving out 802 instructions."]
+    assert drawing.notes == ["Only the nearest 200 are drawn, leaving out 802 instructions."]
 
 
 def test_a_broken_module_is_drawn_with_its_faults():
@@ -72,7 +79,7 @@ def test_a_broken_module_is_drawn_with_its_faults():
         c = f32[] add(b, late)
         d = f32[] add(b, a
     """)
-    assert shown["nowhere"].role is NodeRole.UNDEFINED
+    assert shown["nowhere"].role is Role.UNDEFINED
     messages = [problem.message for box in shown.values() for problem in box.problems]
     assert len(messages) == 4 and any("already defined" in message for message in messages)
     assert [box.name for box in shown.values()].count("%b") == 2
@@ -83,7 +90,7 @@ def test_a_cycle_ends():
 
 
 def test_a_gap_in_the_text_is_mentioned():
-    assert "has 1 gap" in draw("$0a = f32[] parameter(0)\n...\nb = f32[] negate(a)").notes()[0]
+    assert "has 1 gap" in draw("$0a = f32[] parameter(0)\n...\nb = f32[] negate(a)").notes[0]
 
 
 @pytest.mark.parametrize(
@@ -95,8 +102,8 @@ def test_what_a_position_stands_for(before, names):
 
 def test_a_nested_instruction_stands_for_the_one_that_holds_it():
     drawing = draw("a = f32[] parameter(0)\nb = f32[] abs(neg$0ate(a))")
-    assert key_of(drawing.neighbourhood.centre) == "b"
-    assert [box.operation for box in drawing.boxes()] == ["abs", "negate", "parameter(0)"]
+    assert drawing.centre == "b"
+    assert [box.operation for box in drawing.nodes] == ["abs", "negate", "parameter(0)"]
 
 
 def test_a_module_without_instructions_has_no_graph():

@@ -38,3 +38,18 @@ def test_json_and_the_python_result_agree(run, tmp_path):
     result = hlo_lsp.diff(hlo_lsp.read("old.hlo"), hlo_lsp.read("new.hlo"))
     assert (result.unchanged, len(result.changes)) == (found["unchanged"], 2)
     assert f"{result}\n" == run("diff", "old.hlo", "new.hlo").out
+
+
+def test_the_first_line_says_what_was_not_compared(run, tmp_path):
+    (tmp_path / "elided.hlo").write_text("ENTRY e {\n  ROOT c = f32[64] constant({...})\n}")
+    assert run("diff", "elided.hlo", "elided.hlo").out.startswith("1 instruction unchanged; the values of 1 constant")
+
+    def scheduled(*order):
+        lines = [f"{name} = f32[256] broadcast(x), dimensions={{}}" for name in "ab"]
+        lines += [f"{name}1 = f32[1] slice({name}), slice={{[{at}:{at + 1}]}}" for at, name in enumerate("ab")]
+        body = "\n".join(lines[number] for number in order)
+        return f"HloModule m, is_scheduled=true\nENTRY e {{\nx = f32[] parameter(0)\n{body}\nr = f32[1] add(a1, b1)\n}}"
+
+    (tmp_path / "old.hlo").write_text(scheduled(0, 2, 1, 3))
+    first = run("diff", "old.hlo", "-", stdin=scheduled(0, 1, 2, 3)).out.splitlines()[0]
+    assert "another order" in first and "was 1.01 KiB and is 2.01 KiB" in first

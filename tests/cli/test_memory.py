@@ -32,7 +32,7 @@ def test_a_folder_ranks_its_modules_and_shows_xlas_total(run, tmp_path):
     (tmp_path / "module_0000.jit_f.cpu_after_optimizations-buffer-assignment.txt").write_text(report)
     large, small = run("memory", ".", "--format=json").json
     assert (large["peakBytes"], large["allocatedBytes"], small["allocatedBytes"]) == (480, None, 120)
-    assert "120 B: the peak, plus 8 B for constants and 64 B for gaps" in small["notes"][-1]
+    assert "120 B: the peak, plus 8 B for constants and 64 B more" in small["notes"][-1]
     assert run("memory", ".").out.index("jit_g") < run("memory", ".").out.index("module_0000")
 
 
@@ -73,3 +73,13 @@ def test_sizes_leaves_out_what_is_written_in_place(run):
 def test_the_manuals_program_is_traced_to_the_line_that_makes_the_matrix(run):
     found = run("memory", Path(__file__).parents[2] / "examples" / "neighbours.hlo", "--format=json").json
     assert found["lines"][0] == {"file": "neighbours.py", "line": 11, "function": "nearest", "bytes": 64 << 30}
+
+
+def test_without_xlas_report_the_peak_is_not_promised(run):
+    assert "XLA may allocate more" in run("memory", "-", stdin=FUSED.replace(*SCHEDULED)).out
+
+
+def test_only_a_whole_module_without_fusions_is_called_unfused(run):
+    excerpt = "f = f32[8] fusion(f32[8] a), kind=kLoop, calls=elsewhere"
+    whole = "HloModule m\nENTRY e {\n a = f32[8] parameter(0)\n b = f32[8] abs(a)\n}"
+    assert ["Nothing is fused" in run("cost", "-", stdin=text).out for text in (excerpt, whole)] == [False, True]

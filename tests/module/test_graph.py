@@ -34,7 +34,7 @@ def test_one_declaration_tells_origin_sizes_and_hover(hand_on):
     opened, place = with_cursor("a = f32[2] parameter(0)\nb = f32[2] $0hand-on(a)")
     assert opened.diagnostics() == []
     assert [node.name for node in origins(place)] == ["a"]
-    assert [value.instruction.name for value in largest_values(opened, 9)] == ["a"]
+    assert [value.instruction.name for value in largest_values(opened.regions)] == ["a"]
     assert "Gives its operand unchanged." in render(hover(place).lines, as_markdown=False)
 
 
@@ -42,7 +42,7 @@ def test_a_domain_has_no_memory_of_its_own():
     opened = document(
         'a = f32[2] parameter(0)\nb = f32[2] domain(a), domain={kind="sharding", entry={replicated}, exit={replicated}}'
     )
-    assert [value.instruction.name for value in largest_values(opened, 9)] == ["a"]
+    assert [value.instruction.name for value in largest_values(opened.regions)] == ["a"]
 
 
 def test_with_opcode_finds_each_async_form_once():

@@ -1,7 +1,8 @@
 // Lays a graph out with dagre, and draws it as SVG.
 import dagre from "@dagrejs/dagre";
+import type { Position } from "vscode-languageclient";
 import { svg } from "./dom";
-import type { Graph, GraphNode, Position } from "./messages";
+import type { GraphEdge, GraphNode, GraphReport } from "./reports";
 
 const CHARACTER = 7.3;
 const LINE = 16;
@@ -40,7 +41,7 @@ interface Row {
   press?: () => void;
 }
 
-export function drawingOf(graph: Graph, actions: Actions): Drawing {
+export function drawingOf(graph: GraphReport, actions: Actions): Drawing {
   // Numbers stand for the names, which dagre would use as the keys of plain objects.
   const keys = new Map(graph.nodes.map((node, n) => [node.id, String(n)]));
   const key = (id: string) => keys.get(id) ?? "";
@@ -119,7 +120,7 @@ function boxOf(node: GraphNode, rows: Row[], width: number, height: number, acti
   return box;
 }
 
-function arrowOf(edge: Graph["edges"][number], points: { x: number; y: number }[]): SVGGElement {
+function arrowOf(edge: GraphEdge, points: { x: number; y: number }[]): SVGGElement {
   const end = points[points.length - 1];
   const bends = points.slice(1, -1).map((point, n, all) => {
     const next = all[n + 1];

@@ -1,7 +1,8 @@
 // The page of the graph: its toolbar, its zoom and its keys.
 import { button, choice, connect, html } from "./dom";
 import { type Actions, asFile, type Box, type Drawing, drawingOf } from "./drawing";
-import type { FromGraph, Graph, ToGraph } from "./messages";
+import type { FromGraph, ToGraph } from "./messages";
+import type { GraphReport } from "./reports";
 
 const DEPTHS = [1, 2, 3, 4, 6, 10];
 const SMALLEST_LEGIBLE = 0.7;
@@ -18,7 +19,7 @@ const actions: Actions = {
   centre: (position) => send({ kind: "centre", position }),
   expand: (node) => send({ kind: "expand", id: node.id }),
 };
-let shown: { graph: Graph; drawing: Drawing } | undefined;
+let shown: { graph: GraphReport; drawing: Drawing } | undefined;
 let current: Box | undefined;
 let scale = 1;
 
@@ -38,7 +39,7 @@ function receive({ graph, failure, depth }: ToGraph): void {
   if (wasInToolbar && document.hasFocus()) toolbar.querySelector("select")?.focus();
 }
 
-function toolsFor(graph: Graph, drawing: Drawing, depth: number): HTMLElement[] {
+function toolsFor(graph: GraphReport, drawing: Drawing, depth: number): HTMLElement[] {
   const depths = DEPTHS.map((each): [number, string] => [each, String(each)]);
   const callers = graph.callers
     .slice(0, 3)

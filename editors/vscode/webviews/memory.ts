@@ -1,8 +1,9 @@
 // The page of memory and cost.
 import { byteSize, rounded } from "./amounts";
 import { button, choice, connect, html } from "./dom";
-import type { Cost, Frame, FromMemory, Live, Timeline, ToMemory, Value } from "./messages";
+import type { FromMemory, ToMemory } from "./messages";
 import { plotOf } from "./plot";
+import type { Buffer, CostReport, LineBytes, Located, Moment, Timeline } from "./reports";
 
 const FIRST_ROWS = 8;
 const IN_LIBRARY = /(?:^|[/\\])(?:site|dist)-packages[/\\]/;
@@ -48,7 +49,7 @@ function memoryOf(timeline: Timeline): HTMLElement[] {
   ];
 }
 
-function liveOf({ moment, at, bytes, buffers, live, lines }: Live): HTMLElement[] {
+function liveOf({ moment, at, bytes, buffers, live, lines }: Moment): HTMLElement[] {
   const share = (part: number) => html("meter", { max: bytes, value: part });
   const when = moment === peakMoment ? "at the peak" : `at moment ${moment}`;
   const ranked = [...lines].sort((a, b) => b.bytes - a.bytes);
@@ -71,8 +72,11 @@ function liveOf({ moment, at, bytes, buffers, live, lines }: Live): HTMLElement[
   ];
 }
 
-function costOf(cost: Cost): HTMLElement[] {
-  const work = (each: Cost["lines" | "instructions"][number]) => [rounded(each.flops), byteSize(each.bytesAccessed)];
+function costOf(cost: CostReport): HTMLElement[] {
+  const work = (each: CostReport["lines" | "instructions"][number]) => [
+    rounded(each.flops),
+    byteSize(each.bytesAccessed),
+  ];
   const collectives = cost.collectives.map((each) => [
     byteSize(each.totalBytes),
     `${each.groupSize ?? "?"}`,
@@ -108,22 +112,22 @@ function table(title: string, heading: string[], figures: number, rows: Cell[][]
   return rows.length > FIRST_ROWS ? [...parts, more] : rows.length ? parts : [];
 }
 
-function hlo({ name, line, column }: Value, suffix = ""): HTMLElement {
+function hlo({ name, line, column }: Located, suffix = ""): HTMLElement {
   const label = name ? `%${name}${suffix}` : `line ${line}`;
   return button(label, `Go to line ${line} of the HLO`, () => send({ kind: "hlo", line, column }), "link");
 }
 
-function python({ file, line, function: name }: Frame, otherwise = ""): Cell {
+function python({ file, line, function: name }: Omit<LineBytes, "bytes">, otherwise = ""): Cell {
   if (!file) return otherwise;
   const label = `${file.split(/[/\\]/).at(-1)}:${line}${name ? ` in ${name}` : ""}`;
   return button(label, `Go to ${file}:${line}`, () => send({ kind: "python", file, line: line ?? 1 }), "link");
 }
 
-function sourceOf({ source }: Value): Cell {
+function sourceOf({ source }: Located): Cell {
   const frame = source?.stack.find(({ file }) => !IN_LIBRARY.test(file ?? "")) ?? source?.stack[0];
   return frame ? python({ ...frame, function: null }) : (source?.opName ?? "");
 }
 
-function shapeOf({ shape }: Value): HTMLElement {
+function shapeOf({ shape }: Buffer): HTMLElement {
   return html("code", { title: shape ?? "" }, shape?.replace(/\{[^}]*\}/g, "") ?? "?");
 }

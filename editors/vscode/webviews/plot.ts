@@ -1,7 +1,7 @@
 // Live bytes over the program, as a slider that chooses a moment.
 import { byteSize } from "./amounts";
 import { html, svg } from "./dom";
-import type { Timeline } from "./messages";
+import type { Timeline } from "./reports";
 
 const WIDTH = 1000;
 const HEIGHT = 100;

@@ -13,7 +13,7 @@ from hlo_lsp.analysis.matching.network import Body, Network
 from hlo_lsp.analysis.matching.wiring import Wiring
 from hlo_lsp.analysis.patience import pause
 from hlo_lsp.module.graph import Instruction, Module, Node
-from hlo_lsp.syntax.statements import Anonymous, InstructionStatement, Statement
+from hlo_lsp.syntax.statements import Anonymous, InstructionStatement, ModuleHeader, Statement
 from hlo_lsp.text.wording import shorten
 
 Kind = Literal["added", "removed", "changed"]
@@ -105,6 +105,8 @@ class Difference:
 
 def summary_of(statement: Statement) -> str:
     """`f32[2] add(%a, %b)`."""
+    if isinstance(statement, ModuleHeader):
+        return f"module {shorten(statement.name)}"
     if not isinstance(statement, InstructionStatement):
         return f"text that does not parse: {shorten(' '.join(statement.text[statement.start : statement.end].split()))}"
     names = ("…" if isinstance(name, Anonymous) else f"%{name}" for name in statement.operands[:30])

@@ -11,7 +11,7 @@ from hlo_lsp.document.document import Document
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.features.passes import Passes
-from hlo_lsp.reports.module_report import main_region
+from hlo_lsp.inputs.choice import choose
 from hlo_lsp.server.commands import Call, command
 from hlo_lsp.server.uris import path_of
 from hlo_lsp.text.dump_names import dump_name
@@ -26,7 +26,7 @@ def compare(call: Call) -> object:
     with call.working("Comparing two modules"):
         # Copies, since each document has a thread of its own, and may be edited meanwhile.
         documents = [Document(call.text_of(uri), _path(uri), Settings(verify=False)) for uri in (other, call.uri)]
-        old, new = side_by_side(Matching(*(Network(main_region(document).module) for document in documents)))
+        old, new = side_by_side(Matching(*(Network(choose(document).module) for document in documents)))
     return {"old": {"title": _title(other), "text": old}, "new": {"title": _title(call.uri), "text": new}}
 
 

@@ -9,7 +9,7 @@ from pygls.exceptions import JsonRpcContentModified
 from hlo_lsp.document.document import Document
 from hlo_lsp.features.lenses import Lens, lenses_of
 from hlo_lsp.server.convert import Converter
-from hlo_lsp.server.handlers.memory import REPORT
+from hlo_lsp.server.handlers.reports import MEMORY
 from hlo_lsp.server.requests import INSTALLERS, request_token
 from hlo_lsp.server.server import HloServer
 from hlo_lsp.server.session import LULL_SECONDS
@@ -41,7 +41,7 @@ def _as_json(server: HloServer, convert: Converter, lens: Lens) -> dict[str, obj
     if _client_has(server, _SHOW_MEMORY):
         command = {"command": _SHOW_MEMORY, "arguments": [argument]}
     else:
-        command = {"command": REPORT, "arguments": [argument | {"show": True, "top": 10}]}
+        command = {"command": MEMORY, "arguments": [argument | {"show": True, "top": 10}]}
     return {"range": where, "command": {"title": lens.title, **command}}
 
 

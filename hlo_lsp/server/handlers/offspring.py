@@ -11,9 +11,10 @@ from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.dumps.folder import HOW_TO_DUMP, modules_in
 from hlo_lsp.errors import NoAnswer
-from hlo_lsp.reports.module_report import Json, module_name
 from hlo_lsp.server.commands import Call, command, file_at
 from hlo_lsp.server.convert import Converter
+
+Json = dict[str, object]
 
 _TITLE = "Looking for the instructions of a line of Python"
 
@@ -52,7 +53,7 @@ def _in_document(document: Document, convert: Converter, *, file: Path, line: in
         if name := name_in(region.module, file):
             found = offspring_of(region.module, name, line)
             instructions = [_instruction(region, convert, each) for each in found[:top]]
-            about = {"uri": convert.uri, "module": module_name(region), "file": name}
+            about = {"uri": convert.uri, "module": region.module.name, "file": name}
             modules.append({**about, "total": len(found), "instructions": instructions})
     return modules
 

@@ -1,6 +1,7 @@
 // The graph around the cursor. The server chooses what is in it, and webviews/graph.ts draws it.
 import * as vscode from "vscode";
-import type { FromGraph, Graph, ToGraph } from "../../webviews/messages";
+import type { FromGraph, ToGraph } from "../../webviews/messages";
+import type { GraphReport } from "../../webviews/reports";
 import { type Cursor, columnFor, cursorOf, reveal } from "../editors";
 import type { Server } from "../server";
 import { messageOf, plain } from "../text";
@@ -18,7 +19,11 @@ export function graphView(context: vscode.ExtensionContext, server: Server): vsc
 
   function draw(delay = 0): void {
     panel.soon(delay, async (token) => {
-      const { result, failure } = await server.request<Graph>("hlo.graph", { ...subject, depth, expanded }, token);
+      const { result, failure } = await server.request<GraphReport>(
+        "hlo.graph",
+        { ...subject, depth, expanded },
+        token,
+      );
       if (!token.isCancellationRequested && (result || failure)) panel.send({ graph: result, failure, depth });
     });
   }

@@ -1,7 +1,8 @@
 // Memory over time and the costs of a module, and the bytes at the ends of the Python lines that hold its peak.
 import * as vscode from "vscode";
 import { byteSize } from "../../webviews/amounts";
-import type { Cost, FromMemory, Live, Timeline, ToMemory } from "../../webviews/messages";
+import type { FromMemory, ToMemory } from "../../webviews/messages";
+import type { CostReport, Moment, Timeline } from "../../webviews/reports";
 import { type Cursor, columnFor, reveal } from "../editors";
 import type { Server } from "../server";
 import { plain } from "../text";
@@ -20,7 +21,7 @@ export function memoryView(context: vscode.ExtensionContext, server: Server): vs
   let marked: { uri: string; line: number; bytes: number }[] = [];
   let latestMoment: number | undefined;
 
-  const liveAt = (moment: number) => server.request<Live>("hlo.memory.at", { ...subject, moment, space, top: TOP });
+  const liveAt = (moment: number) => server.request<Moment>("hlo.memory.at", { ...subject, moment, space, top: TOP });
 
   async function filesOf(files: string[]): Promise<(string | null)[]> {
     return (await server.request<string[]>("hlo.sourceFiles", { uri: subject.uri, files })).result ?? [];
@@ -30,7 +31,7 @@ export function memoryView(context: vscode.ExtensionContext, server: Server): vs
     panel.soon(delay, async (token) => {
       const timeline = await server.request<Timeline>("hlo.memory.overTime", { ...subject, space }, token);
       const live = timeline.result && (await liveAt(timeline.result.peak.moment)).result;
-      const cost = await server.request<Cost>("hlo.cost", { ...subject, top: TOP }, token);
+      const cost = await server.request<CostReport>("hlo.cost", { ...subject, top: TOP }, token);
       const lines = live?.lines.filter((each) => each.file && each.line) ?? [];
       const uris = await filesOf(lines.map((each) => each.file ?? ""));
       if (token.isCancellationRequested || !panel.isOpen) return;

@@ -1,4 +1,4 @@
-"""The files that `check` is given, and those that it finds in folders."""
+"""The files that a command is given, and those that it finds in folders."""
 
 import os
 from collections.abc import Callable, Iterator

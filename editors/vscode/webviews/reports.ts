@@ -1,0 +1,229 @@
+// Written by `python -m tests.reference` from the dataclasses in hlo_lsp/reports/. Edit those, not this.
+import type { Range } from "vscode-languageclient";
+
+export interface Link {
+  name: string;
+  range: Range;
+}
+
+export interface Problem {
+  severity: "error" | "warning" | "information" | "hint";
+  message: string;
+}
+
+export interface Body {
+  name: string;
+  range: Range;
+  attribute: string;
+}
+
+export interface GraphNode {
+  id: string;
+  name: string;
+  operation: string;
+  role: "input" | "route" | "call" | "collective" | "compute" | "undefined";
+  shape: string;
+  source: string;
+  problems: Problem[];
+  hiddenOperands: number;
+  hiddenUsers: number;
+  range: Range | null;
+  details: string[];
+  bodies: Body[];
+}
+
+export interface GraphEdge {
+  from: string;
+  to: string;
+  label: string;
+  isControl: boolean;
+}
+
+export interface GraphReport {
+  computation: string;
+  callers: Link[];
+  callerCount: number;
+  centre: string;
+  isBody: boolean;
+  nodes: GraphNode[];
+  edges: GraphEdge[];
+  leftOut: number;
+  notes: string[];
+}
+
+export interface Frame {
+  file: string;
+  line: number;
+  function: string;
+}
+
+export interface Source {
+  opName: string;
+  stack: Frame[];
+}
+
+export interface Located {
+  path: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+  name: string | null;
+  computation: string | null;
+  source: Source | null;
+}
+
+export interface Space {
+  space: number;
+  peakBytes: number;
+  at: Located;
+}
+
+export interface Point {
+  moment: number;
+  bytes: number;
+  name: string;
+  line: number;
+}
+
+export interface Timeline {
+  path: string;
+  module: string | null;
+  peakBytes: number | null;
+  at: Located | null;
+  moment: number | null;
+  argumentBytes: number | null;
+  outputBytes: number | null;
+  aliasedBytes: number | null;
+  constantBytes: number | null;
+  allocatedBytes: number | null;
+  spaces: Space[];
+  isScheduled: boolean;
+  isComplete: boolean;
+  isPerDevice: boolean;
+  notes: string[];
+  space: number;
+  moments: number;
+  peak: Point;
+  points: Point[];
+}
+
+export interface Buffer {
+  path: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+  name: string | null;
+  computation: string | null;
+  source: Source | null;
+  opcode: string | null;
+  shape: string | null;
+  bytes: number;
+  paddingBytes: number;
+  index: number[];
+  kind: "argument" | "output" | "temporary";
+  lastUse: Located | null;
+}
+
+export interface LineBytes {
+  file: string | null;
+  line: number | null;
+  function: string | null;
+  bytes: number;
+}
+
+export interface Moment {
+  space: number;
+  moment: number;
+  at: Located;
+  bytes: number;
+  buffers: number;
+  live: Buffer[];
+  lines: LineBytes[];
+}
+
+export interface InstructionCost {
+  path: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+  name: string | null;
+  computation: string | null;
+  source: Source | null;
+  opcode: string | null;
+  shape: string | null;
+  bytes: number | null;
+  paddingBytes: number | null;
+  runs: number | null;
+  flops: number | null;
+  transcendentals: number | null;
+  bytesAccessed: number | null;
+  flopsPerRun: number | null;
+  transcendentalsPerRun: number | null;
+  bytesAccessedPerRun: number | null;
+}
+
+export interface CollectiveCost {
+  path: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+  name: string | null;
+  computation: string | null;
+  source: Source | null;
+  opcode: string | null;
+  shape: string | null;
+  bytes: number | null;
+  paddingBytes: number | null;
+  runs: number | null;
+  groupSize: number | null;
+  axes: string[] | null;
+  totalBytes: number | null;
+}
+
+export interface LineCost {
+  file: string | null;
+  line: number | null;
+  function: string | null;
+  flops: number | null;
+  transcendentals: number | null;
+  bytesAccessed: number | null;
+  collectiveBytes: number;
+  isComplete: boolean;
+}
+
+export interface Uncounted {
+  path: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+  name: string | null;
+  computation: string | null;
+  source: Source | null;
+  opcode: string | null;
+  shape: string | null;
+  bytes: number | null;
+  paddingBytes: number | null;
+  reason: string;
+}
+
+export interface CostReport {
+  path: string;
+  module: string | null;
+  flops: number;
+  transcendentals: number;
+  bytesAccessed: number;
+  collectiveBytes: number;
+  isComplete: boolean;
+  isPerDevice: boolean;
+  loopsOnce: boolean;
+  notes: string[];
+  instructions: InstructionCost[];
+  collectives: CollectiveCost[];
+  lines: LineCost[];
+  unknown: Uncounted[];
+}

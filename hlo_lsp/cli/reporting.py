@@ -1,0 +1,66 @@
+"""Makes a command of a question: its flags from the question's options, and its output from the report."""
+
+import argparse
+import os
+from contextlib import suppress
+from functools import partial
+from typing import Any, get_args, get_type_hints
+
+from hlo_lsp.cli.options import CLEAN, FOUND_ERRORS, STDIN, add_verifier_flags, at_least, read_stdin, settings_of
+from hlo_lsp.cli.output import print_report
+from hlo_lsp.document import collector
+from hlo_lsp.document.document import Document
+from hlo_lsp.errors import NoAnswer
+from hlo_lsp.inputs.choice import choose
+from hlo_lsp.inputs.subject import Subject
+from hlo_lsp.questions.options import Option, Question, options_of, subjects_of
+
+
+def declare(parser: argparse.ArgumentParser, question: Question) -> None:
+    for name in subjects_of(question):
+        metavar = "PATH" if name == "subject" else name.upper()
+        parser.add_argument(name, metavar=metavar, help="a file, a dump folder, or - for standard input")
+    parser.add_argument("--module", default="", metavar="NAME", help="which of several modules (default: the largest)")
+    for option in options_of(question):
+        parser.add_argument(f"--{option.name.replace('_', '-')}", help=option.help, **_flag(option))
+    report = get_type_hints(question)["return"]
+    usual = f"{report.USUAL_TOP}{'' if report.JSON_TOP else ', and in JSON all'}"
+    parser.add_argument("--top", type=at_least(1), metavar="N", help=f"rows in each list (default: {usual})")
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+    add_verifier_flags(parser)
+    parser.set_defaults(run=partial(run, question))
+
+
+def _flag(option: Option) -> dict[str, Any]:
+    if option.kind is bool:
+        return {"action": "store_true"}
+    if option.kind is int:
+        return {"type": at_least(1), "metavar": "N"}
+    return {"choices": get_args(option.kind)}
+
+
+def run(question: Question, options: argparse.Namespace) -> int:
+    with collector.paused():
+        subjects = _subjects([getattr(options, name) for name in subjects_of(question)], options)
+        report = question(*subjects, **keywords_for(question, options))
+        print_report(report, options)
+    return FOUND_ERRORS if report.has_failed else CLEAN
+
+
+def keywords_for(question: Question, options: argparse.Namespace) -> dict[str, object]:
+    return {option.name: getattr(options, option.name) for option in options_of(question)}
+
+
+def _subjects(paths: list[str], options: argparse.Namespace) -> list[Subject]:
+    if paths.count("-") > 1:
+        raise NoAnswer("only one of the two modules can come from standard input")
+    settings, subjects = settings_of(options), list[Subject]()
+    for path in paths:
+        given = Document(read_stdin(), STDIN, settings) if path == "-" else path
+        # Of a second folder, the module meant is the namesake of the first, even if another has grown larger.
+        if subjects and not options.module and os.path.isdir(path) and (namesake := subjects[0].module.name):
+            with suppress(NoAnswer):
+                subjects.append(choose(given, settings, name=namesake))
+                continue
+        subjects.append(choose(given, settings, name=options.module))
+    return subjects

@@ -1,0 +1,126 @@
+"""Slow? The work of a module, by instruction and by line of Python."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Annotated
+
+from hlo_lsp.analysis.cost import lines
+from hlo_lsp.analysis.cost.collectives import Collective, collectives_of
+from hlo_lsp.analysis.cost.counting import Charge, Doubt, ModuleCost, cost_of
+from hlo_lsp.analysis.cost.pricing import output_of
+from hlo_lsp.analysis.cost.work import Times, Work
+from hlo_lsp.analysis.devices import devices_of
+from hlo_lsp.inputs.subject import Subject
+from hlo_lsp.module.graph import Instruction, Module
+from hlo_lsp.ops.traits import Runs
+from hlo_lsp.questions.places import value_of
+from hlo_lsp.reports.amounts import collectives_phrase
+from hlo_lsp.reports.cost import CollectiveCost, CostReport, Figures, InstructionCost, LineCost, Run, Uncounted
+from hlo_lsp.reports.report import Rows
+from hlo_lsp.reports.values import Line
+from hlo_lsp.text.wording import count
+
+
+def cost_report(
+    subject: Subject, *, loops_once: Annotated[bool, "count a loop's body once, as XLA does"] = False
+) -> CostReport:
+    """FLOPs, bytes accessed and collectives. Raises `NoAnswer` where there is nothing to count."""
+    module = subject.module
+    cost, collectives = cost_of(module, loops_once), collectives_of(module, loops_once)
+    work, charges, charge_row = cost.work, sorted(cost.charges, key=_by_work), partial(_charge_row, subject)
+    moving = sorted((each for each in charges if each.work.bytes_accessed), key=lambda each: -each.work.bytes_accessed)
+    return CostReport(
+        path=subject.path,
+        module=module.name,
+        flops=work.flops,
+        transcendentals=work.transcendentals,
+        bytes_accessed=work.bytes_accessed,
+        collective_bytes=sum(collective.total_bytes for collective in collectives),
+        is_complete=not (cost.unknown or work.lacks_flops or work.lacks_bytes),
+        is_per_device=not devices_of(module).are_together,
+        loops_once=loops_once,
+        notes=[*_notes(module, cost), *subject.notes()],
+        instructions=Rows(charges, charge_row),
+        collectives=Rows(collectives, partial(_collective_row, subject)),
+        lines=Rows(lines.lines_of(module, loops_once), _line_row),
+        unknown=Rows(cost.unknown, partial(_uncounted_row, subject)),
+        work=work,
+        collectives_phrase=collectives_phrase(collectives),
+        most_flops=Rows([charge for charge in charges if charge.work.flops], charge_row),
+        most_bytes=Rows(moving, charge_row),
+    )
+
+
+def _notes(module: Module, cost: ModuleCost) -> Iterator[str]:
+    """What the figures count."""
+    kinds = {call.declaration.operation.runs for call in cost.calls}
+    yield f"Estimated from the text, for {devices_of(module)}."
+    if Runs.LOOP in kinds:
+        yield f"A loop's body counts {'once, as in XLA' if cost.loops_once else 'for each of its trips'}."
+    if Runs.BRANCH in kinds:
+        yield "Of a conditional's branches, the costliest counts."
+    # A part of a module may well be the inside of a fusion.
+    is_whole = module.header() and module.entry()
+    if is_whole and not module.attributes().get("is_scheduled", bool) and not module.with_opcode("fusion"):
+        yield "Nothing is fused yet: the compiled module will access fewer bytes."
+    if not module.entry():
+        roots = count(len(cost.roots), "computation")
+        yield f"The text has no entry, so this is for one run of the {roots} that nothing calls."
+    elif not module.marked_entries() and (others := len(module.computations()) - len(cost.bodies)):
+        left_out = f"{count(others, 'computation')} that it does not call"
+        yield f"No computation is marked ENTRY, so the last counts, without {left_out}."
+
+
+def _by_work(charge: Charge) -> tuple[int, int, int]:
+    return -charge.work.flops, -charge.work.bytes_accessed, charge.instruction.order
+
+
+def _figures(work: Work) -> Figures:
+    return Figures(
+        flops=work.flops or (None if work.lacks_flops else 0),
+        transcendentals=work.transcendentals or (None if work.lacks_flops and not work.flops else 0),
+        bytes_accessed=work.bytes_accessed or (None if work.lacks_bytes else 0),
+        work=work,
+    )
+
+
+def _run(subject: Subject, instruction: Instruction, runs: Times) -> Run:
+    return Run(
+        **vars(value_of(subject, instruction, output_of(instruction))),
+        runs=runs.number if runs.is_known else None,
+        operation=instruction.attributes.get("custom_call_target", str) or instruction.statement.opcode,
+    )
+
+
+def _charge_row(subject: Subject, charge: Charge) -> InstructionCost:
+    each = _figures(charge.each)
+    return InstructionCost(
+        **vars(_run(subject, charge.instruction, charge.runs)),
+        **vars(_figures(charge.work)),
+        flops_per_run=each.flops,
+        transcendentals_per_run=each.transcendentals,
+        bytes_accessed_per_run=each.bytes_accessed,
+    )
+
+
+def _collective_row(subject: Subject, collective: Collective) -> CollectiveCost:
+    return CollectiveCost(
+        **vars(_run(subject, collective.instruction, collective.runs)),
+        group_size=collective.group_size,
+        axes=None if collective.axes is None else list(collective.axes),
+        total_bytes=collective.total_bytes if collective.is_counted else None,
+    )
+
+
+def _line_row(line: lines.LineCost) -> LineCost:
+    return LineCost(
+        **vars(Line.of(line.frame)),
+        **vars(_figures(line.work)),
+        collective_bytes=line.collective_bytes,
+        is_complete=not (line.work.lacks_flops or line.work.lacks_bytes),
+    )
+
+
+def _uncounted_row(subject: Subject, doubt: Doubt) -> Uncounted:
+    shape = output_of(doubt.node) if isinstance(doubt.node, Instruction) else None
+    return Uncounted(**vars(value_of(subject, doubt.node, shape)), reason=doubt.reason)

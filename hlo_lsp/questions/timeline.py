@@ -1,0 +1,70 @@
+"""A module's memory over its time."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
+
+from hlo_lsp.analysis.memory.usage import Memory, by_line, memory_of
+from hlo_lsp.errors import NoAnswer
+from hlo_lsp.inputs.subject import Subject
+from hlo_lsp.questions.buffers import buffer_row, line_rows
+from hlo_lsp.questions.memory import memory_totals
+from hlo_lsp.questions.places import located, place_of
+from hlo_lsp.reports.report import Rows
+from hlo_lsp.reports.timeline import Moment, Point, Timeline
+
+USUAL_POINTS = 1000
+FEWEST_POINTS = 4
+
+
+def timeline_of(subject: Subject, space: int, most_points: int = USUAL_POINTS) -> Timeline:
+    memory = memory_of(subject.module)
+    live = _live_bytes(memory, space)
+
+    def point(moment: int) -> Point:
+        instruction = memory.schedule[moment]
+        return Point(moment, live[moment], instruction.name, place_of(subject, instruction).line)
+
+    return Timeline(
+        **vars(memory_totals(subject)),
+        space=space,
+        moments=len(live),
+        peak=point(memory.peaks[space].moment),
+        points=list(map(point, thinned(live, most_points))),
+    )
+
+
+def moment_of(subject: Subject, space: int, moment: int) -> Moment:
+    memory = memory_of(subject.module)
+    if not 0 <= moment < len(_live_bytes(memory, space)):
+        raise NoAnswer(f"there is no moment {moment}; the last is {len(memory.schedule) - 1}")
+    live = memory.live_at(moment, space)
+    return Moment(
+        space=space,
+        moment=moment,
+        at=located(subject, memory.schedule[moment]),
+        bytes=sum(buffer.bytes for buffer in live),
+        buffers=len(live),
+        live=Rows(live, partial(buffer_row, subject)),
+        lines=line_rows(by_line(live)),
+    )
+
+
+def thinned(heights: Sequence[int], most: int) -> list[int]:
+    """The places of both ends, and of the highest and the lowest in each stretch, so that no peak is lost."""
+    if len(heights) <= most:
+        return list(range(len(heights)))
+    stretches = (most - 2) // 2
+    kept = {0, len(heights) - 1}
+    for start, stop in pairwise(len(heights) * number // stretches for number in range(stretches + 1)):
+        stretch = heights[start:stop]
+        kept |= {start + stretch.index(max(stretch)), start + stretch.index(min(stretch))}
+    return sorted(kept)
+
+
+def _live_bytes(memory: Memory, space: int) -> list[int]:
+    if not memory.schedule:
+        raise NoAnswer("the text lacks the entry computation, so nothing is known of its memory over time")
+    if space not in memory.peaks:
+        raise NoAnswer(f"nothing lies in memory space {space}")
+    return memory.live_bytes(space)

@@ -1,0 +1,68 @@
+"""Tables and colour for a terminal. What is in them comes from a document, and stays text."""
+
+import io
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+from hlo_lsp.text.safety import printable
+
+T = TypeVar("T")
+
+_NO_WRAPPING = 100_000
+
+
+class Style(NamedTuple):
+    top: int = sys.maxsize
+    """The most rows in a list."""
+    colour: bool = False
+
+    def paint(self, text: str, style: str) -> str:
+        """`style` is one of rich's, such as `bold red`."""
+        if not self.colour:
+            return printable(text)
+        # Imported here, so that the server and `check` never load rich.
+        import rich.style
+
+        return rich.style.Style.parse(style).render(printable(text))
+
+    def heading(self, answer: str, notes: Iterable[str]) -> str:
+        return "\n".join([self.paint(answer, "bold"), *map(printable, notes)])
+
+    def table(self, heading: Sequence[str], rows: Iterable[Sequence[str]], figures: int = 0) -> str:
+        """The first few columns are `figures`, and aligned to the right."""
+        from rich.console import Console
+        from rich.table import Table
+        from rich.text import Text
+
+        grid = Table(box=None, pad_edge=False, header_style="bold")
+        for number, title in enumerate(heading):
+            grid.add_column(
+                Text(title), justify="right" if number < figures else "left", style="" if number else "cyan"
+            )
+        for row in rows:
+            grid.add_row(*(Text(printable(cell)) for cell in row))
+        out = io.StringIO()
+        console = Console(
+            file=out, width=_NO_WRAPPING, color_system="standard" if self.colour else None, force_jupyter=False
+        )
+        console.print(grid)
+        return "\n".join(line.rstrip() for line in out.getvalue().splitlines())
+
+    def listing(
+        self, title: str, heading: Sequence[str], figures: int, rows: Sequence[T], cells: Callable[[T], Sequence[str]]
+    ) -> Iterator[str]:
+        """The first rows under a title, or nothing where there are none."""
+        if rows:
+            part = f" ({self.top:,} of {len(rows):,}; --top lists more)" if len(rows) > self.top else ""
+            yield f"{title}{part}\n" + self.table(heading, map(cells, rows[: self.top]), figures)
+
+
+def paragraph(lines: Iterable[str]) -> Iterator[str]:
+    """One section, or nothing where there are no lines."""
+    if text := "\n".join(map(printable, lines)):
+        yield text
+
+
+def share(part: float, whole: float) -> str:
+    return f"{part / whole:.1%}" if part and whole else "-"

@@ -1,0 +1,56 @@
+"""The commands that return a report, with the options of its question as their arguments."""
+
+from pathlib import Path
+from typing import Any, get_args
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+
+from hlo_lsp.inputs.subject import Subject
+from hlo_lsp.questions.cost import cost_report
+from hlo_lsp.questions.memory import memory_report
+from hlo_lsp.questions.options import Option, Question, options_of
+from hlo_lsp.reports.report import as_json, camel_case
+from hlo_lsp.server.commands import Call, command
+from hlo_lsp.text.positions import to_units
+from hlo_lsp.text.safety import printable
+from hlo_lsp.text.wording import listing
+
+MEMORY = "hlo.memory"
+
+
+def _declare(name: str, title: str, question: Question) -> None:
+    @command(name)
+    def run(call: Call) -> object:
+        top = call.number("top", least=1)
+        keywords = {option.name: _argument(call, option) for option in options_of(question)}
+
+        def answer(subject: Subject) -> object:
+            report = question(subject, **keywords)
+            result = {"uri": call.uri} | as_json(report, top)
+            if call.shows and (place := report.focus()):
+                line, text = place.line - 1, subject.document.lines[place.line - 1]
+                start, end = (to_units(text, at - 1, call.server.encoding) for at in (place.column, place.end_column))
+                uri = call.uri_of(Path(place.path)) if subject.dumps else call.uri
+                call.show(uri, types.Range(types.Position(line, start), types.Position(line, end)))
+            if call.shows:
+                call.announce(printable(report.summary()))
+            return result
+
+        return call.ask_subject(title, answer)
+
+
+def _argument(call: Call, option: Option) -> Any:
+    name = camel_case(option.name)
+    given = call.argument.get(name)
+    if option.kind is bool:
+        return given is True
+    if option.kind is int:
+        return call.number(name, least=1)
+    if given not in (None, *get_args(option.kind)):
+        raise JsonRpcInvalidParams(f"{name} takes {listing(get_args(option.kind), 'or')}")
+    return given
+
+
+_declare(MEMORY, "Counting memory", memory_report)
+_declare("hlo.cost", "Counting the work", cost_report)

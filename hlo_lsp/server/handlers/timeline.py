@@ -1,0 +1,45 @@
+"""The commands that return a module's memory over time, and what is live at one moment."""
+
+from hlo_lsp.analysis.memory.usage import memory_of
+from hlo_lsp.analysis.memory.values import DEVICE_MEMORY
+from hlo_lsp.analysis.selection import outermost
+from hlo_lsp.errors import NoAnswer
+from hlo_lsp.inputs.subject import Subject
+from hlo_lsp.module.graph import Instruction
+from hlo_lsp.questions.timeline import FEWEST_POINTS, USUAL_POINTS, moment_of, timeline_of
+from hlo_lsp.reports.report import as_json
+from hlo_lsp.server.commands import Call, command
+from hlo_lsp.server.convert import Converter
+
+_TITLE = "Counting memory"
+
+
+@command("hlo.memory.overTime")
+def over_time(call: Call) -> object:
+    space, points = _space(call), call.number("points", least=FEWEST_POINTS) or USUAL_POINTS
+    return call.ask_subject(_TITLE, lambda subject: {"uri": call.uri} | as_json(timeline_of(subject, space, points)))
+
+
+@command("hlo.memory.at")
+def at_a_moment(call: Call) -> object:
+    space, moment, top = _space(call), call.number("moment", least=0), call.number("top", least=1)
+
+    def answer(subject: Subject) -> object:
+        chosen = _moment_at_cursor(call, subject) if moment is None else moment
+        return {"uri": call.uri} | as_json(moment_of(subject, space, chosen), top)
+
+    return call.ask_subject(_TITLE, answer)
+
+
+def _moment_at_cursor(call: Call, subject: Subject) -> int:
+    document, memory = subject.document, memory_of(subject.module)
+    place = document.place(Converter(call.uri, document.lines, call.server.encoding).from_position(call.position))
+    if not (call.argument.get("position") and place and isinstance(place.node, Instruction)):
+        raise NoAnswer("give a moment, or the position of an instruction")
+    if not (moments := memory.moments_of(outermost(place.node))):
+        raise NoAnswer(f"{place.node} has no moment of its own, as it is fused, applied to elements, or never run")
+    return max(moments, key=memory.live_bytes().__getitem__)
+
+
+def _space(call: Call) -> int:
+    return call.number("space", least=0) or DEVICE_MEMORY
