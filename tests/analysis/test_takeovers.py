@@ -46,6 +46,10 @@ def test_an_output_that_is_in_use_takes_in_nothing():
 
 
 REDUCE = "z = f32[] constant(0)\nr = f32[] reduce(p, z), dimensions={0}, to_apply=sum"
+UPDATE = (
+    f"i = s32[] constant(0)\nj = s32[] constant(1)\nn = {A} negate(p)\ns = f32[2] dynamic-slice(n, @), dynamic_slice_sizes={{2}}\n"
+    f"u = f32[2] abs(s)\nd = {A} dynamic-update-slice(n, u, i)"
+)
 
 
 @pytest.mark.parametrize(
@@ -56,8 +60,10 @@ REDUCE = "z = f32[] constant(0)\nr = f32[] reduce(p, z), dimensions={0}, to_appl
         (f"{REDUCE}\nn = {A} negate(p)\nt = (f32[], {A}) tuple(r, n)", f"(f32[], {A})", 2),
         (f"{REDUCE}\nn = {A} broadcast(r), dimensions={{}}", A, 3),
         (f"b = {B} bitcast(p)\nt = f32[100,10] transpose(b), dimensions={{1,0}}", "f32[100,10]", 3),
+        (UPDATE.replace("@", "i"), A, 2),
+        (UPDATE.replace("@", "j"), A, 3),
     ],
-    ids=["reshape", "convert", "beside a reduction", "after a reduction", "transpose"],
+    ids=["reshape", "convert", "beside a reduction", "after a reduction", "transpose", "same slice", "other slice"],
 )
 def test_a_gpus_fusion_needs_only_the_same_count_and_width(fused, shape, on_gpu):
     parts = f"a = {A} abs(x)\nf = {shape} fusion(a), kind=kInput, calls=f", f"f {{\np = {A} parameter(0)\n{fused}\n}}"

@@ -126,6 +126,11 @@ def _keeps_order(user: Instruction, operand: Instruction) -> bool:
         return True
     if Trait.ELEMENTWISE in user.declaration.traits:
         return not forwarded(user) and _is_elementwise_in(user, operand)
+    if user.opcode == "dynamic-slice":  # Only of the very slice that is updated.
+        updates = (each.operands() for each in operand.users() if each.opcode == "dynamic-update-slice")
+        return any([*update[:1], *update[2:]] == user.operands() for update in updates)
+    if user.opcode == "dynamic-update-slice":
+        return operand in user.operands()[:2]
     written = (*overwritten(user), *overwritable(user))
     return user.operands().count(operand) == 1 and any(user.operand(route.operand) is operand for route in written)
 
