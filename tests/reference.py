@@ -8,7 +8,7 @@ import hlo_lsp
 from hlo_lsp.codes import CODES
 from hlo_lsp.ops.attributes import COMMON_ATTRIBUTES, COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES
 from hlo_lsp.ops.catalog import OPCODES
-from hlo_lsp.ops.retired import RETIRED_OPCODES
+from hlo_lsp.ops.removed import REMOVED_OPCODES
 from tests.typescript import report_types
 
 ROOT = Path(__file__).parents[1]
@@ -37,7 +37,7 @@ def opcodes_page():
         "## Attributes of a module",
         _attributes(MODULE_ATTRIBUTES),
         "## Removed opcodes",
-        _table(("Opcode", "Today"), [(f"`{old}`", f"`{new}`") for old, new in sorted(RETIRED_OPCODES.items())]),
+        _table(("Opcode", "Today"), [(f"`{old}`", f"`{new}`") for old, new in sorted(REMOVED_OPCODES.items())]),
     )
 
 

@@ -4,7 +4,7 @@ from pathlib import PureWindowsPath
 
 import pytest
 
-from hlo_lsp.server.uris import path_of, uri_of
+from hlo_lsp.server.convert import path_of, uri_of
 
 
 @pytest.fixture

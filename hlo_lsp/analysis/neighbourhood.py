@@ -1,12 +1,15 @@
 """The instructions around one instruction: few enough to draw, and the nearest first."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from hlo_lsp.analysis.patience import pause
-from hlo_lsp.module.graph import Computation, Instruction
+from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.errors import NoAnswer
+from hlo_lsp.module.flow import outermost
+from hlo_lsp.module.graph import Computation, Instruction, Node, by_order
 from hlo_lsp.syntax.statements import Anonymous
 
 MOST_NODES = 200
@@ -88,7 +91,7 @@ def _spread(centre: Instruction, steps: Iterable[_Step], depth: int) -> Iterator
     level: list[tuple[_Step, Vertex]] = [(step, centre) for step in steps]
     seen = set(level)
     while level and depth > 0:
-        pause()
+        checkpoint()
         level = [move for move in dict.fromkeys(_in_turns(level)) if move not in seen]
         seen.update(level)
         depth -= 1
@@ -114,3 +117,24 @@ def _users(vertex: Vertex) -> list[Vertex]:
 
 def _named(user: Instruction, name: str) -> Vertex:
     return user.definition(name) or Undefined(name)
+
+
+def neighbourhood_at(node: Node, depth: int, expanded: Iterable[str]) -> Neighbourhood:
+    """A computation's header stands for its whole body, and the module's header for the entry's root."""
+    computation = node.computation
+    if node is computation.header and (root := computation.root()):
+        return body_of(computation, root)
+    if centre := _at_or_above(node) or _last_root([*computation.module.scopes(), computation.module.entry()]):
+        return around(outermost(centre), depth, expanded)
+    raise NoAnswer("this module has no instructions yet")
+
+
+def _at_or_above(node: Node) -> Instruction | None:
+    """So that the picture holds still while a new line is being typed."""
+    instructions = node.computation.instructions()
+    return instructions[max(bisect_right(instructions, node.order, key=by_order) - 1, 0)] if instructions else None
+
+
+def _last_root(computations: list[Computation | None]) -> Instruction | None:
+    roots = (computation.root() for computation in reversed(computations) if computation)
+    return next(filter(None, roots), None)

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
-from hlo_lsp.ir.attributes import Record, Word
-from hlo_lsp.ir.metadata import Metadata
+from hlo_lsp.ir.attributes import Metadata, Record, Word
 from hlo_lsp.ir.shapes import Shape
+from hlo_lsp.module.caching import cached_until_edit
 from hlo_lsp.module.flow import runs_of, walk
 from hlo_lsp.module.graph import Instruction, Module, Node
-from hlo_lsp.module.keeping import kept
 from hlo_lsp.ops.traits import Runs
 from hlo_lsp.syntax.lookup import metadata
 from hlo_lsp.syntax.statements import TableRow
@@ -37,7 +36,7 @@ class Source(NamedTuple):
     op_name: str
     stack: tuple[Frame, ...]
     """The innermost frame first."""
-    lender: Instruction | None = None
+    borrowed_from: Instruction | None = None
     """The instruction in its body, or the caller, from which it has the frames that its own metadata lacks."""
     is_one_of_several: bool = False
     """The frames are those of the first of several callers."""
@@ -63,7 +62,7 @@ def source_of(instruction: Instruction) -> Source | None:
     source = _inner_source(instruction)
     if source is _NO_SOURCE and not instruction.computation.calls():
         return None
-    if not source.users_frame and (call := _lending_caller(instruction, source)):
+    if not source.users_frame and (call := _framing_caller(instruction, source)):
         outer = _outer_source(call)
         if outer.users_frame or (outer.stack and not source.stack):
             return outer._replace(op_name=source.op_name or outer.op_name, stack=source.stack + outer.stack)
@@ -121,7 +120,7 @@ def _of_result(instruction: Instruction, own: Source) -> Source:
     named = [inner.shape for inner in body.instructions() if written_source(inner) == own]
     size = _elements(root.shape)
     is_minor = named and all(_elements(shape) * _MUCH_SMALLER < size for shape in named)
-    return source._replace(lender=root) if is_minor else own
+    return source._replace(borrowed_from=root) if is_minor else own
 
 
 def _elements(shape: Shape | None) -> int:
@@ -138,7 +137,7 @@ def _wrapped_by(instruction: Instruction) -> list[Instruction]:
     return []
 
 
-def _lending_caller(instruction: Instruction, source: Source) -> Instruction | None:
+def _framing_caller(instruction: Instruction, source: Source) -> Instruction | None:
     """A nested `jit` is a call whose instructions lack the frames outside it. Its loops and branches do too."""
     callers = instruction.computation.callers()
     if not (callers and instruction.computation.ends_before(callers[0])):
@@ -156,11 +155,11 @@ def _outer_source(call: Instruction) -> Source:
     while link and link not in known:
         source = written_source(link) or _NO_SOURCE
         chain.append((link, source))
-        link = None if source.users_frame else _lending_caller(link, source)
+        link = None if source.users_frame else _framing_caller(link, source)
     outer = known[link] if link else _NO_SOURCE
     for link, source in reversed(chain):
         if source.stack and not outer.users_frame:
-            outer = source._replace(lender=link)
+            outer = source._replace(borrowed_from=link)
         is_shared = any(callee and len(callee.callers()) > 1 for callee in link.callees())
         known[link] = outer = outer._replace(is_one_of_several=outer.is_one_of_several or is_shared)
     return outer
@@ -186,17 +185,17 @@ def stack(module: Module, frame_id: int) -> tuple[Frame, ...]:
     return frames
 
 
-@kept
+@cached_until_edit
 def _stacks(_: Module) -> dict[int, tuple[Frame, ...]]:
     return {}
 
 
-@kept
+@cached_until_edit
 def _inner_sources(_: Module) -> dict[Instruction, Source]:
     return {}
 
 
-@kept
+@cached_until_edit
 def _outer_sources(_: Module) -> dict[Instruction, Source]:
     return {}
 

@@ -2,8 +2,8 @@
 
 import argparse
 
-from hlo_lsp.analysis.extraction import UNFAITHFUL, extract
-from hlo_lsp.analysis.naming import named
+from hlo_lsp.analysis.extraction.extract import UNFAITHFUL, extract
+from hlo_lsp.analysis.instruction_lookup import named
 from hlo_lsp.cli.options import CLEAN, add_verifier_flags, at_least, load, settings_of
 from hlo_lsp.cli.output import complain
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from hlo_lsp.analysis.naming import named
+from hlo_lsp.analysis.instruction_lookup import named
 from hlo_lsp.analysis.neighbourhood import USUAL_DEPTH, around
 from hlo_lsp.cli.options import CLEAN, add_verifier_flags, at_least, load, settings_of
 from hlo_lsp.cli.output import print_report

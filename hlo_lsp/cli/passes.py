@@ -6,7 +6,7 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-from hlo_lsp.analysis.naming import Address
+from hlo_lsp.analysis.instruction_lookup import Address
 from hlo_lsp.cli.options import CLEAN, COULD_NOT_RUN, FOUND_ERRORS, add_verifier_flags, read_input, settings_of
 from hlo_lsp.cli.output import complain, print_json, print_report
 from hlo_lsp.cli.workers import Failure, each_result
@@ -14,10 +14,10 @@ from hlo_lsp.document import collector
 from hlo_lsp.document.files import UnreadableFile, read_text
 from hlo_lsp.document.loading import Loader
 from hlo_lsp.document.settings import Settings
-from hlo_lsp.dumps.culprit import first_invalid, has_errors
+from hlo_lsp.dumps.first_invalid import first_invalid, has_errors
 from hlo_lsp.dumps.folder import HOW_TO_DUMP, Dump, has_passes, modules_in
 from hlo_lsp.dumps.history import histories_of_name
-from hlo_lsp.dumps.messages import mentions_in, quotes_in, sightings
+from hlo_lsp.dumps.messages import find_quotes, mentions_in, quotes_in
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.questions.passes import changes_by_pass, history_report, quote_report, verdict_report
 from hlo_lsp.reports.passes import HistoryReport, ModuleChanges
@@ -52,7 +52,7 @@ def run(options: argparse.Namespace) -> int:
             return _list_changes(modules, options)
         if options.message is not None:
             return _follow_quotes(modules, options)
-        return (_find_culprits if options.instruction is None else _follow)(modules, options)
+        return (_find_invalid_dumps if options.instruction is None else _follow)(modules, options)
     finally:
         if not any(map(has_passes, modules.values())):
             complain(f"there are no dumps from between the passes; to get them, {HOW_TO_DUMP}")
@@ -69,11 +69,11 @@ def _follow_quotes(modules: Modules, options: argparse.Namespace) -> int:
     if not (quotes := quotes_in(read_input(options.message))):
         raise NoAnswer(f"{options.message} quotes no instruction; without --message, passes finds an invalid dump")
     with collector.paused():
-        found = list(sightings(quotes, modules, read_text))
-        seen = {sighting.quote for sighting in found}
+        found = list(find_quotes(quotes, modules, read_text))
+        seen = {match.quote for match in found}
         lost = [quote for quote in quotes if quote.opcode and quote not in seen]
         operands = [each for quote in lost for each in mentions_in(quote.rest.partition("), ")[0]) if each not in seen]
-        found += sightings(operands, modules, read_text) if operands else ()
+        found += find_quotes(operands, modules, read_text) if operands else ()
     if not found:
         names = shorten(listing((f"%{quote.name}" for quote in quotes), "or"), 300)
         raise NoAnswer(f"no dump has {names}; the folder may be from another run, or the failing pass made it")
@@ -105,7 +105,7 @@ def _list_changes(modules: Modules, options: argparse.Namespace) -> int:
     return CLEAN
 
 
-def _find_culprits(modules: Modules, options: argparse.Namespace) -> int:
+def _find_invalid_dumps(modules: Modules, options: argparse.Namespace) -> int:
     settings, status, reports = settings_of(options), CLEAN, []
     paths = [dump.path for dumps in modules.values() for dump in dumps]
     verdicts = dict(zip(paths, each_result(partial(_have_errors, settings), paths, paths), strict=True))
@@ -117,8 +117,8 @@ def _find_culprits(modules: Modules, options: argparse.Namespace) -> int:
         if not (readable := [dump for dump in dumps if isinstance(verdicts[dump.path], bool)]):
             continue
         with collector.paused():
-            culprit = first_invalid(readable, settings, read_text, [bool(verdicts[dump.path]) for dump in readable])
-            reports.append(report := verdict_report(module, readable, culprit))
+            invalid = first_invalid(readable, settings, read_text, [bool(verdicts[dump.path]) for dump in readable])
+            reports.append(report := verdict_report(module, readable, invalid))
         status = max(status, FOUND_ERRORS if report.has_failed else CLEAN)
         if options.format == "text":
             print_report(report, options)

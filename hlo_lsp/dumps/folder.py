@@ -13,7 +13,7 @@ from hlo_lsp.errors import NoAnswer
 from hlo_lsp.text.dump_names import dump_name
 
 Reader = Callable[[Path], str]
-"""Gives a file's text. It is also where a caller shows progress, or raises to stop the work."""
+"""Gives a file's text. It is also where a caller shows progress."""
 
 HOW_TO_DUMP = 'compile with XLA_FLAGS="--xla_dump_to=DIR --xla_dump_hlo_as_text --xla_dump_hlo_pass_re=.*"'
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from hlo_lsp.analysis.instruction_lookup import Address, ambiguous, unknown
 from hlo_lsp.analysis.matching.aspects import own_aspects
 from hlo_lsp.analysis.matching.changes import summary_of
 from hlo_lsp.analysis.matching.matching import Counterpart
 from hlo_lsp.analysis.matching.wiring import Wiring
-from hlo_lsp.analysis.naming import Address, ambiguous, unknown
-from hlo_lsp.analysis.selection import outermost
+from hlo_lsp.dumps.dump_files import DumpFile, DumpLine, DumpPair, LineMatch
 from hlo_lsp.dumps.folder import Dump, Reader
-from hlo_lsp.dumps.pages import Crossing, Landing, Page, Spot
+from hlo_lsp.module.flow import outermost
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.text.positions import Range
 
@@ -28,59 +28,60 @@ class Event(NamedTuple):
 @dataclass
 class History:
     events: list[Event] = field(default_factory=list)
-    lines: dict[Path, int] = field(default_factory=dict)
+    offsets: dict[Path, int] = field(default_factory=dict)
     """For each dump that has the instruction, the offset of its line."""
 
 
-def histories(dumps: list[Dump], page: Page, spots: Sequence[Spot]) -> list[History]:
-    """Of instructions on one page, back to where they were made and on to where they end."""
-    place, found = dumps.index(page.dump), [History(lines={page.dump.path: spot.offset}) for spot in spots]
-    for history, spot in _follow(page, spots, found, dumps[:place][::-1], is_forward=False):
-        history.events.append(Event(dumps[0], spot.range, "present", f"there from the start, {_described(spot)}"))
+def histories(dumps: list[Dump], file: DumpFile, lines: Sequence[DumpLine]) -> list[History]:
+    """Of instructions in one file, back to where they were made and on to where they end."""
+    place, found = (
+        dumps.index(file.dump),
+        [History(offsets={file.dump.path: line.offset}) for line in lines],
+    )
+    for history, line in _follow(file, lines, found, dumps[:place][::-1], is_forward=False):
+        history.events.append(Event(dumps[0], line.range, "present", f"there from the start, {_described(line)}"))
     for history in found:
         history.events.reverse()
-    _follow(page, spots, found, dumps[place + 1 :], is_forward=True)
+    _follow(file, lines, found, dumps[place + 1 :], is_forward=True)
     return found
 
 
 def _follow(
-    page: Page, spots: Sequence[Spot], found: list[History], way: list[Dump], *, is_forward: bool
-) -> list[tuple[History, Spot]]:
+    file: DumpFile, lines: Sequence[DumpLine], found: list[History], way: list[Dump], *, is_forward: bool
+) -> list[tuple[History, DumpLine]]:
     """Adds the events along the way, and returns those that get to its end. Each dump is read once."""
-    followed = list(zip(found, spots, strict=True))
+    followed = list(zip(found, lines, strict=True))
     for dump in way:
         if not followed:
             break
-        here, page = page, Page(dump, page.read)
-        crossing = Crossing(here, page) if is_forward else Crossing(page, here)
-        landings = [(history, spot, crossing.across(spot)) for history, spot in followed]
-        for history, spot, landing in landings:
-            history.events += _events(crossing, spot, landing)
-        followed = [(history, landing.spot) for history, _, landing in landings if landing and landing.is_itself]
-        for history, spot in followed:
-            history.lines[dump.path] = spot.offset
+        here, file = file, DumpFile(dump, file.read)
+        pair = DumpPair(here, file) if is_forward else DumpPair(file, here)
+        matches = [(history, line, pair.across(line)) for history, line in followed]
+        for history, line, match in matches:
+            history.events += _events(pair, line, match)
+        followed = [(history, match.line) for history, _, match in matches if match and match.is_itself]
+        for history, line in followed:
+            history.offsets[dump.path] = line.offset
     return followed
 
 
-def _events(crossing: Crossing, spot: Spot, landing: Landing | None) -> Iterator[Event]:
-    dump, is_forward = crossing.later.dump, spot.page is crossing.earlier
-    if landing and landing.is_itself:
-        old, new = (spot, landing.spot) if is_forward else (landing.spot, spot)
-        if landing.counterpart and (change := "; ".join(_changes(crossing, old, new))):
+def _events(pair: DumpPair, line: DumpLine, match: LineMatch | None) -> Iterator[Event]:
+    dump, is_forward = pair.later.dump, line.file is pair.earlier
+    if match and match.is_itself:
+        old, new = (line, match.line) if is_forward else (match.line, line)
+        if match.counterpart and (change := "; ".join(_changes(pair, old, new))):
             yield Event(dump, new.range, "changed", change)
     elif is_forward:
-        where = landing.spot.range if landing else crossing.header_across(spot)
-        yield Event(
-            dump, where, "removed", "removed" + (f"; {words}" if (words := in_its_place(landing, True)) else "")
-        )
+        where = match.line.range if match else pair.header_across(line)
+        yield Event(dump, where, "removed", "removed" + (f"; {words}" if (words := in_its_place(match, True)) else ""))
     else:
-        words = in_its_place(landing, False)
-        yield Event(dump, spot.range, "created", f"created {_described(spot)}" + (f"; {words}" if words else ""))
+        words = in_its_place(match, False)
+        yield Event(dump, line.range, "created", f"created {_described(line)}" + (f"; {words}" if words else ""))
 
 
-def in_its_place(landing: Landing | None, is_forward: bool) -> str:
+def in_its_place(match: LineMatch | None, is_forward: bool) -> str:
     """For an instruction that is not on the other side of a pass."""
-    match landing and landing.counterpart:
+    match match and match.counterpart:
         case Counterpart(other, "content" | "substitute"):
             return f"{outermost(other)} takes its place" if is_forward else f"it takes the place of {outermost(other)}"
         case Counterpart(other, "user"):
@@ -88,8 +89,8 @@ def in_its_place(landing: Landing | None, is_forward: bool) -> str:
     return ""
 
 
-def _changes(crossing: Crossing, old: Spot, new: Spot) -> Iterator[str]:
-    before, after, matching = old.node, new.node, crossing.matching
+def _changes(pair: DumpPair, old: DumpLine, new: DumpLine) -> Iterator[str]:
+    before, after, matching = old.node, new.node, pair.matching
     if not (isinstance(before, Instruction) and isinstance(after, Instruction)):
         return
     first, second = matching.vertex(before), matching.vertex(after)
@@ -106,8 +107,8 @@ def _changes(crossing: Crossing, old: Spot, new: Spot) -> Iterator[str]:
             yield str(aspect)
 
 
-def _described(spot: Spot) -> str:
-    return f"as {summary_of(spot.statement)}"
+def _described(line: DumpLine) -> str:
+    return f"as {summary_of(line.statement)}"
 
 
 def histories_of_name(
@@ -120,19 +121,19 @@ def histories_of_name(
     if found:
         return found
     ends = (dump for dumps in modules.values() for dump in dict.fromkeys((dumps[0], dumps[-1])))
-    raise unknown(address, {Address(name) for dump in ends for name in Page(dump, read).names()})
+    raise unknown(address, {Address(name) for dump in ends for name in DumpFile(dump, read).names()})
 
 
 def _named(dumps: list[Dump], address: Address, read: Reader) -> list[History]:
     found: list[History] = []
-    namesakes: list[Spot] = []
-    for page in (Page(dump, read) for dump in dumps):
-        spots = page.definitions(address.name)
-        if len(spots) > 1:
-            namesakes = namesakes or spots
-            spots = [spot for spot in spots if spot.node.computation.name == address.computation]
-        if spots and not any(history.lines.get(page.dump.path) == spots[0].offset for history in found):
-            found += histories(dumps, page, spots[:1])
+    namesakes: list[DumpLine] = []
+    for file in (DumpFile(dump, read) for dump in dumps):
+        lines = file.definitions(address.name)
+        if len(lines) > 1:
+            namesakes = namesakes or lines
+            lines = [line for line in lines if line.node.computation.name == address.computation]
+        if lines and not any(history.offsets.get(file.dump.path) == lines[0].offset for history in found):
+            found += histories(dumps, file, lines[:1])
     if namesakes and not found:
-        raise ambiguous(address, [str(Address(address.name, spot.node.computation.name)) for spot in namesakes])
+        raise ambiguous(address, [str(Address(address.name, line.node.computation.name)) for line in namesakes])
     return found

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hlo_lsp.dumps.dump_files import DumpFile, DumpLine
 from hlo_lsp.dumps.folder import Dump, Reader
 from hlo_lsp.dumps.history import Event, histories
-from hlo_lsp.dumps.pages import Page, Spot
 from hlo_lsp.syntax.statements import InstructionStatement
 from hlo_lsp.text.names import BARE_NAME
 from hlo_lsp.text.patterns import lazy_pattern
@@ -28,10 +28,10 @@ class QuotedInstruction(NamedTuple):
     """Its operands and attributes, and whatever follows on the line."""
 
 
-class Sighting(NamedTuple):
+class QuoteMatch(NamedTuple):
     quote: QuotedInstruction
     module: str
-    spot: Spot
+    line: DumpLine
     """In the last dump that fits the quote best."""
     events: list[Event]
 
@@ -54,28 +54,28 @@ def mentions_in(text: str) -> list[QuotedInstruction]:
     return list(map(QuotedInstruction, names))[:_MOST_QUOTES]
 
 
-def sightings(quotes: list[QuotedInstruction], modules: dict[str, list[Dump]], read: Reader) -> Iterator[Sighting]:
+def find_quotes(quotes: list[QuotedInstruction], modules: dict[str, list[Dump]], read: Reader) -> Iterator[QuoteMatch]:
     """Many modules have an `%add.1`, so only those that fit a quote best count."""
     best: dict[QuotedInstruction, dict[str, tuple[int, Dump, int]]] = {quote: {} for quote in quotes}
     for module, dumps in modules.items():
-        for page in (Page(dump, read) for dump in dumps):
-            for quote, spot in ((each, found) for each in quotes for found in page.definitions(each.name)):
-                if (fit := _fit(quote, spot)) and fit >= best[quote].get(module, (0,))[0]:
-                    best[quote][module] = fit, page.dump, spot.offset
+        for file in (DumpFile(dump, read) for dump in dumps):
+            for quote, line in ((each, found) for each in quotes for found in file.definitions(each.name)):
+                if (fit := _fit(quote, line)) and fit >= best[quote].get(module, (0,))[0]:
+                    best[quote][module] = fit, file.dump, line.offset
     for quote, by_module in best.items():
         highest = max((fit for fit, _, _ in by_module.values()), default=0)
         for module, (fit, dump, offset) in by_module.items():
             if fit == highest:
-                spot = Spot(Page(dump, read), offset)
-                yield Sighting(quote, module, spot, histories(modules[module], spot.page, [spot])[0].events)
+                line = DumpLine(DumpFile(dump, read), offset)
+                yield QuoteMatch(quote, module, line, histories(modules[module], line.file, [line])[0].events)
 
 
-def _fit(quote: QuotedInstruction, spot: Spot) -> int:
+def _fit(quote: QuotedInstruction, line: DumpLine) -> int:
     """0 for another instruction of the same name."""
-    statement = spot.statement
+    statement = line.statement
     if not isinstance(statement, InstructionStatement) or quote.opcode not in ("", statement.opcode):
         return 0
     mentioned = {mention.name for mention in mentions_in(quote.rest)}
     has_shape = bool(statement.shape and quote.shape.startswith(statement.shape.text(layouts=False)))
     has_operands = bool(quote.opcode) and mentioned.issuperset(statement.operands[:_MOST_QUOTES])
-    return 1 + 2 * has_shape + has_operands + (f"= {quote.shape}" in spot.text)
+    return 1 + 2 * has_shape + has_operands + (f"= {quote.shape}" in line.text)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from hlo_lsp.document.region import Place
 from hlo_lsp.features.common.mentions import Mention, is_named, mentions
-from hlo_lsp.features.references import target_at
+from hlo_lsp.features.navigation import target_at
 from hlo_lsp.module.graph import Computation
 
 Call = tuple[Computation, Mention]

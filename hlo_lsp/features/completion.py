@@ -6,10 +6,15 @@ from itertools import count, islice
 from typing import NamedTuple
 
 from hlo_lsp.document.region import Place
-from hlo_lsp.features.common.candidates import Named, computations_above, instructions_above
+from hlo_lsp.features.common.candidates import (
+    Named,
+    computations_above,
+    declared_attributes,
+    instructions_above,
+    nearby_outline,
+)
 from hlo_lsp.features.common.cursor import Cursor, Expected, cursor_at
-from hlo_lsp.features.common.declarations import declared_attributes, nearby_outline
-from hlo_lsp.features.common.house_style import brief, fresh_name, layouts_near, sigil, spelling
+from hlo_lsp.features.common.local_style import brief, fresh_name, layouts_near, sigil, spelling
 from hlo_lsp.features.common.mentions import defining_node
 from hlo_lsp.features.common.templates import (
     argument_names,

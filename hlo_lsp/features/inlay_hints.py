@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
-from hlo_lsp.features.common.declarations import nearby_outline
-from hlo_lsp.features.common.house_style import brief, layouts_near
+from hlo_lsp.features.common.candidates import nearby_outline
+from hlo_lsp.features.common.local_style import brief, layouts_near
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.text.positions import Position, Range, position_at

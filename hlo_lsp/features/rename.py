@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from hlo_lsp.document.region import Place
 from hlo_lsp.features.common.mentions import Mention, Target, defining_node, mention_at
-from hlo_lsp.features.references import references
+from hlo_lsp.features.navigation import references
 from hlo_lsp.ir.elements import ELEMENT_TYPES
-from hlo_lsp.module.appearance import is_reserved
 from hlo_lsp.module.graph import Instruction
+from hlo_lsp.module.lookalikes import is_reserved
 from hlo_lsp.syntax.parser import pattern
 from hlo_lsp.text.positions import Range
 from hlo_lsp.text.safety import printable

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
-from hlo_lsp.features.common.declarations import VISIBLE
+from hlo_lsp.features.common.candidates import VISIBLE
 from hlo_lsp.module.rows import Row
 from hlo_lsp.syntax.outline import name_span
 from hlo_lsp.syntax.parser import pattern

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from hlo_lsp.document.region import Place
+from hlo_lsp.features.common.candidates import declared_attributes
 from hlo_lsp.features.common.cursor import Bracket, Expected, cursor_at
-from hlo_lsp.features.common.declarations import declared_attributes
-from hlo_lsp.features.common.house_style import brief
+from hlo_lsp.features.common.local_style import brief
 from hlo_lsp.features.common.templates import argument_names
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.ops.catalog import Opcode, find_opcode

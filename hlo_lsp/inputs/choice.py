@@ -19,7 +19,7 @@ from hlo_lsp.inputs.folders import inputs_in
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.ir.sizes import stored_bytes
 from hlo_lsp.module.rows import Progress
-from hlo_lsp.syntax.regular.shapes import shape_of
+from hlo_lsp.syntax.fast_route.shapes import shape_of
 from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.wording import listing, shorten
 

@@ -133,3 +133,13 @@ class Attributes:
 
 NO_ATTRIBUTES = Attributes()
 BULK = Bulk()
+
+
+class Metadata(NamedTuple):
+    """A field that is left out is empty, or 0."""
+
+    op_type: str = ""
+    op_name: str = ""
+    source_file: str = ""
+    source_line: int = 0
+    stack_frame_id: int = 0

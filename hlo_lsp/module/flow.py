@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from hlo_lsp.ir.shapes import ShapeIndex
 from hlo_lsp.module.graph import Computation, Instruction, parameter_number
 from hlo_lsp.ops.traits import NOWHERE, Route, Router, Routing, Runs
+from hlo_lsp.syntax.statements import Anonymous
 
 T = TypeVar("T", bound=Hashable)
 
@@ -189,3 +190,14 @@ def _routes(instruction: Instruction, router: Router) -> _Routes:
 @lru_cache(maxsize=1024)
 def _routes_of(router: Router, form: Routing) -> _Routes:
     return _Routes(router(form))
+
+
+def is_nested(instruction: Instruction) -> bool:
+    """It is written inside another instruction, as `%tuple#0` is."""
+    return isinstance(instruction.name, Anonymous) and not instruction.statement.is_unnamed
+
+
+def outermost(instruction: Instruction) -> Instruction:
+    while is_nested(instruction) and (users := instruction.users()):
+        instruction = users[0]
+    return instruction

@@ -322,7 +322,7 @@ class Computation:
 
     def callers(self) -> Sequence[Instruction]:
         """Each once, in order."""
-        calls, cache = self._calls(), self.module._answers
+        calls, cache = self._calls(), self.module._cache
         if len(calls) < 2:
             return ListView(calls)
         if self not in cache:  # Each of a thousand callers may ask.
@@ -355,8 +355,8 @@ class Module:
         self._table_titles: list[Node] = []
         self._by_opcode: dict[str, list[Instruction]] = {}
         self._with_buffers: list[Instruction] = []
-        self._answers: dict[Hashable, Any] = {}
-        """What is kept until the next edit."""
+        self._cache: dict[Hashable, Any] = {}
+        """The next edit empties it."""
 
     def _noted(self, topic: object, answer: T) -> T:
         self.tracker.note(topic)
@@ -448,10 +448,10 @@ class Module:
 
     def _with_opcodes(self, opcodes: frozenset[str]) -> list[Instruction]:
         self.tracker.note(*(("opcode", opcode) for opcode in opcodes))
-        if opcodes not in self._answers:
+        if opcodes not in self._cache:
             groups = (group for name, group in self._by_opcode.items() if not answers_to(name).isdisjoint(opcodes))
-            self._answers[opcodes] = in_order(instruction for group in groups for instruction in group)
-        found: list[Instruction] = self._answers[opcodes]
+            self._cache[opcodes] = in_order(instruction for group in groups for instruction in group)
+        found: list[Instruction] = self._cache[opcodes]
         return found
 
     def by_opcode(self) -> Iterable[tuple[str, Sequence[Instruction]]]:

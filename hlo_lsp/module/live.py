@@ -54,7 +54,7 @@ class LiveModule:
     # Nodes
 
     def _splice(self, splice: Splice) -> None:
-        self.graph._answers.clear()
+        self.graph._cache.clear()
         before = self.rows.rows[splice.start - 1][-1].computation if splice.start else self.graph.preamble
         after = splice.old[-1].computation
         # What follows stays in its computation if that keeps a header, however edited. Else it has to move.

@@ -8,7 +8,7 @@ from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import Attribute
 from hlo_lsp.ops.catalog import OPCODES, Opcode, find_opcode
 from hlo_lsp.ops.operation import Fault, value_of
-from hlo_lsp.ops.retired import RETIRED_OPCODES
+from hlo_lsp.ops.removed import REMOVED_OPCODES
 from hlo_lsp.syntax.outline import ARGUMENTS, OPCODE, Part
 from hlo_lsp.text.wording import closest, count, did_you_mean, listing, plural, shorten
 
@@ -41,7 +41,7 @@ def _is_of_another_opcode(fault: Fault) -> bool:
 
 
 def unknown_opcode(name: str) -> Fault:
-    if successor := RETIRED_OPCODES.get(name):
+    if successor := REMOVED_OPCODES.get(name):
         return Fault(codes.UNKNOWN_OPCODE, f"{name} is a removed opcode; today it is written as {successor}", OPCODE)
     spelling = name.lower().replace("_", "-")
     steps = [f"{other}-{step}" for step in ("start", "update", "done") if spelling.endswith(step) for other in OPCODES]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from hlo_lsp.analysis.memory.padding import Waste
+from hlo_lsp.analysis.memory.padding import PaddingCause
 from hlo_lsp.analysis.memory.usage import LiveBuffer
 from hlo_lsp.analysis.sources import Frame
 from hlo_lsp.inputs.subject import Subject
@@ -29,13 +29,13 @@ def line_rows(lines: Sequence[tuple[Frame | None, int]]) -> Rows[LineBytes]:
     return Rows([LineBytes(**vars(Line.of(frame)), bytes=size) for frame, size in lines])
 
 
-def padding_fields(waste: Waste) -> dict[str, Any]:
+def padding_fields(cause: PaddingCause) -> dict[str, Any]:
     """What a `PaddedBuffer` has beyond a `Buffer`."""
-    better = waste.better
+    better = cause.better
     return {
-        "dimension": waste.dimension,
-        "dimension_size": waste.size,
-        "padded_size": waste.padded_size,
+        "dimension": cause.dimension,
+        "dimension_size": cause.size,
+        "padded_size": cause.padded_size,
         "better_shape": better.text() if better else None,
         "better_bytes": stored_bytes(better) if better else None,
         "better_order": better.layout.order if better else (),

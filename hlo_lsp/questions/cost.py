@@ -6,7 +6,7 @@ from typing import Annotated
 
 from hlo_lsp.analysis.cost import lines
 from hlo_lsp.analysis.cost.collectives import Collective, collectives_of
-from hlo_lsp.analysis.cost.counting import Charge, Doubt, ModuleCost, cost_of
+from hlo_lsp.analysis.cost.counting import Doubt, InstructionWork, ModuleCost, cost_of
 from hlo_lsp.analysis.cost.pricing import output_of
 from hlo_lsp.analysis.cost.work import Times, Work
 from hlo_lsp.analysis.devices import devices_of
@@ -71,7 +71,7 @@ def _notes(module: Module, cost: ModuleCost) -> Iterator[str]:
         yield f"No computation is marked ENTRY, so the last counts, without {left_out}."
 
 
-def _by_work(charge: Charge) -> tuple[int, int, int]:
+def _by_work(charge: InstructionWork) -> tuple[int, int, int]:
     return -charge.work.flops, -charge.work.bytes_accessed, charge.instruction.order
 
 
@@ -92,7 +92,7 @@ def _run(subject: Subject, instruction: Instruction, runs: Times) -> Run:
     )
 
 
-def _charge_row(subject: Subject, charge: Charge) -> InstructionCost:
+def _charge_row(subject: Subject, charge: InstructionWork) -> InstructionCost:
     each = _figures(charge.each)
     return InstructionCost(
         **vars(_run(subject, charge.instruction, charge.runs)),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hlo_lsp.analysis.devices import devices_of
 from hlo_lsp.analysis.memory import interface
-from hlo_lsp.analysis.memory.padding import Waste, waste_in
+from hlo_lsp.analysis.memory.padding import PaddingCause, padding_cause
 from hlo_lsp.analysis.memory.usage import BufferKind, LiveBuffer, by_line, memory_of
 from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, own_bytes
 from hlo_lsp.dumps.allocations import Allocation, allocation_beside
@@ -27,7 +27,7 @@ def memory_report(subject: Subject) -> MemoryReport:
     memory = memory_of(subject.module)
     live = memory.live_at(memory.peak.moment) if memory.peak else []
     donatable = sorted(memory.interface.could_donate(), key=lambda argument: -(own_bytes(argument.shape) or 0))
-    wasteful = [(buffer, waste) for buffer in live if buffer.shape and (waste := waste_in(buffer.shape))]
+    padded = [(buffer, cause) for buffer in live if buffer.shape and (cause := padding_cause(buffer.shape))]
     parameters = {parameter_number(each): each for each in (memory.entry.parameters() if memory.entry else ())}
     kinds = Counter[BufferKind]()
     for buffer in live:
@@ -39,15 +39,15 @@ def memory_report(subject: Subject) -> MemoryReport:
         value = value_of(subject, node, argument.shape)
         return Argument(**vars(value), parameter=argument.number, index=list(argument.element))
 
-    def padded_row(wasted: tuple[LiveBuffer, Waste]) -> PaddedBuffer:
-        return PaddedBuffer(**vars(buffer_row(subject, wasted[0])), **padding_fields(wasted[1]))
+    def padded_row(pair: tuple[LiveBuffer, PaddingCause]) -> PaddedBuffer:
+        return PaddedBuffer(**vars(buffer_row(subject, pair[0])), **padding_fields(pair[1]))
 
     return MemoryReport(
         **vars(memory_totals(subject)),
         live=Rows(live, partial(buffer_row, subject)),
         lines=line_rows(by_line(live)),
         could_donate=Rows(donatable, argument_row),
-        padded=Rows(wasteful, padded_row),
+        padded=Rows(padded, padded_row),
         unknown=Rows(memory.gaps, lambda gap: Gap(**vars(place_of(subject, gap.node)), reason=gap.reason)),
         bytes_by_kind=kinds,
         donatable_bytes=sum(own_bytes(argument.shape) or 0 for argument in donatable),

@@ -1,7 +1,7 @@
 """What one of XLA's out-of-memory messages says of the buffers."""
 
-from hlo_lsp.analysis.memory.exhaustion import Listed, exhaustion_in
-from hlo_lsp.analysis.memory.padding import waste_in
+from hlo_lsp.analysis.memory.out_of_memory import ReportedBuffer, out_of_memory_in
+from hlo_lsp.analysis.memory.padding import padding_cause
 from hlo_lsp.analysis.memory.usage import totals_by_line
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.subject import Subject
@@ -19,13 +19,15 @@ _NOTE = (
 def out_of_memory_report(subject: Subject) -> OutOfMemoryReport | None:
     """None for any other text, and for a log that holds a whole module too, which is better answered from that."""
     document = subject.document
-    if any(not region.module.is_excerpt for region in document.regions) or not (found := exhaustion_in(document.lines)):
+    if any(not region.module.is_excerpt for region in document.regions) or not (
+        found := out_of_memory_in(document.lines)
+    ):
         return None
     if not found.buffers:
         if document.regions:
             return None
         raise NoAnswer(f"{subject.path} lists no buffers; run again with XLA_FLAGS=--xla_dump_to=DIR, and give DIR")
-    wasteful = [(buffer, waste) for buffer in found.buffers if buffer.shape and (waste := waste_in(buffer.shape))]
+    padded = [(buffer, cause) for buffer in found.buffers if buffer.shape and (cause := padding_cause(buffer.shape))]
     return OutOfMemoryReport(
         path=subject.path,
         module=None,
@@ -46,14 +48,14 @@ def out_of_memory_report(subject: Subject) -> OutOfMemoryReport | None:
         live=Rows([_row(subject, buffer) for buffer in found.buffers]),
         lines=line_rows(totals_by_line((buffer.source, buffer.bytes) for buffer in found.buffers)),
         could_donate=Rows(),
-        padded=Rows([PaddedListedBuffer(**vars(_row(subject, each)), **padding_fields(why)) for each, why in wasteful]),
+        padded=Rows([PaddedListedBuffer(**vars(_row(subject, each)), **padding_fields(why)) for each, why in padded]),
         unknown=Rows(),
         bytes_by_kind={},
         donatable_bytes=0,
     )
 
 
-def _row(subject: Subject, buffer: Listed) -> ListedBuffer:
+def _row(subject: Subject, buffer: ReportedBuffer) -> ListedBuffer:
     return ListedBuffer(
         **vars(Place.of(subject.path, buffer.range)),
         name=buffer.name,

@@ -10,9 +10,9 @@ from hlo_lsp.document.files import read_text
 from hlo_lsp.document.loading import Reclaimer
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.dumps import history
-from hlo_lsp.dumps.culprit import Culprit, suspects
+from hlo_lsp.dumps.first_invalid import InvalidDump, suspects
 from hlo_lsp.dumps.folder import Dump, has_passes
-from hlo_lsp.dumps.messages import Sighting
+from hlo_lsp.dumps.messages import QuoteMatch
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.questions.diff import Comparison, change_rows, opcode_steps
 from hlo_lsp.questions.places import located_at
@@ -32,22 +32,22 @@ from hlo_lsp.reports.report import Place
 from hlo_lsp.text.dump_names import PIPELINE_START
 
 
-def verdict_report(module: str, dumps: list[Dump], culprit: Culprit | None) -> VerdictReport:
-    if not culprit:
+def verdict_report(module: str, dumps: list[Dump], invalid: InvalidDump | None) -> VerdictReport:
+    if not invalid:
         return VerdictReport(module, len(dumps), True, None, _all_valid(dumps))
-    path = str(culprit.dump.path)
-    involved = suspects(culprit._replace(errors=culprit.errors[:MOST_ERRORS]), dumps, read_text)
-    invalid = InvalidPass(
-        **vars(_pass(culprit.dump)),
-        from_start=culprit.dump is dumps[0],
-        diagnostics=[diagnostic_in(path, error) for error in culprit.errors],
+    path = str(invalid.dump.path)
+    involved = suspects(invalid._replace(errors=invalid.errors[:MOST_ERRORS]), dumps, read_text)
+    first = InvalidPass(
+        **vars(_pass(invalid.dump)),
+        from_start=invalid.dump is dumps[0],
+        diagnostics=[diagnostic_in(path, error) for error in invalid.errors],
         instructions=[
             Suspect(**vars(located_at(Place.of(path, region.range_of(node)), node)), history=_events(events))
             for region, node, events in involved
         ],
-        lines=culprit.document.lines,
+        lines=invalid.document.lines,
     )
-    return VerdictReport(module, len(dumps), False, invalid, _blame(dumps, culprit.dump))
+    return VerdictReport(module, len(dumps), False, first, _blame(dumps, invalid.dump))
 
 
 def _all_valid(dumps: list[Dump]) -> str:
@@ -69,9 +69,9 @@ def history_report(module: str, name: str, events: list[history.Event]) -> Histo
     return HistoryReport(module, name, _events(events))
 
 
-def quote_report(sighting: Sighting) -> QuoteReport:
-    quote, module, spot, events = sighting
-    found = located_at(Place.of(str(spot.page.dump.path), spot.range), spot.node)
+def quote_report(match: QuoteMatch) -> QuoteReport:
+    quote, module, line, events = match
+    found = located_at(Place.of(str(line.file.dump.path), line.range), line.node)
     return QuoteReport(**vars(replace(found, name=quote.name)), module=module, history=_events(events))
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Annotated
 
 from hlo_lsp.analysis.devices import devices_of
-from hlo_lsp.analysis.largest import SizedValue, largest_values
+from hlo_lsp.analysis.sizes import SizedValue, largest_values
 from hlo_lsp.codes import Severity
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.subject import Subject

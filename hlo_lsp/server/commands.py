@@ -19,12 +19,11 @@ from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.choice import choose
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.rows import Progress
-from hlo_lsp.server.convert import Converter
+from hlo_lsp.server.convert import Converter, path_of, uri_of
 from hlo_lsp.server.progress import reporting
 from hlo_lsp.server.requests import INSTALLERS, Request, request_token
 from hlo_lsp.server.server import HloServer
 from hlo_lsp.server.session import Session
-from hlo_lsp.server.uris import path_of, uri_of
 from hlo_lsp.text.safety import printable
 
 T = TypeVar("T")

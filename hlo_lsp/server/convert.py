@@ -1,9 +1,10 @@
-"""Between our positions and diagnostics, and the editor's."""
+"""Between our paths, positions and diagnostics, and the editor's."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from lsprotocol import types
+from pygls.uris import from_fs_path, to_fs_path
 
 from hlo_lsp.codes import Severity
 from hlo_lsp.document.diagnostics import Diagnostic
@@ -61,3 +62,18 @@ class Converter:
             "message": diagnostic.message,
             "relatedInformation": related,
         }
+
+
+def path_of(uri: str) -> str | None:
+    """None for a document that is not a file here, such as an untitled one."""
+    # Some editors name this machine, which would make the path that of a network share.
+    local = uri.replace("file://localhost/", "file:///", 1)
+    try:
+        path = to_fs_path(local)
+    except ValueError:
+        return None
+    return path if path and "\0" not in path else None
+
+
+def uri_of(path: str) -> str:
+    return from_fs_path(path) or ""

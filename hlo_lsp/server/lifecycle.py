@@ -13,8 +13,8 @@ from lsprotocol import types
 from hlo_lsp.declarations import declare_all
 from hlo_lsp.document import collector
 from hlo_lsp.document.document import Document
+from hlo_lsp.features.hover.dispatch import hover
 from hlo_lsp.features.hover.markup import render
-from hlo_lsp.features.hover.subjects import hover
 from hlo_lsp.server import handlers
 from hlo_lsp.server.requests import INSTALLERS
 from hlo_lsp.server.server import SECTION, HloServer

@@ -21,10 +21,9 @@ from hlo_lsp.document import collector
 from hlo_lsp.document.diagnostics import OUT_OF_SYNC, Diagnostic
 from hlo_lsp.document.document import Document
 from hlo_lsp.server.connection import Connection
-from hlo_lsp.server.convert import Converter
+from hlo_lsp.server.convert import Converter, path_of
 from hlo_lsp.server.progress import reporting
 from hlo_lsp.server.protocol import Changes
-from hlo_lsp.server.uris import path_of
 from hlo_lsp.text.lines import Text
 from hlo_lsp.text.positions import Position, Range
 

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hlo_lsp.syntax.expectations import CROWDED_COMMENT, MAX_NESTED_OPENERS
+from hlo_lsp.syntax.fast_route.lines import read_regular
 from hlo_lsp.syntax.parser import GAP, Failure, Reading, read_statements
-from hlo_lsp.syntax.regular.lines import read_regular
-from hlo_lsp.syntax.salvage import salvage
+from hlo_lsp.syntax.recovery import salvage
 from hlo_lsp.syntax.spaces import ODD_SPACE, with_plain_spaces
 from hlo_lsp.syntax.statements import Blank, InstructionStatement, Statement, SyntaxFault
 from hlo_lsp.syntax.token_stream import trimmed

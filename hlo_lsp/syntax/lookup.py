@@ -3,13 +3,12 @@
 import json
 from typing import Any
 
-from hlo_lsp.ir.attributes import Record
-from hlo_lsp.ir.metadata import Metadata
+from hlo_lsp.ir.attributes import Metadata, Record
+from hlo_lsp.syntax.fast_route.patterns import STRING, ascii_pattern
+from hlo_lsp.syntax.fast_route.tails import PLAIN_BACKEND_CONFIG, PLAIN_METADATA
 from hlo_lsp.syntax.memo import Memo
 from hlo_lsp.syntax.outline import outline
 from hlo_lsp.syntax.parser import read_piece
-from hlo_lsp.syntax.regular.patterns import STRING, ascii_pattern
-from hlo_lsp.syntax.regular.tails import PLAIN_BACKEND_CONFIG, PLAIN_METADATA
 from hlo_lsp.syntax.statements import InstructionStatement, Statement
 from hlo_lsp.syntax.tokens import Lexeme, string_in
 from hlo_lsp.text.positions import Span

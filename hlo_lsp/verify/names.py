@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 from hlo_lsp.codes import Code, Severity
 from hlo_lsp.ir.elements import ELEMENT_TYPES
-from hlo_lsp.module.appearance import is_reserved
 from hlo_lsp.module.graph import Computation, Instruction, by_order
+from hlo_lsp.module.lookalikes import is_reserved
 from hlo_lsp.syntax.outline import NAME, Part
 from hlo_lsp.syntax.statements import Anonymous, display
 from hlo_lsp.text.wording import closest

@@ -6,15 +6,15 @@ from itertools import chain
 
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.declarations import declare_all
-from hlo_lsp.module.appearance import Appearance, unfamiliar
 from hlo_lsp.module.graph import Computation, Instruction, Module, Node
 from hlo_lsp.module.live import Changes
+from hlo_lsp.module.lookalikes import Appearance, unfamiliar
 from hlo_lsp.module.rows import Progress
 from hlo_lsp.ops.options import Options
 from hlo_lsp.verify import rules as generic_rules
 from hlo_lsp.verify.dependents import DependentRules
 from hlo_lsp.verify.findings import Finding
-from hlo_lsp.verify.repeats import without_repeats
+from hlo_lsp.verify.restatements import without_restatements
 from hlo_lsp.verify.ruleset import BASIC, RuleSet
 from hlo_lsp.verify.statements import check_instruction, check_statement
 from hlo_lsp.verify.structure import check_structure
@@ -61,7 +61,7 @@ class Verifier:
         """In no particular order."""
         everything = list(chain(*self._findings.values(), *self._dependents.findings.values()))
         unsound = {finding.node.computation for finding in everything if finding.code.basic}
-        for finding in without_repeats(everything):
+        for finding in without_restatements(everything):
             whole = finding.needs_whole
             if not (whole and (whole in unsound or whole.is_excerpt or not whole.is_closed)):
                 yield finding

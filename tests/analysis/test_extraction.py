@@ -1,7 +1,7 @@
 import pytest
 
-from hlo_lsp.analysis.extraction import extract
-from hlo_lsp.analysis.naming import named
+from hlo_lsp.analysis.extraction.extract import extract
+from hlo_lsp.analysis.instruction_lookup import named
 from hlo_lsp.document.document import Document
 from hlo_lsp.errors import NoAnswer
 from tests.dump_folders import FUSED

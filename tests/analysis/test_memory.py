@@ -3,8 +3,8 @@
 import pytest
 
 import hlo_lsp
+from hlo_lsp.features.hover.dispatch import hover
 from hlo_lsp.features.hover.markup import render
-from hlo_lsp.features.hover.subjects import hover
 from tests.snippets import with_cursor
 
 A = "f32[1000]"

@@ -2,9 +2,8 @@ from dataclasses import astuple
 
 import pytest
 
-from hlo_lsp.analysis.neighbourhood import MOST_NODES
+from hlo_lsp.analysis.neighbourhood import MOST_NODES, neighbourhood_at
 from hlo_lsp.errors import NoAnswer
-from hlo_lsp.features.graph import neighbourhood_at
 from hlo_lsp.questions.graph import graph_report
 from hlo_lsp.reports.graph import Role
 from tests.snippets import with_cursor

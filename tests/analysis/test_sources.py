@@ -90,7 +90,7 @@ ENTRY e {
 
 
 @pytest.mark.parametrize(
-    ("name", "frame", "lender", "is_one_of_several"),
+    ("name", "frame", "borrowed_from", "is_one_of_several"),
     [
         ("p", "model.py:2", "b", False),
         ("f", "train.py:5", "q", True),
@@ -99,9 +99,13 @@ ENTRY e {
         ("u", "train.py:8", "t", False),
     ],
 )
-def test_missing_frames_come_from_the_body_or_the_caller(name, frame, lender, is_one_of_several):
+def test_missing_frames_come_from_the_body_or_the_caller(name, frame, borrowed_from, is_one_of_several):
     source = source_of(with_cursor(BORROWING.replace(f" {name} =", f" $0{name} ="))[1].node)
-    assert (str(source.frame), source.lender.name, source.is_one_of_several) == (frame, lender, is_one_of_several)
+    assert (str(source.frame), source.borrowed_from.name, source.is_one_of_several) == (
+        frame,
+        borrowed_from,
+        is_one_of_several,
+    )
 
 
 def test_what_a_pass_put_into_a_loop_has_no_source():

@@ -1,7 +1,7 @@
 import pytest
 
 from hlo_lsp.document.settings import Settings
-from hlo_lsp.features.passes import Passes
+from hlo_lsp.features.passes import ModuleDumps
 from tests.dump_folders import write_dumps
 
 
@@ -15,5 +15,5 @@ def test_a_dump_that_was_still_being_written_is_not_blamed(tmp_path, unfinished,
         seen.add(path)
         return path.read_text()[: -40 if is_cut else None]
 
-    culprit = Passes(paths[0]).first_invalid(Settings(), read)
-    assert (culprit and paths.index(culprit.dump.path)) == expected
+    invalid = ModuleDumps(paths[0]).first_invalid(Settings(), read)
+    assert (invalid and paths.index(invalid.dump.path)) == expected

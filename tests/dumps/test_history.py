@@ -2,12 +2,12 @@ import re
 
 import pytest
 
-from hlo_lsp.analysis.naming import Address
+from hlo_lsp.analysis.instruction_lookup import Address
 from hlo_lsp.document.files import read_text
+from hlo_lsp.dumps.dump_files import TOP, DumpFile
 from hlo_lsp.dumps.folder import series_of
 from hlo_lsp.dumps.history import histories_of_name
-from hlo_lsp.dumps.pages import TOP, Page
-from hlo_lsp.features.passes import Passes
+from hlo_lsp.features.passes import ModuleDumps
 from tests.dump_folders import FUSED, SIMPLIFIED, START, line_of, write_dumps
 
 
@@ -74,10 +74,10 @@ def test_each_layer_steps_to_its_own_instruction_and_back_though_a_pass_deals_th
     for layer, last_name in enumerate(["%tanh.8", "%tanh.7", "%tanh.6", "%tanh.9"]):
         line = start = line_of(paths[0].read_text(), f"%tanh.{layer} =")
         for path, direction in [(paths[0], 1), (paths[1], 1), (paths[2], -1), (paths[1], -1)]:
-            stop = Passes(path).step(line, direction, read_text)
-            line = stop.range.start.line
-            assert not stop.note
-            if stop.dump.path == paths[2]:
+            place = ModuleDumps(path).step(line, direction, read_text)
+            line = place.range.start.line
+            assert not place.note
+            if place.dump.path == paths[2]:
                 assert re.match(f"  {last_name} = ", paths[2].read_text().split("\n")[line])
         assert line == start
     assert len(histories(paths, "tanh.1")) == 2
@@ -85,7 +85,7 @@ def test_each_layer_steps_to_its_own_instruction_and_back_though_a_pass_deals_th
 
 def test_a_line_that_stays_is_followed_without_parsing_the_dumps(tmp_path, monkeypatch):
     paths = written(tmp_path, layers(range(9)), layers(range(9)).replace("%w.0)", "%x)"))
-    monkeypatch.delattr(Page, "live")
+    monkeypatch.delattr(DumpFile, "live")
     assert len(histories(paths, "tanh.5")[0]) == 1
 
 
@@ -100,9 +100,9 @@ def test_a_line_that_stays_is_followed_without_parsing_the_dumps(tmp_path, monke
     ids=["same", "cloned", "removed", "header"],
 )
 def test_steps(tmp_path, old, place, new, counterpart, note):
-    stop = Passes(written(tmp_path, old, new)[0]).step(line_of(old, place), 1, read_text)
-    assert (stop.range.start.line, stop.note) == (line_of(new, counterpart), note)
+    place = ModuleDumps(written(tmp_path, old, new)[0]).step(line_of(old, place), 1, read_text)
+    assert (place.range.start.line, place.note) == (line_of(new, counterpart), note)
 
 
 def test_an_empty_dump_has_only_its_top(tmp_path):
-    assert Passes(written(tmp_path, "", "")[0]).step(99, 1, read_text).range == TOP
+    assert ModuleDumps(written(tmp_path, "", "")[0]).step(99, 1, read_text).range == TOP

@@ -11,9 +11,9 @@ def test_differences_turn_the_old_lines_into_the_new():
         old = [str(chance.randrange(30)) for _ in range(chance.randrange(1, 30))]
         new = [line for kept in old for line in chance.choice([[kept]] * 8 + [[], [kept, "x"], ["7"]])] or [""]
         lines = old.copy()
-        for start, stop, replacement in reversed(list(differences(old, new))):
-            assert start < stop and replacement
-            lines[start:stop] = replacement
+        for start, place, replacement in reversed(list(differences(old, new))):
+            assert start < place and replacement
+            lines[start:place] = replacement
         assert lines == new
 
 

@@ -10,15 +10,14 @@ import pytest
 from hlo_lsp.document.document import Document
 from hlo_lsp.features.call_hierarchy import computation_at, grouped, incoming_calls, outgoing_calls
 from hlo_lsp.features.completion import completions
-from hlo_lsp.features.definition import definition
-from hlo_lsp.features.fixes.offers import quick_fixes
+from hlo_lsp.features.fixes.quick_fixes import quick_fixes
 from hlo_lsp.features.folding import folds
+from hlo_lsp.features.hover.dispatch import hover
 from hlo_lsp.features.hover.markup import render
-from hlo_lsp.features.hover.subjects import hover
 from hlo_lsp.features.inlay_hints import inlay_hints
 from hlo_lsp.features.links import SourceFiles, links
+from hlo_lsp.features.navigation import definition, highlights, references
 from hlo_lsp.features.origin import origins
-from hlo_lsp.features.references import highlights, references
 from hlo_lsp.features.rename import CannotRename, prepare_rename, rename
 from hlo_lsp.features.selection import selection_ranges
 from hlo_lsp.features.semantic_tokens import semantic_tokens

@@ -4,7 +4,7 @@ import pytest
 
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.settings import Settings
-from hlo_lsp.features.fixes.offers import quick_fixes
+from hlo_lsp.features.fixes.quick_fixes import quick_fixes
 from hlo_lsp.text.positions import Position, Range
 from tests.snippets import module, text_at
 

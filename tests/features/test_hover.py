@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from hlo_lsp.features.hover.dispatch import hover
 from hlo_lsp.features.hover.markup import render
-from hlo_lsp.features.hover.subjects import hover
 from hlo_lsp.features.links import SourceFiles
 from hlo_lsp.ops.catalog import OPCODES
 from tests.snippets import text_at, with_cursor

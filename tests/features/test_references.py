@@ -1,6 +1,6 @@
 import pytest
 
-from hlo_lsp.features.references import highlights, references
+from hlo_lsp.features.navigation import highlights, references
 from tests.features.marks import marked
 
 

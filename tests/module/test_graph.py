@@ -4,12 +4,12 @@ from contextlib import suppress
 import pytest
 
 import hlo_lsp
-from hlo_lsp.analysis.largest import largest_values
+from hlo_lsp.analysis.sizes import largest_values
+from hlo_lsp.features.hover.dispatch import hover
 from hlo_lsp.features.hover.markup import render
-from hlo_lsp.features.hover.subjects import hover
 from hlo_lsp.features.origin import origins
+from hlo_lsp.module.caching import cached_until_edit
 from hlo_lsp.module.flow import Slot, destinations, sources
-from hlo_lsp.module.keeping import kept
 from hlo_lsp.ops import registry
 from hlo_lsp.ops.traits import ITS_OPERAND
 from tests.snapshots import VARIED
@@ -61,7 +61,7 @@ def test_with_opcode_finds_each_async_form_once():
 
 
 def test_a_result_is_kept_until_an_edit():
-    @kept
+    @cached_until_edit
     def names(module, opcode):
         return [found.name for found in module.with_opcode(opcode)]
 

@@ -1,8 +1,7 @@
 import pytest
 
-from hlo_lsp.ir.attributes import Alias, Aliases, Origin, Record, Word
+from hlo_lsp.ir.attributes import Alias, Aliases, Metadata, Origin, Record, Word
 from hlo_lsp.ir.devices import Axis, DeviceIota, IotaGroups, ListedGroups, Mesh, MeshGroups
-from hlo_lsp.ir.metadata import Metadata
 from hlo_lsp.ir.shardings import DimensionSharding, NamedSharding, TiledSharding, TupleSharding
 from hlo_lsp.ir.windows import DimLabels, PadAmounts, Padding, SliceRange, Slices, Window, WindowDimension
 from hlo_lsp.syntax.lookup import metadata

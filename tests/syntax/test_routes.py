@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from hlo_lsp.syntax.fast_route.lines import read_regular
 from hlo_lsp.syntax.parser import read_statements
-from hlo_lsp.syntax.regular.lines import read_regular
 from tests.snapshots import described
 
 LINES = [

@@ -2,7 +2,7 @@ import pytest
 
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.settings import Settings
-from hlo_lsp.features.definition import definition
+from hlo_lsp.features.navigation import definition
 from hlo_lsp.text.positions import Position, position_at
 from tests.snippets import text_at
 from tests.text.framing import MODULE

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from hlo_lsp.document.document import Document
-from hlo_lsp.features.definition import definition
-from hlo_lsp.features.hover.subjects import hover
+from hlo_lsp.features.hover.dispatch import hover
+from hlo_lsp.features.navigation import definition
 from hlo_lsp.text.positions import Position, position_at
 from hlo_lsp.text.regions.survey import looks_like_hlo
 from tests.snippets import text_at

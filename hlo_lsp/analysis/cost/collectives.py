@@ -12,9 +12,9 @@ from hlo_lsp.ir.devices import ListedGroups, Mesh, MeshGroups, ReplicaGroups
 from hlo_lsp.ir.groups import find_axis, group, group_count, group_size, groups_fault
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.sizes import stored_bytes
+from hlo_lsp.module.caching import cached_until_edit
 from hlo_lsp.module.flow import walk
 from hlo_lsp.module.graph import Instruction, Module, by_order
-from hlo_lsp.module.keeping import kept
 from hlo_lsp.ops.traits import Trait
 
 _EVERYONE = ListedGroups(())
@@ -43,7 +43,7 @@ class Collective(NamedTuple):
         return self.runs.is_known and self.bytes is not None
 
 
-@kept
+@cached_until_edit
 def collectives_of(module: Module, loops_once: bool = False) -> list[Collective]:
     """Those that move the most bytes in all come first."""
     cost, instructions = cost_of(module, loops_once), list(_distinct(module))

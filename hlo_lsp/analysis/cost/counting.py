@@ -20,14 +20,14 @@ from hlo_lsp.analysis.omissions import (
 )
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.errors import NoAnswer
+from hlo_lsp.module.caching import cached_until_edit
 from hlo_lsp.module.flow import runs_of
 from hlo_lsp.module.graph import Computation, Instruction, Module, by_order
-from hlo_lsp.module.keeping import kept
 from hlo_lsp.ops.costs import Cost
 from hlo_lsp.ops.traits import Runs
 
 _BEYOND_COUNTING = 2**256
-_PAUSE_EVERY = 256
+_CHECKPOINT_EVERY = 256
 
 
 class Invocation(NamedTuple):
@@ -36,7 +36,7 @@ class Invocation(NamedTuple):
     """For each run of the caller. A branch other than the costliest never runs."""
 
 
-class Charge(NamedTuple):
+class InstructionWork(NamedTuple):
     """An instruction that does work of its own: it is not in a fusion, nor a mere call of others."""
 
     instruction: Instruction
@@ -73,9 +73,9 @@ class ModuleCost:
         return total(works if self.root_runs.is_known else [*works, UNKNOWN_WORK])
 
     @cached_property
-    def charges(self) -> list[Charge]:
+    def charges(self) -> list[InstructionWork]:
         return [
-            Charge(instruction, each, runs, each if runs == ONCE else each.times(runs))
+            InstructionWork(instruction, each, runs, each if runs == ONCE else each.times(runs))
             for computation, runs in self.runs.items()
             for instruction in computation.instructions()
             if (each := self.prices[instruction].work) != NO_WORK and instruction not in self.calls
@@ -87,7 +87,7 @@ class ModuleCost:
         return unfused.plus(fused) if unfused and fused else unfused or fused
 
 
-@kept
+@cached_until_edit
 def cost_of(module: Module, loops_once: bool = False) -> ModuleCost:
     entry, gaps = module.entry(), list(entry_gaps(module))
     roots, runs = [entry] if entry else uncalled(module), UNKNOWN_TIMES if gaps else ONCE
@@ -133,7 +133,7 @@ class _Counter:
         gaps = list(computation_gaps(computation))
         lacks_instructions = bool(gaps)
         for number, instruction in enumerate(members):
-            if number % _PAUSE_EVERY == 0:
+            if number % _CHECKPOINT_EVERY == 0:
                 checkpoint()
             cost.prices[instruction] = price = self._price(instruction)
             # Bare lines may use what they do not define, since the shape before an operand is enough to count with.

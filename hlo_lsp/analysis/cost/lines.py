@@ -10,8 +10,8 @@ from hlo_lsp.analysis.cost.counting import ModuleCost, cost_of
 from hlo_lsp.analysis.cost.work import NEVER, Times, Work, total
 from hlo_lsp.analysis.sources import Frame, source_of
 from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.module.caching import cached_until_edit
 from hlo_lsp.module.graph import Computation, Instruction, Module, by_order
-from hlo_lsp.module.keeping import kept
 
 _Shares = dict[Frame | None, Times]
 
@@ -22,25 +22,25 @@ class LineCost(NamedTuple):
     collective_bytes: int
 
 
-@kept
+@cached_until_edit
 def lines_of(module: Module, loops_once: bool = False) -> list[LineCost]:
     """The costliest first, and what has no source last."""
     cost = cost_of(module, loops_once)
-    blame = _Blame(cost)
+    by_line = _LineShares(cost)
     works: defaultdict[Frame | None, list[Work]] = defaultdict(list)
     exchanged: Counter[Frame | None] = Counter()
     for instruction, each, runs, work in cost.charges:
         checkpoint()
-        for frame, times in blame.shares(instruction, runs):
+        for frame, times in by_line.shares(instruction, runs):
             works[frame].append(work if times is runs else each.times(times))
     for collective in collectives_of(module, loops_once):
-        for frame, times in blame.shares(collective.instruction, collective.runs):
+        for frame, times in by_line.shares(collective.instruction, collective.runs):
             exchanged[frame] += (collective.bytes or 0) * times.number
     lines = [LineCost(frame, total(works.get(frame, ())), exchanged[frame]) for frame in {**works, **exchanged}]
     return sorted(lines, key=lambda line: (line.frame is None, -line.work.flops, -line.work.bytes_accessed))
 
 
-class _Blame:
+class _LineShares:
     """One nested `jit` may be called from many lines, each of which answers for its own calls."""
 
     def __init__(self, cost: ModuleCost) -> None:

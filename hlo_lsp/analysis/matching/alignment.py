@@ -10,8 +10,8 @@ from typing import TypeVar
 from hlo_lsp.analysis.matching.aspects import header_aspects, own_aspects
 from hlo_lsp.analysis.matching.matching import Matching
 from hlo_lsp.analysis.matching.network import Body, Network, Vertex
-from hlo_lsp.analysis.patience import pause
-from hlo_lsp.analysis.selection import is_nested
+from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.module.flow import is_nested
 from hlo_lsp.module.graph import Computation, Instruction, Node
 from hlo_lsp.syntax.lookup import value_span
 from hlo_lsp.syntax.outline import outline
@@ -120,7 +120,7 @@ def _header(network: Network, named_like: Network | None = None) -> str:
 
 
 def _block(body: Body, names: Names, vertices: Sequence[Vertex], line: Callable[[Vertex], str]) -> str:
-    pause()
+    checkpoint()
     computation = body.computation
     members = (vertex for vertex in vertices if not is_nested(vertex.instruction))
     lines = [INDENT + ("ROOT " if each is body.root and computation.header else "") + line(each) for each in members]

@@ -11,7 +11,7 @@ from hlo_lsp.analysis.matching.forms import is_elided, words_of
 from hlo_lsp.analysis.matching.matching import Matching
 from hlo_lsp.analysis.matching.network import Body, Network
 from hlo_lsp.analysis.matching.wiring import Wiring
-from hlo_lsp.analysis.patience import pause
+from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.module.graph import Instruction, Module, Node
 from hlo_lsp.syntax.statements import Anonymous, InstructionStatement, ModuleHeader, Statement
 from hlo_lsp.text.wording import shorten
@@ -86,7 +86,7 @@ class Difference:
         matching = self.matching
         partners, wiring = matching.pairs.vertices, Wiring(matching.pairs)
         for body in _in_order(matching.new):
-            pause()
+            checkpoint()
             for new in body.vertices:
                 if not (old := partners.get(new)):
                     yield Change(None, new.instruction)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from hlo_lsp.analysis.matching.forms import Forms, Marks
-from hlo_lsp.analysis.patience import pause
+from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.module.flow import branches, runs_of
 from hlo_lsp.module.graph import Computation, Instruction, Module
 from hlo_lsp.ops.traits import Runs
@@ -92,7 +92,7 @@ class Network:
 
     def _fill(self, body: Body) -> Iterator[Body]:
         """Yields each callee, which has to be filled before this goes on."""
-        pause()
+        checkpoint()
         computation, vertices, marks_of = body.computation, self.vertices, self._forms.of
         self.bodies.setdefault(computation, body)
         named: dict[str, Vertex] = {}
@@ -134,7 +134,7 @@ class Network:
         vertices = self.vertices
         looks = [vertex.marks.action for vertex in vertices]
         for _ in range(2):
-            pause()
+            checkpoint()
             below, above = looks.copy(), [0] * len(looks)
             for vertex, look in zip(vertices, looks, strict=True):
                 for operand in vertex.operands:

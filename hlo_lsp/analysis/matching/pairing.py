@@ -13,7 +13,7 @@ from operator import attrgetter
 from hlo_lsp.analysis.matching.likeness import BACK, ON, Judge, Pairs, Step
 from hlo_lsp.analysis.matching.network import Body, Network, Vertex
 from hlo_lsp.analysis.matching.values import equal_values
-from hlo_lsp.analysis.patience import pause
+from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.syntax.lookup import metadata
 
 Key = Callable[[Vertex], Hashable]
@@ -187,7 +187,7 @@ class _Pairing:
                 fresh, self._fresh = self._fresh, []
                 for old, new in fresh:
                     self._spread(old, new)
-            pause()
+            checkpoint()
             frontier, self._frontier = self._frontier, []
             origins = dict.fromkeys((old.origin, new.origin) for old, new in frontier)  # Thousands may share one.
             self._propose(pair for old, new in frontier for pair in self._around(old, new))

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from hlo_lsp.analysis.memory.values import Value
-from hlo_lsp.analysis.patience import pause
+from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.ir.attributes import Word
 from hlo_lsp.ir.comparison import Ignore, same
 from hlo_lsp.ir.shapes import Shape
+from hlo_lsp.module.caching import cached_until_edit
 from hlo_lsp.module.flow import Slot, forwarded, output_index, overwritable, overwritten, route_into, walk
 from hlo_lsp.module.graph import Computation, Instruction, Module, parameter_number
-from hlo_lsp.module.keeping import kept
 from hlo_lsp.ops.traits import NOWHERE, Route, Trait
 
 _FusedRoutes = Mapping[Computation, Sequence[Route]]
@@ -35,12 +35,12 @@ def _body(instruction: Instruction) -> Computation | None:
     return instruction.callee("calls") if instruction.is_fusion else None
 
 
-@kept
+@cached_until_edit
 def _fused_overwrites(module: Module) -> _FusedRoutes:
     """For the bodies that have any. A nested fusion's body stands above, so it is known when it is needed."""
     known: dict[Computation, Sequence[Route]] = {}
     for body in module.computations():
-        pause()
+        checkpoint()
         if body.is_fused and (routes := list(_overwrites_in(body, known))):
             known[body] = routes
     return known
@@ -82,7 +82,7 @@ def takers_of(instruction: Instruction, operand: int, results: Iterable[Value], 
     return (result for result in alike if Route(result.index, operand) in routes)
 
 
-@kept
+@cached_until_edit
 def _parameters(_: Module, body: Computation) -> Mapping[int, Instruction]:
     return {parameter_number(parameter): parameter for parameter in body.parameters()}
 

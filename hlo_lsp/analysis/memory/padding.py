@@ -1,4 +1,4 @@
-"""Why a tiled array is mostly padding, and which order of its dimensions would waste less."""
+"""Why a tiled array is mostly padding, and which order of its dimensions would cause less."""
 
 from functools import lru_cache
 from itertools import permutations
@@ -11,7 +11,7 @@ _MOST_TILED = 2
 """Orders are tried only for tiles of up to this rank, which is all that TPUs use."""
 
 
-class Waste(NamedTuple):
+class PaddingCause(NamedTuple):
     dimension: int
     """The one that grows by the largest factor."""
     size: int
@@ -21,7 +21,7 @@ class Waste(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def waste_in(shape: Shape) -> Waste | None:
+def padding_cause(shape: Shape) -> PaddingCause | None:
     """None unless over half of it is padding, and a dimension is to blame."""
     layout, stored = shape.layout, stored_bytes(shape)
     if not (stored and layout.tiles and sorted(layout.order) == list(range(shape.rank))):
@@ -30,8 +30,8 @@ def waste_in(shape: Shape) -> Waste | None:
     if stored <= 2 * (unpadded_bytes(shape) or 0) or min(tile, default=0) < 1:
         return None
     steps = zip(layout.order, reversed(tile), strict=False)
-    grown = [Waste(d, shape.dims[d], -(-shape.dims[d] // step) * step, None) for d, step in steps]
-    worst = max(grown, key=lambda waste: waste.padded_size / waste.size, default=None)
+    grown = [PaddingCause(d, shape.dims[d], -(-shape.dims[d] // step) * step, None) for d, step in steps]
+    worst = max(grown, key=lambda cause: cause.padded_size / cause.size, default=None)
     if not worst or worst.padded_size == worst.size:
         return None
     best = _smallest_order(shape, len(grown)) if len(grown) <= _MOST_TILED else shape

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from hlo_lsp.analysis.memory.overwriting import takers_of
 from hlo_lsp.analysis.memory.tracing import Trace
 from hlo_lsp.analysis.memory.values import Buffer, Step, Value
-from hlo_lsp.analysis.patience import pause
+from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.ops.traits import Runs
 
@@ -41,7 +41,7 @@ class Takeovers:
             if not (operand and (old := self._homes.get(operand := operand.resolved()))):
                 continue
             if old.start < old.end == moment and (alike := fresh.get((old.bytes, old.space))):
-                pause()
+                checkpoint()
                 for part in takers_of(instruction, number, alike, self._on_gpu):
                     if self._can_meet(operand, instruction.operand(number), part):
                         alike.remove(part)

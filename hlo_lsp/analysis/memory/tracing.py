@@ -3,13 +3,14 @@
 A callee runs before its caller's own moment, a loop's condition and body once, and a conditional's branches in turn.
 """
 
+from collections import Counter
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hlo_lsp.analysis.memory.overwriting import overwrites_of
 from hlo_lsp.analysis.memory.values import Step, Value
-from hlo_lsp.analysis.patience import pause
+from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.ir.comparison import same
 from hlo_lsp.ir.shapes import Shape, ShapeIndex
@@ -17,7 +18,7 @@ from hlo_lsp.module.flow import branches, forwarded, runs_of
 from hlo_lsp.module.graph import Computation, Instruction, parameter_number
 from hlo_lsp.ops.traits import NOWHERE, Runs, Trait
 
-_PAUSE_EVERY = 256
+_CHECKPOINT_EVERY = 256
 _MOST_REPEATS = 1_000_000
 """Of instructions in computations with several callers. Thirty computations that each call the next twice make 2^30."""
 _OUTPUT: ShapeIndex = (1,)
@@ -74,14 +75,28 @@ Calling = Generator[_Call, _Run, Value | None]
 
 
 def trace(entry: Computation) -> Trace:
+    if _repeats(entry) > _MOST_REPEATS:
+        raise NoAnswer(f"the calls of this module unfold to over {_MOST_REPEATS:,} instructions")
     return _Tracer().trace(entry)
+
+
+def _repeats(entry: Computation) -> int:
+    """Counted without unfolding. Callers stand below their callees."""
+    runs, repeats = Counter([entry]), 0
+    for computation in reversed(entry.module.scopes()):
+        if times := runs[computation]:
+            repeats += (times - 1) * (len(computation.instructions()) + 1)
+            for call in computation.instructions():
+                if call.statement.callees and runs_of(call) in (Runs.ONCE, Runs.ASYNC, Runs.LOOP, Runs.BRANCH):
+                    for callee in filter(None, call.callees()):
+                        runs[callee] += times
+    return repeats
 
 
 class _Tracer:
     def __init__(self) -> None:
         self._trace = Trace()
         self._flights: dict[Value | None, _Flight] = {}
-        self._repeats = 0
 
     @property
     def _now(self) -> int:
@@ -103,13 +118,13 @@ class _Tracer:
         return self._trace
 
     def _run(self, call: _Call) -> Generator[_Call, _Run, _Run]:
-        self._count(call.callee)
+        self._trace.computations.add(call.callee)
         steps, start = self._trace.steps, self._now
         results: dict[Instruction | None, Value] = {}
         parameters, entered = {}, start
         for instruction in call.callee.instructions():
-            if len(steps) % _PAUSE_EVERY == 0:
-                pause()
+            if len(steps) % _CHECKPOINT_EVERY == 0:
+                checkpoint()
             operands = list(map(results.get, instruction.operands()))
             runs = (declaration := instruction.declaration).runs
             if instruction.statement.opcode == "parameter":
@@ -128,13 +143,6 @@ class _Tracer:
         if root := results.get(call.callee.root()):
             root.held_whole = self._now
         return _Run(parameters, root, entered)
-
-    def _count(self, computation: Computation) -> None:
-        if computation in self._trace.computations:
-            self._repeats += len(computation.instructions()) + 1
-            if self._repeats > _MOST_REPEATS:
-                raise NoAnswer(f"the calls of this module unfold to over {_MOST_REPEATS:,} instructions")
-        self._trace.computations.add(computation)
 
     def _parameter(self, parameter: Instruction, call: _Call, start: int) -> Value:
         """It is there from the start of its computation, wherever it is written."""

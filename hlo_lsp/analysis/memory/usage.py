@@ -16,8 +16,8 @@ from hlo_lsp.analysis.sources import Frame, Source, source_of
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.ir.shapes import Shape, ShapeIndex
 from hlo_lsp.ir.sizes import unpadded_bytes
+from hlo_lsp.module.caching import cached_until_edit
 from hlo_lsp.module.graph import Instruction, Module
-from hlo_lsp.module.keeping import kept
 
 
 class BufferKind(StrEnum):
@@ -162,7 +162,7 @@ class Memory:
         return None if moment == NEVER else self.schedule[moment]
 
 
-@kept
+@cached_until_edit
 def memory_of(module: Module) -> Memory:
     memory = Memory(module)
     if not (memory.schedule or memory.interface.signature):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import combinations, islice, permutations
 
 from hlo_lsp.features.common.candidates import computations_above
-from hlo_lsp.features.common.house_style import spelling
+from hlo_lsp.features.common.local_style import spelling
 from hlo_lsp.ir.attributes import Attributes, Names
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.module.inference import operation_of

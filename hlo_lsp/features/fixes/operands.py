@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from hlo_lsp.features.common.house_style import Edit, brief, fresh_name, line_before, sigil
+from hlo_lsp.features.common.local_style import Edit, brief, fresh_name, line_before, sigil
 from hlo_lsp.features.fixes.sites import Fix, Site
 from hlo_lsp.ir.comparison import same_dims
 from hlo_lsp.ir.elements import ElementType

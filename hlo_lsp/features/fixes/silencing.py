@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.document.settings import DIRECTIVE
-from hlo_lsp.features.common.house_style import Edit, line_before
+from hlo_lsp.features.common.local_style import Edit, line_before
 from hlo_lsp.features.fixes.sites import Fix, Site
 from hlo_lsp.module.graph import Node
 from hlo_lsp.syntax.statements import Blank

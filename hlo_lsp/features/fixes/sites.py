@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hlo_lsp.document.diagnostics import Diagnostic
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
-from hlo_lsp.features.common.house_style import Edit, layouts_near, shows_layouts
+from hlo_lsp.features.common.local_style import Edit, layouts_near, shows_layouts
 from hlo_lsp.features.fixes.shape_edits import rewritten, shape_text
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.graph import Node

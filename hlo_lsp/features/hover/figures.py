@@ -6,11 +6,11 @@ from contextlib import suppress
 from hlo_lsp.analysis.cost.counting import cost_of
 from hlo_lsp.analysis.cost.work import NO_WORK, ONCE
 from hlo_lsp.analysis.memory.usage import memory_of
-from hlo_lsp.analysis.selection import outermost
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.features.hover.markup import Inline, Line, Quote
+from hlo_lsp.module.caching import cached_until_edit, is_cached
+from hlo_lsp.module.flow import outermost
 from hlo_lsp.module.graph import Instruction, Module
-from hlo_lsp.module.keeping import is_kept, kept
 from hlo_lsp.reports.amounts import work_phrase
 from hlo_lsp.text.wording import count
 
@@ -18,7 +18,7 @@ COUNTED_AT_ONCE = 1000
 """Lines. For a longer module, hover shows the figures only once `count_figures` has run."""
 
 
-@kept
+@cached_until_edit
 def count_figures(module: Module) -> None:
     with suppress(NoAnswer):
         cost_of(module)
@@ -29,7 +29,7 @@ def count_figures(module: Module) -> None:
 
 
 def has_figures(module: Module) -> bool:
-    return len(module.lines()) <= COUNTED_AT_ONCE or is_kept(module, count_figures)
+    return len(module.lines()) <= COUNTED_AT_ONCE or is_cached(module, count_figures)
 
 
 def explain_figures(instruction: Instruction) -> Iterator[Line]:

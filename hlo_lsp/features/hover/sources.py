@@ -15,9 +15,9 @@ _LONGEST_OP_NAME = 200
 def explain_provenance(instruction: Instruction, files: SourceFiles) -> Iterator[Line]:
     if source := source_of(instruction):
         yield from explain_source(source, files)
-        if source.lender and source.stack:
+        if source.borrowed_from and source.stack:
             several = ", the first of several callers" if source.is_one_of_several else ""
-            yield Line("This line of Python is taken from ", Quote(source.lender), f"{several}.")
+            yield Line("This line of Python is taken from ", Quote(source.borrowed_from), f"{several}.")
     elif instruction.statement.opcode != "parameter" and not instruction.statement.fault:
         lack = "Its metadata names no source." if "metadata" in instruction.attributes else "No metadata."
         if nearest := _nearest_with_source(instruction):

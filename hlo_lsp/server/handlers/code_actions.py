@@ -1,3 +1,5 @@
+"""Code actions: the quick fixes, and those of every other provider."""
+
 from collections.abc import Iterator
 
 from lsprotocol import types
@@ -5,7 +7,8 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.errors import NoAnswer
-from hlo_lsp.server.actions import PROVIDERS
+from hlo_lsp.features.fixes.quick_fixes import quick_fixes
+from hlo_lsp.server.actions import PROVIDERS, offers
 from hlo_lsp.server.commands import Call, command
 from hlo_lsp.server.requests import Request, handles
 
@@ -53,3 +56,19 @@ def apply_edit(call: Call) -> None:
     call.server.workspace_apply_edit(
         types.ApplyWorkspaceEditParams(call.server.protocol.typed(edit, types.WorkspaceEdit))
     )
+
+
+@offers(types.CodeActionKind.QuickFix)
+def fixes(request: Request[types.CodeActionParams]) -> Iterator[types.CodeAction]:
+    convert = request.convert
+    marks_preferred = request.client("text_document.code_action.is_preferred_support")
+    for fix in quick_fixes(request.document, convert.from_range(request.params.range)):
+        where = convert.range(fix.diagnostic.range)
+        mended = [d for d in request.params.context.diagnostics if (d.range, d.code) == (where, fix.diagnostic.code)]
+        edits = [types.TextEdit(convert.range(edit.range), edit.text) for edit in fix.edits]
+        yield types.CodeAction(
+            fix.title,
+            diagnostics=mended or None,
+            is_preferred=fix.is_preferred if marks_preferred else None,
+            edit=types.WorkspaceEdit(changes={convert.uri: edits}),
+        )

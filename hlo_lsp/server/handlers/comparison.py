@@ -10,10 +10,10 @@ from hlo_lsp.analysis.matching.network import Network
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.errors import NoAnswer
-from hlo_lsp.features.passes import Passes
+from hlo_lsp.features.passes import ModuleDumps
 from hlo_lsp.inputs.choice import choose
 from hlo_lsp.server.commands import Call, command
-from hlo_lsp.server.uris import path_of
+from hlo_lsp.server.convert import path_of
 from hlo_lsp.text.dump_names import dump_name
 
 
@@ -31,7 +31,7 @@ def compare(call: Call) -> object:
 
 
 def _previous_dump(call: Call) -> str:
-    if not (dump := Passes(call.path).neighbour(-1)):
+    if not (dump := ModuleDumps(call.path).neighbour(-1)):
         raise NoAnswer("this is the first dump of its module")
     return call.uri_of(dump.path)
 

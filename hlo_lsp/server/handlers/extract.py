@@ -7,10 +7,10 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from hlo_lsp.analysis.extraction import UNFAITHFUL, Extraction, extract
-from hlo_lsp.analysis.selection import outermost
+from hlo_lsp.analysis.extraction.extract import UNFAITHFUL, Extraction, extract
 from hlo_lsp.document.document import Document
 from hlo_lsp.errors import NoAnswer
+from hlo_lsp.module.flow import outermost
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.server.actions import offers
 from hlo_lsp.server.commands import Call, command, command_action

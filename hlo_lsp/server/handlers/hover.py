@@ -6,9 +6,9 @@ from pygls.exceptions import JsonRpcContentModified
 
 from hlo_lsp.cancellation import Outdated
 from hlo_lsp.document.document import Document
+from hlo_lsp.features.hover.dispatch import hover
 from hlo_lsp.features.hover.figures import COUNTED_AT_ONCE, count_figures
 from hlo_lsp.features.hover.markup import render
-from hlo_lsp.features.hover.subjects import hover
 from hlo_lsp.server.convert import Converter
 from hlo_lsp.server.handlers.links import source_files
 from hlo_lsp.server.requests import INSTALLERS, Request, ask

@@ -6,9 +6,9 @@ from lsprotocol import types
 
 from hlo_lsp.cancellation import cancellable
 from hlo_lsp.features.links import MOST_LINKS, SourceFiles, links
+from hlo_lsp.server.convert import path_of
 from hlo_lsp.server.requests import Request, handles
 from hlo_lsp.server.server import HloServer
-from hlo_lsp.server.uris import path_of
 
 
 @handles(types.TEXT_DOCUMENT_DOCUMENT_LINK, types.DocumentLinkOptions(resolve_provider=False))

@@ -7,7 +7,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from hlo_lsp.dumps.folder import Dump
-from hlo_lsp.features.passes import Passes
+from hlo_lsp.features.passes import ModuleDumps
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.server.actions import offers
 from hlo_lsp.server.commands import Call, command, command_action
@@ -26,38 +26,38 @@ def step(call: Call) -> object:
     if type(direction) is not int or abs(direction) != 1:
         raise JsonRpcInvalidParams("direction takes 1 or -1")
     with call.working():
-        stop = Passes(call.path).step(call.position.line, direction, call.read)
-    if stop is None:
+        place = ModuleDumps(call.path).step(call.position.line, direction, call.read)
+    if place is None:
         call.announce(f"This is the {'last' if direction > 0 else 'first'} dump of its module.")
         return None
-    if not stop.note:
-        return _visit(call, stop.dump, _name_range(stop.range))
-    call.announce(printable(stop.note))
-    return {**_visit(call, stop.dump, _name_range(stop.range)), "note": stop.note}
+    if not place.note:
+        return _visit(call, place.dump, _name_range(place.range))
+    call.announce(printable(place.note))
+    return {**_visit(call, place.dump, _name_range(place.range)), "note": place.note}
 
 
 @command(HISTORY)
 def history(call: Call) -> object:
-    passes, position = Passes(call.path), Position(call.position.line, call.position.character)
+    passes, position = ModuleDumps(call.path), Position(call.position.line, call.position.character)
     with call.reading("Following an instruction through the passes", len(passes.dumps)) as read:
         events = passes.history(position, read)
     if events:
         _visit(call, events[0].dump, _name_range(events[0].range))
     call.announce("\n".join(printable(f"{e.dump.name.label}: {e.change}") for e in events) or "No dump defines it.")
-    return [{**_stop(call, event.dump, _name_range(event.range)), "change": event.change} for event in events]
+    return [{**_place(call, event.dump, _name_range(event.range)), "change": event.change} for event in events]
 
 
 @command(FIRST_INVALID)
 def first_invalid(call: Call) -> object:
-    passes = Passes(call.path)
+    passes = ModuleDumps(call.path)
     with call.reading("Looking for the first invalid pass", len(passes.dumps)) as read:
-        culprit = passes.first_invalid(call.server.settings, read)
-    if culprit is None:
+        invalid = passes.first_invalid(call.server.settings, read)
+    if invalid is None:
         call.announce("This module is valid in every dump.")
         return None
-    error, convert = culprit.errors[0], Converter(call.uri, culprit.document.lines, call.server.encoding)
-    call.announce(printable(f"{culprit.dump.name.label}: {error.message}"))
-    return {**_visit(call, culprit.dump, convert.range(error.range)), "message": error.message}
+    error, convert = invalid.errors[0], Converter(call.uri, invalid.document.lines, call.server.encoding)
+    call.announce(printable(f"{invalid.dump.name.label}: {error.message}"))
+    return {**_visit(call, invalid.dump, convert.range(error.range)), "message": error.message}
 
 
 def _name_range(where: Range) -> types.Range:
@@ -65,13 +65,13 @@ def _name_range(where: Range) -> types.Range:
     return types.Range(types.Position(*where.start), types.Position(*where.end))
 
 
-def _stop(call: Call, dump: Dump, where: types.Range) -> dict[str, object]:
+def _place(call: Call, dump: Dump, where: types.Range) -> dict[str, object]:
     return {"uri": call.uri_of(dump.path), "range": call.server.protocol.plain(where), "pass": dump.name.label}
 
 
 def _visit(call: Call, dump: Dump, where: types.Range) -> dict[str, object]:
     call.show(call.uri_of(dump.path), where)
-    return _stop(call, dump, where)
+    return _place(call, dump, where)
 
 
 @offers(types.CodeActionKind.Source)

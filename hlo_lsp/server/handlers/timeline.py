@@ -2,9 +2,9 @@
 
 from hlo_lsp.analysis.memory.usage import memory_of
 from hlo_lsp.analysis.memory.values import DEVICE_MEMORY
-from hlo_lsp.analysis.selection import outermost
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.subject import Subject
+from hlo_lsp.module.flow import outermost
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.questions.timeline import FEWEST_POINTS, USUAL_POINTS, moment_of, timeline_of
 from hlo_lsp.reports.report import as_json

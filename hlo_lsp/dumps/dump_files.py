@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.matching.matching import Counterpart, Matching
 from hlo_lsp.analysis.matching.network import Network
-from hlo_lsp.analysis.selection import outermost
 from hlo_lsp.dumps.folder import Dump, Reader
+from hlo_lsp.module.flow import outermost
 from hlo_lsp.module.graph import Instruction, Node
 from hlo_lsp.module.live import LiveModule
 from hlo_lsp.syntax.chunks import split
@@ -29,42 +29,42 @@ _THREE_LINES = lazy_pattern(r"(?:.*\n){3}")
 _SAMPLES = 16
 
 
-class Spot(NamedTuple):
-    """A line of a page."""
+class DumpLine(NamedTuple):
+    """Given by the offset at which it starts."""
 
-    page: "Page"
+    file: "DumpFile"
     offset: int
 
     @property
     def text(self) -> str:
-        return self.page.text[self.offset : self.page.text.find("\n", self.offset)]
+        return self.file.text[self.offset : self.file.text.find("\n", self.offset)]
 
     @property
-    def line(self) -> int:
-        return self.page.text.count("\n", 0, self.offset) - 1
+    def number(self) -> int:
+        return self.file.text.count("\n", 0, self.offset) - 1
 
     @property
     def statement(self) -> Statement:
         """Quick where the line is a whole statement."""
         text, end = self.text, self.offset + len(self.text)
         last = next(split([text], 0))[0][-1]
-        is_whole = not last.fault and not self.page.text[end : end + 80].lstrip().startswith(",")
+        is_whole = not last.fault and not self.file.text[end : end + 80].lstrip().startswith(",")
         return last if is_whole else self.node.statement
 
     @property
     def node(self) -> Node:
         """The outermost on the line."""
-        return self.page.live.rows.rows[self.line][-1]
+        return self.file.live.rows.rows[self.number][-1]
 
     @property
     def range(self) -> Range:
         """Of the name that it defines."""
-        statement, line = self.statement, self.line
+        statement, line = self.statement, self.number
         start, end = name_span(statement)
         return Range(position_at(statement.text, start, line), position_at(statement.text, end, line))
 
 
-class Page:
+class DumpFile:
     def __init__(self, dump: Dump, read: Reader) -> None:
         self.dump, self.read = dump, read
         text = read(dump.path)
@@ -79,31 +79,31 @@ class Page:
     def network(self) -> Network:
         return Network(self.live.graph, unfolds=True)
 
-    def spot_on(self, line: int) -> Spot:
-        above = self.text[:-1].split("\n", line + 1)
-        return Spot(self, len(self.text) - 1 - len(above[-1]))
+    def line_at(self, number: int) -> DumpLine:
+        above = self.text[:-1].split("\n", number + 1)
+        return DumpLine(self, len(self.text) - 1 - len(above[-1]))
 
-    def spot_of(self, node: Node) -> Spot:
-        return self.spot_on(self.live.rows.line_of(node))
+    def line_of(self, node: Node) -> DumpLine:
+        return self.line_at(self.live.rows.line_of(node))
 
-    def definitions(self, name: str) -> list[Spot]:
+    def definitions(self, name: str) -> list[DumpLine]:
         found = (
             (self.text.rfind("\n", 0, at.start()) + 1, at) for at in re.finditer(re.escape(f"{name} ="), self.text)
         )
-        spots = (Spot(self, start) for start, at in found if _BEFORE_NAME.fullmatch(self.text, start, at.start()))
-        return [spot for spot in spots if isinstance(spot.statement, InstructionStatement)]
+        lines = (DumpLine(self, start) for start, at in found if _BEFORE_NAME.fullmatch(self.text, start, at.start()))
+        return [line for line in lines if isinstance(line.statement, InstructionStatement)]
 
     def names(self) -> list[str]:
         return _DEFINED_NAME.findall(self.text)
 
-    def only(self, line: str) -> Spot | None:
+    def only(self, text: str) -> DumpLine | None:
         """The line, if it is there just once."""
-        at = self.text.find(f"\n{line}\n")
-        return Spot(self, at + 1) if at >= 0 and self.text.find(f"\n{line}\n", at + 1) < 0 else None
+        at = self.text.find(f"\n{text}\n")
+        return DumpLine(self, at + 1) if at >= 0 and self.text.find(f"\n{text}\n", at + 1) < 0 else None
 
 
-class Landing(NamedTuple):
-    spot: Spot
+class LineMatch(NamedTuple):
+    line: DumpLine
     counterpart: Counterpart | None = None
     """None where the line has not changed."""
 
@@ -112,35 +112,35 @@ class Landing(NamedTuple):
         return self.counterpart is None or self.counterpart.is_itself
 
 
-class Crossing:
+class DumpPair:
     """Between two neighbouring dumps. Every question may be asked from either side."""
 
-    def __init__(self, earlier: Page, later: Page) -> None:
+    def __init__(self, earlier: DumpFile, later: DumpFile) -> None:
         self.earlier, self.later = earlier, later
 
     @cached_property
     def matching(self) -> Matching:
         return Matching(self.earlier.network, self.later.network)
 
-    def across(self, spot: Spot) -> Landing | None:
+    def across(self, line: DumpLine) -> LineMatch | None:
         """For an instruction. None where nothing is left of it, or nothing was there before it."""
-        other, line = self.beyond(spot), spot.text
-        if spot.page.text == other.text:
-            return Landing(Spot(other, spot.offset))
-        is_whole = spot.statement.text == line and spot.page.only(line)
-        if is_whole and self._keeps_names and (same := other.only(line)):
-            return Landing(same)
-        found = self.matching.counterpart(node) if isinstance(node := spot.node, Instruction) else None
-        return found and Landing(other.spot_of(outermost(found.instruction)), found)
+        other, text = self.other_side(line), line.text
+        if line.file.text == other.text:
+            return LineMatch(DumpLine(other, line.offset))
+        is_whole = line.statement.text == text and line.file.only(text)
+        if is_whole and self._keeps_names and (same := other.only(text)):
+            return LineMatch(same)
+        found = self.matching.counterpart(node) if isinstance(node := line.node, Instruction) else None
+        return found and LineMatch(other.line_of(outermost(found.instruction)), found)
 
-    def header_across(self, spot: Spot) -> Range:
+    def header_across(self, line: DumpLine) -> Range:
         """The name of the computation that corresponds to the one at this line, or else the top of the file."""
-        other, own = self.beyond(spot), spot.node.computation
+        other, own = self.other_side(line), line.node.computation
         found = own.header and (self.matching.computation(own) or other.live.graph.computation_named(own.name))
-        return other.spot_of(found.header).range if found and found.header else TOP
+        return other.line_of(found.header).range if found and found.header else TOP
 
-    def beyond(self, spot: Spot) -> Page:
-        return self.later if spot.page is self.earlier else self.earlier
+    def other_side(self, line: DumpLine) -> DumpFile:
+        return self.later if line.file is self.earlier else self.earlier
 
     @cached_property
     def _keeps_names(self) -> bool:

@@ -1,11 +1,27 @@
-"""References and highlights."""
+"""Go to definition, references and highlights."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
 from hlo_lsp.document.region import Place
-from hlo_lsp.features.common.mentions import Mention, Target, definition_of, mention_at, mentions, using_nodes
+from hlo_lsp.features.common.mentions import (
+    Mention,
+    Target,
+    defining_node,
+    definition_of,
+    mention_at,
+    mentions,
+    using_nodes,
+)
 from hlo_lsp.module.graph import Node, by_order
+from hlo_lsp.text.positions import Range
+
+
+def definition(place: Place) -> Range | None:
+    mention = mention_at(place)
+    node = mention and mention.target and defining_node(mention.target)
+    return place.region.range_of(node) if node else None
+
 
 _HIGHLIGHT_REACH = 30
 """Editors ask at every move of the cursor, so only this many users on either side of it are highlighted."""

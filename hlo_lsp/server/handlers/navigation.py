@@ -1,10 +1,26 @@
+"""Go to definition and to origin, references and highlights."""
+
 from collections.abc import Iterator
 from typing import Any
 
 from lsprotocol import types
 
-from hlo_lsp.features.references import highlights, references
+from hlo_lsp.features.navigation import definition, highlights, references
+from hlo_lsp.features.origin import origins
 from hlo_lsp.server.requests import Request, handles
+
+
+@handles(types.TEXT_DOCUMENT_DEFINITION)
+def go_to_definition(request: Request[types.DefinitionParams]) -> types.Location | None:
+    place = request.place(request.params.position)
+    found = definition(place) if place else None
+    return request.convert.location(found) if found else None
+
+
+@handles(types.TEXT_DOCUMENT_DECLARATION)
+def go_to_origin(request: Request[types.DeclarationParams]) -> Iterator[types.Location]:
+    if place := request.place(request.params.position):
+        yield from (request.convert.location(place.region.range_of(node)) for node in origins(place))
 
 
 @handles(types.TEXT_DOCUMENT_REFERENCES)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from hlo_lsp.ir.attributes import Record, Signature
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.syntax.builder import tuple_elements
+from hlo_lsp.syntax.fast_route.patterns import INDEX, NAME, ROUND, SHAPE, ascii_pattern, list_of
+from hlo_lsp.syntax.fast_route.shapes import shape_of, shapes_of, signature_of
+from hlo_lsp.syntax.fast_route.tails import tail_of
 from hlo_lsp.syntax.memo import Memo
-from hlo_lsp.syntax.regular.patterns import INDEX, NAME, ROUND, SHAPE, ascii_pattern, list_of
-from hlo_lsp.syntax.regular.shapes import shape_of, shapes_of, signature_of
-from hlo_lsp.syntax.regular.tails import tail_of
 from hlo_lsp.syntax.statements import (
     ComputationEnd,
     ComputationHeader,

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from hlo_lsp.module.flow import is_nested, outermost
 from hlo_lsp.module.graph import Computation, Instruction
-from hlo_lsp.syntax.statements import Anonymous
 
 _MOST_CALLERS = 4
 
@@ -37,17 +37,6 @@ class Selection:
                     found.add(callee)
                     callers += callee.instructions()
         return sorted(found, key=lambda callee: callee.order)
-
-
-def is_nested(instruction: Instruction) -> bool:
-    """It is written inside another instruction, as `%tuple#0` is."""
-    return isinstance(instruction.name, Anonymous) and not instruction.statement.is_unnamed
-
-
-def outermost(instruction: Instruction) -> Instruction:
-    while is_nested(instruction) and (users := instruction.users()):
-        instruction = users[0]
-    return instruction
 
 
 def selections(target: Instruction, depth: int) -> Iterator[Selection]:

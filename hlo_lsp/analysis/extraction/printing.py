@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterator, Mapping
 from itertools import count, pairwise
 
-from hlo_lsp.analysis.selection import Selection, is_nested
+from hlo_lsp.analysis.extraction.selection import Selection
 from hlo_lsp.analysis.sources import written_source
 from hlo_lsp.codes import CODES
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.document.settings import OFF
+from hlo_lsp.module.flow import is_nested
 from hlo_lsp.module.graph import Computation, Instruction, Node, in_order
 from hlo_lsp.ops.options import SWITCHES
 from hlo_lsp.syntax.outline import outline
@@ -72,7 +73,7 @@ def _block(header: str, lines: Iterator[str], end: str) -> str:
 
 def _body(selection: Selection, faulty: Collection[Node]) -> Iterator[str]:
     inputs, numbers = selection.inputs(), count()
-    for name, shape in _typed_strangers(selection).items():
+    for name, shape in _undefined_operands(selection).items():
         yield f"%{name} = {shape} parameter({next(numbers)})"
     for instruction in in_order(inputs | selection.kept):
         if instruction in inputs:
@@ -95,7 +96,7 @@ def _kept_line(selection: Selection, instruction: Instruction, numbers: Iterator
     return f"ROOT {text}" if instruction is selection.root else text
 
 
-def _typed_strangers(selection: Selection) -> dict[str, str]:
+def _undefined_operands(selection: Selection) -> dict[str, str]:
     """The operands that an excerpt does not define, but gives the shapes of."""
     computation = selection.computation
     statements = (instruction.statement for instruction in in_order(selection.kept) if computation.is_excerpt)

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from hlo_lsp.ir.attributes import Signature
 from hlo_lsp.ir.elements import element_type
 from hlo_lsp.ir.shapes import Shape, array, tuple_of
+from hlo_lsp.syntax.fast_route.patterns import INDEX, NUMBERS, SHAPE, ascii_pattern, list_of, numbers
 from hlo_lsp.syntax.memo import Memo
 from hlo_lsp.syntax.parser import read_piece
-from hlo_lsp.syntax.regular.patterns import INDEX, NUMBERS, SHAPE, ascii_pattern, list_of, numbers
 
 ELEMENTS = list_of(f"{INDEX}({SHAPE})")
 _STATIC_ARRAY = ascii_pattern(rf"([a-z]\w*+)\[({NUMBERS})\](\{{.*\}})?")

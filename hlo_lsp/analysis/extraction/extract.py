@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hlo_lsp.analysis.selection import outermost, selections
-from hlo_lsp.analysis.standalone import print_module
+from hlo_lsp.analysis.extraction.printing import print_module
+from hlo_lsp.analysis.extraction.selection import selections
 from hlo_lsp.codes import Severity
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
+from hlo_lsp.module.flow import outermost
 from hlo_lsp.module.graph import Instruction, Node
 from hlo_lsp.syntax.statements import Anonymous
 from hlo_lsp.verify.findings import Finding

@@ -9,10 +9,7 @@ from hlo_lsp.ir.attributes import BULK, NO_ATTRIBUTES, Alias, Aliases, Attribute
 from hlo_lsp.ir.shardings import TiledSharding, TupleSharding
 from hlo_lsp.ir.windows import SliceRange, Slices
 from hlo_lsp.syntax.builder import stored
-from hlo_lsp.syntax.memo import Memo
-from hlo_lsp.syntax.parser import pattern, read_piece
-from hlo_lsp.syntax.records import METADATA_NUMBERS, METADATA_STRINGS
-from hlo_lsp.syntax.regular.patterns import (
+from hlo_lsp.syntax.fast_route.patterns import (
     CURLY,
     INDEX,
     NAME,
@@ -26,7 +23,10 @@ from hlo_lsp.syntax.regular.patterns import (
     list_of,
     numbers,
 )
-from hlo_lsp.syntax.regular.shapes import ELEMENTS, signature_of
+from hlo_lsp.syntax.fast_route.shapes import ELEMENTS, signature_of
+from hlo_lsp.syntax.memo import Memo
+from hlo_lsp.syntax.parser import pattern, read_piece
+from hlo_lsp.syntax.records import METADATA_NUMBERS, METADATA_STRINGS
 from hlo_lsp.syntax.statements import CalleeName
 from hlo_lsp.text.names import BARE_NAME
 

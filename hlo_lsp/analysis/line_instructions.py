@@ -8,15 +8,15 @@ from operator import eq
 from pathlib import Path
 from typing import NamedTuple
 
-from hlo_lsp.analysis.patience import pause
 from hlo_lsp.analysis.sources import Source, is_in_library, source_of
+from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.module.caching import cached_until_edit
 from hlo_lsp.module.flow import runs_of
 from hlo_lsp.module.graph import Computation, Instruction, Module
-from hlo_lsp.module.keeping import kept
 from hlo_lsp.ops.traits import Runs
 
 
-class Offspring(NamedTuple):
+class LineInstruction(NamedTuple):
     instruction: Instruction
     is_direct: bool
     """The reports charge it to this very line. If not, it was made in a function that the line calls."""
@@ -24,7 +24,7 @@ class Offspring(NamedTuple):
     """The fusion that holds it, and that as a whole comes from another line."""
 
 
-def offspring_of(module: Module, file: str, line: int) -> list[Offspring]:
+def instructions_of_line(module: Module, file: str, line: int) -> list[LineInstruction]:
     """The direct ones first. `file` is as the module names it."""
 
     def is_on_line(source: Source | None) -> bool:
@@ -32,20 +32,20 @@ def offspring_of(module: Module, file: str, line: int) -> list[Offspring]:
 
     sources, found = _sources(module), []
     for instruction, source in sources.items():
-        pause()
+        checkpoint()
         if source.frame and is_on_line(source):
             fusion = next((caller for caller in instruction.computation.callers() if caller.is_fusion), None)
             if not (fusion and is_on_line(sources.get(fusion))):
-                found.append(Offspring(instruction, source.frame[:2] == (file, line), fusion))
+                found.append(LineInstruction(instruction, source.frame[:2] == (file, line), fusion))
     return sorted(found, key=lambda each: (not each.is_direct, each.fusion is not None))
 
 
 def name_in(module: Module, file: Path) -> str | None:
     """What the module calls a file of this machine, though it may have been compiled on another."""
-    return _likest(file, {frame.file for source in _sources(module).values() for frame in source.stack})
+    return _closest_path(file, {frame.file for source in _sources(module).values() for frame in source.stack})
 
 
-def _likest(file: Path, names: Collection[str]) -> str | None:
+def _closest_path(file: Path, names: Collection[str]) -> str | None:
     """The one whose path has the longest end in common with the file's."""
     own = _parts(str(file))
     shared = {name: len(list(takewhile(bool, map(eq, own, _parts(name))))) for name in names}
@@ -72,13 +72,13 @@ def _parts(path: str) -> list[str]:
     return [part for part in reversed(re.split(r"[/\\]", path)) if part not in ("", ".", "..") and ":" not in part]
 
 
-@kept
+@cached_until_edit
 def _sources(module: Module) -> dict[Instruction, Source]:
     found = {}
     for computation in module.scopes():
         if not _is_applied_to_elements(computation):
             for instruction in computation.instructions():
-                pause()
+                checkpoint()
                 if instruction.opcode != "parameter" and (source := source_of(instruction)):
                     found[instruction] = source
     return found

@@ -9,8 +9,8 @@ from hlo_lsp.analysis.memory.usage import BufferKind
 from hlo_lsp.analysis.sources import Frame, Source
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.sizes import stored_bytes, unpadded_bytes
-from hlo_lsp.syntax.regular.patterns import SHAPE
-from hlo_lsp.syntax.regular.shapes import shape_of
+from hlo_lsp.syntax.fast_route.patterns import SHAPE
+from hlo_lsp.syntax.fast_route.shapes import shape_of
 from hlo_lsp.text.names import BARE_NAME
 from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.positions import Position, Range
@@ -29,7 +29,7 @@ _IS_REPORT = lazy_pattern(r"(?i)RESOURCE_EXHAUSTED|out of memory|Peak buffers:|X
 
 
 @dataclass
-class Listed:
+class ReportedBuffer:
     """A buffer, with as much as the report says of it."""
 
     range: Range
@@ -62,14 +62,14 @@ class Listed:
         return Source(op_name, stack) if op_name or stack else None
 
 
-class Exhaustion(NamedTuple):
-    buffers: list[Listed]
+class OutOfMemory(NamedTuple):
+    buffers: list[ReportedBuffer]
     """The largest first."""
     total_bytes: int | None
     """What XLA says that the program needs."""
 
 
-def exhaustion_in(lines: list[str]) -> Exhaustion | None:
+def out_of_memory_in(lines: list[str]) -> OutOfMemory | None:
     """None for a text that is no such report. Of several reports in one log, the first is read."""
     text = "\n".join(lines)
     if not _IS_REPORT.search(text):
@@ -79,12 +79,12 @@ def exhaustion_in(lines: list[str]) -> Exhaustion | None:
     names = {entry.name for entry in listed}
     buffers = [each for each in (*listed, *(operands[name] for name in operands if name not in names)) if each.bytes]
     total = _TOTAL.search(text)
-    return Exhaustion(sorted(buffers, key=lambda each: -each.bytes), _bytes(total) if total else None)
+    return OutOfMemory(sorted(buffers, key=lambda each: -each.bytes), _bytes(total) if total else None)
 
 
-def _entries(lines: list[str]) -> Iterator[Listed]:
+def _entries(lines: list[str]) -> Iterator[ReportedBuffer]:
     """Those in the memory space that was named first."""
-    entry: Listed | None = None
+    entry: ReportedBuffer | None = None
     spaces: list[str] = []
     for number, line in enumerate(lines):
         spaces += _SPACE.findall(line)
@@ -94,7 +94,7 @@ def _entries(lines: list[str]) -> Iterator[Listed]:
         if size or (label and (entry is None or entry.opcode or entry.name)) or (shape and entry is None):
             if entry:
                 yield entry
-            entry = Listed(_range_of(number, line), _bytes(size) if size else None)
+            entry = ReportedBuffer(_range_of(number, line), _bytes(size) if size else None)
         if entry is None:
             continue
         if unpadded := _UNPADDED.search(line):
@@ -112,11 +112,11 @@ def _entries(lines: list[str]) -> Iterator[Listed]:
         yield entry
 
 
-def _operands(entry: Listed, lines: list[str]) -> Iterator[Listed]:
+def _operands(entry: ReportedBuffer, lines: list[str]) -> Iterator[ReportedBuffer]:
     number = entry.range.start.line
     for found in _OPERAND.finditer(lines[number].partition("), ")[0]):
         where = Range(Position(number, found.start()), Position(number, found.end()))
-        yield Listed(where, shape=_readable(found[1]), name=found[2], user=entry.name)
+        yield ReportedBuffer(where, shape=_readable(found[1]), name=found[2], user=entry.name)
 
 
 def _settled(exact: int | None, stated: int | None) -> int | None:

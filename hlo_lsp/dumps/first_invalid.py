@@ -4,21 +4,21 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from hlo_lsp.analysis.selection import outermost
 from hlo_lsp.codes import Severity
 from hlo_lsp.document.diagnostics import Diagnostic
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.loading import Loader
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.document.settings import Settings
+from hlo_lsp.dumps.dump_files import DumpFile
 from hlo_lsp.dumps.folder import Dump, Reader
 from hlo_lsp.dumps.history import Event, histories
-from hlo_lsp.dumps.pages import Page
+from hlo_lsp.module.flow import outermost
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.syntax.statements import Anonymous
 
 
-class Culprit(NamedTuple):
+class InvalidDump(NamedTuple):
     dump: Dump
     document: Document
     errors: list[Diagnostic]
@@ -41,7 +41,7 @@ def _errors_in(document: Document) -> list[Diagnostic]:
 
 def first_invalid(
     dumps: list[Dump], settings: Settings, read: Reader, have_errors: Iterable[bool] | None = None
-) -> Culprit | None:
+) -> InvalidDump | None:
     """`have_errors` tells for each dump whether it has any, for a caller that has found that out already."""
     loader, rest = Loader(settings), dumps
     while True:
@@ -49,8 +49,8 @@ def first_invalid(
             have_errors = (has_errors(loader.load(read(dump.path), str(dump.path))) for dump in rest)
         if (place := _first_lasting(rest, have_errors)) is None:
             return None
-        if (culprit := _examine(rest[place], settings, read)).errors:
-            return _earliest_with_layouts(culprit, dumps[: dumps.index(culprit.dump)], read)
+        if (invalid := _examine(rest[place], settings, read)).errors:
+            return _earliest_with_layouts(invalid, dumps[: dumps.index(invalid.dump)], read)
         # At the first reading, XLA had not finished writing it.
         rest, have_errors = rest[place + 1 :], None
 
@@ -68,37 +68,37 @@ def _first_lasting(dumps: list[Dump], have_errors: Iterable[bool]) -> int | None
     return first
 
 
-def _examine(dump: Dump, settings: Settings, read: Reader) -> Culprit:
+def _examine(dump: Dump, settings: Settings, read: Reader) -> InvalidDump:
     document = Loader(settings).load(read(dump.path), str(dump.path))
-    return Culprit(dump, document, _errors_in(document))
+    return InvalidDump(dump, document, _errors_in(document))
 
 
-def _earliest_with_layouts(culprit: Culprit, earlier: list[Dump], read: Reader) -> Culprit:
+def _earliest_with_layouts(invalid: InvalidDump, earlier: list[Dump], read: Reader) -> InvalidDump:
     """Layouts and a backend's rules are checked only in some dumps, though the fault may be older."""
-    region = next(iter(culprit.document.regions), None)
-    if not region or (culprit.dump.name.step is not None and not region.options.layout_sensitive):
-        return culprit
+    region = next(iter(invalid.document.regions), None)
+    if not region or (invalid.dump.name.step is not None and not region.options.layout_sensitive):
+        return invalid
     settings = replace(region.settings, target=region.target.name, layout_sensitive=region.options.layout_sensitive)
-    faults = {(error.code, error.message) for error in culprit.errors}
+    faults = {(error.code, error.message) for error in invalid.errors}
     for dump in reversed(earlier):
         older = _examine(dump, settings, read)
         if not (same := [error for error in older.errors if (error.code, error.message) in faults]):
             break
-        culprit = older._replace(errors=same)
+        invalid = older._replace(errors=same)
         if dump.name.last_pass == "layout-assignment":  # Until then, layouts mean nothing.
             break
-    return culprit
+    return invalid
 
 
-def suspects(culprit: Culprit, dumps: list[Dump], read: Reader) -> list[Suspect]:
+def suspects(invalid: InvalidDump, dumps: list[Dump], read: Reader) -> list[Suspect]:
     """The instructions at fault, each followed by those that its error points to, with their past."""
     found: dict[Instruction, LiveRegion] = {}
-    for error in culprit.errors:
-        if (finding := error.finding) and (place := culprit.document.place(error.range.start)):
+    for error in invalid.errors:
+        if (finding := error.finding) and (place := invalid.document.place(error.range.start)):
             for node in (finding.node, *(note.node for note in finding.related)):
                 if isinstance(node, Instruction) and not isinstance((named := outermost(node)).name, Anonymous):
                     found[named] = place.region
-    page = Page(culprit.dump, read)
-    spots = [page.spot_on(region.range_of(instruction).start.line) for instruction, region in found.items()]
-    pasts = histories(dumps[: dumps.index(culprit.dump) + 1], page, spots)
+    file = DumpFile(invalid.dump, read)
+    lines = [file.line_at(region.range_of(instruction).start.line) for instruction, region in found.items()]
+    pasts = histories(dumps[: dumps.index(invalid.dump) + 1], file, lines)
     return [Suspect(found[each], each, past.events) for each, past in zip(found, pasts, strict=True)]

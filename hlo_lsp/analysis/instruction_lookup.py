@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from hlo_lsp.analysis.selection import is_nested
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.errors import NoAnswer
+from hlo_lsp.module.flow import is_nested
 from hlo_lsp.module.graph import Computation, Instruction
 from hlo_lsp.syntax.statements import Anonymous
 from hlo_lsp.text.wording import listing, shorten

@@ -12,7 +12,7 @@ from hlo_lsp.verify.findings import Finding
 _ABOUT_RESULTS = (RESULT_SHAPE_MISMATCH, CALLEE_MISMATCH, ASYNC_SHAPE)
 
 
-def without_repeats(findings: list[Finding]) -> Iterator[Finding]:
+def without_restatements(findings: list[Finding]) -> Iterator[Finding]:
     """Leaves out a warning that lies under an error of its own kind, all but the first of a code shown once, and
     what a wrongly shaped root does to the callers of its computation."""
     errors = {(f.node, f.at, f.code.name) for f in findings if f.code.severity is Severity.ERROR}

@@ -12,7 +12,7 @@ class Successor(NamedTuple):
         return self.opcode + (self.attribute and f" with {self.attribute}")
 
 
-RETIRED_OPCODES = {
+REMOVED_OPCODES = {
     "equal-to": Successor("compare", "direction=EQ"),
     "not-equal-to": Successor("compare", "direction=NE"),
     "less-than": Successor("compare", "direction=LT"),

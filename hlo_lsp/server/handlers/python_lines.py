@@ -1,4 +1,4 @@
-"""`hlo.instructionsFrom`: from a line of Python to its instructions, in open modules or in a dump folder."""
+"""From a line of Python to its instructions, and from the Python files that a module names to those of this machine."""
 
 import os
 from functools import partial
@@ -6,13 +6,15 @@ from pathlib import Path
 
 from pygls.exceptions import JsonRpcInvalidParams
 
-from hlo_lsp.analysis.offspring import Offspring, name_in, offspring_of
+from hlo_lsp.analysis.line_instructions import LineInstruction, instructions_of_line, name_in
+from hlo_lsp.analysis.sources import Frame
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.dumps.folder import HOW_TO_DUMP, modules_in
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.server.commands import Call, command, file_at
-from hlo_lsp.server.convert import Converter
+from hlo_lsp.server.convert import Converter, path_of
+from hlo_lsp.server.handlers.links import files_near
 
 Json = dict[str, object]
 
@@ -51,14 +53,14 @@ def _in_document(document: Document, convert: Converter, *, file: Path, line: in
     modules: list[Json] = []
     for region in document.regions:
         if name := name_in(region.module, file):
-            found = offspring_of(region.module, name, line)
+            found = instructions_of_line(region.module, name, line)
             instructions = [_instruction(region, convert, each) for each in found[:top]]
             about = {"uri": convert.uri, "module": region.module.name, "file": name}
             modules.append({**about, "total": len(found), "instructions": instructions})
     return modules
 
 
-def _instruction(region: LiveRegion, convert: Converter, found: Offspring) -> Json:
+def _instruction(region: LiveRegion, convert: Converter, found: LineInstruction) -> Json:
     instruction = found.instruction
     return {
         "name": instruction.name,
@@ -69,3 +71,12 @@ def _instruction(region: LiveRegion, convert: Converter, found: Offspring) -> Js
         "isDirect": found.is_direct,
         "fusion": found.fusion.name if found.fusion else None,
     }
+
+
+@command("hlo.sourceFiles")
+def source_files(call: Call) -> list[str | None]:
+    names = call.argument.get("files")
+    if not (isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)):
+        raise JsonRpcInvalidParams("files takes a list of names, as the module has them")
+    files = files_near(call.server, path_of(call.uri) or "")
+    return [files.url(Frame(name)) for name in names]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from hlo_lsp.document.document import Document
-from hlo_lsp.features.common.house_style import Edit
+from hlo_lsp.features.common.local_style import Edit
 from hlo_lsp.features.fixes.attribute_guesses import likely_values
 from hlo_lsp.features.fixes.dots import add_dot_dimensions, lacks_contraction
 from hlo_lsp.features.fixes.operands import broadcast_scalar, convert_operand
@@ -20,7 +20,7 @@ from hlo_lsp.ops import codes
 from hlo_lsp.ops.catalog import exactly, find_opcode
 from hlo_lsp.ops.families.values import INVALID_LITERAL
 from hlo_lsp.ops.operation import value_of
-from hlo_lsp.ops.retired import RETIRED_OPCODES
+from hlo_lsp.ops.removed import REMOVED_OPCODES
 from hlo_lsp.syntax.outline import ARGUMENTS, OPCODE, SHAPE, outline_operation, span_of
 from hlo_lsp.syntax.spaces import ODD_SPACE, odd_spaces
 from hlo_lsp.syntax.statements import Anonymous
@@ -136,7 +136,7 @@ def _replace_odd_spaces(site: Site) -> Iterator[Fix]:
 
 def _replace_retired_opcode(site: Site) -> Iterator[Fix | None]:
     opcode, end = site.spans.opcode, site.after_operands()
-    if site.finding.at == OPCODE and opcode and end and (successor := RETIRED_OPCODES.get(opcode.of(site.text))):
+    if site.finding.at == OPCODE and opcode and end and (successor := REMOVED_OPCODES.get(opcode.of(site.text))):
         attribute = [(end, f", {successor.attribute}")] if successor.attribute else []
         yield site.fix(f"Write this as {successor}", (opcode, successor.opcode), *attribute)
 

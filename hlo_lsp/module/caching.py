@@ -1,0 +1,31 @@
+"""Caches the result of an analysis with its module, until the next edit."""
+
+from collections.abc import Callable
+from functools import wraps
+from inspect import unwrap
+from typing import Concatenate, ParamSpec, TypeVar
+
+from hlo_lsp.module.graph import Module
+from hlo_lsp.module.tracking import ANYTHING
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def cached_until_edit(analysis: Callable[Concatenate[Module, P], T]) -> Callable[Concatenate[Module, P], T]:
+    """For each list of arguments."""
+
+    @wraps(analysis)
+    def recall(module: Module, /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        key = (analysis, arguments, *keywords.items())
+        if key not in module._cache:
+            module._cache[key] = analysis(module, *arguments, **keywords)
+        result: T = module._noted(ANYTHING, module._cache[key])
+        return result
+
+    return recall
+
+
+def is_cached(module: Module, analysis: Callable[[Module], object]) -> bool:
+    """Whether a cached analysis would answer at once."""
+    return (unwrap(analysis), ()) in module._cache
