@@ -3,10 +3,21 @@
 from typing import TYPE_CHECKING
 
 __version__ = "0.2.0"
-__all__ = ["Diagnostic", "NoAnswer", "ParsedModule", "UnreadableFile", "cost", "diff", "memory", "parse", "read"]
+__all__ = [
+    "Diagnostic",
+    "NoAnswer",
+    "ParsedModule",
+    "UnreadableFile",
+    "cost",
+    "diff",
+    "explain",
+    "memory",
+    "parse",
+    "read",
+]
 
 if TYPE_CHECKING:
-    from hlo_lsp.api import Diagnostic, NoAnswer, ParsedModule, UnreadableFile, cost, diff, memory, parse, read
+    from hlo_lsp.api import Diagnostic, NoAnswer, ParsedModule, UnreadableFile, cost, diff, explain, memory, parse, read
 else:
 
     def __getattr__(name: str) -> object:

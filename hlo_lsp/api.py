@@ -17,6 +17,7 @@ from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.graph import Computation, Instruction, Module, Node, instructions_with
 from hlo_lsp.questions.cost import cost_report
 from hlo_lsp.questions.diff import diff_report
+from hlo_lsp.questions.explain import explain_report
 from hlo_lsp.questions.memory import memory_report
 from hlo_lsp.reports.diagnostics import Diagnostic, diagnostic_in
 from hlo_lsp.text.safety import printable
@@ -24,7 +25,18 @@ from hlo_lsp.text.safety import printable
 P = ParamSpec("P")
 R_co = TypeVar("R_co", covariant=True)
 
-__all__ = ["Diagnostic", "NoAnswer", "ParsedModule", "UnreadableFile", "cost", "diff", "memory", "parse", "read"]
+__all__ = [
+    "Diagnostic",
+    "NoAnswer",
+    "ParsedModule",
+    "UnreadableFile",
+    "cost",
+    "diff",
+    "explain",
+    "memory",
+    "parse",
+    "read",
+]
 
 
 class Keywords(TypedDict, total=False):
@@ -134,4 +146,5 @@ def _on_two(question: Callable[Concatenate[Subject, Subject, P], R_co]) -> _OnTw
 
 memory = _on_one(memory_report)
 cost = _on_one(cost_report)
+explain = _on_one(explain_report)
 diff = _on_two(diff_report)

@@ -19,6 +19,11 @@ from hlo_lsp.text.safety import printable
 # With `:` it is a question, of which `reporting` makes a command. Else it is a module of this package, with
 # `declare(parser)` for its arguments and `run(options)` for its exit code.
 COMMANDS = {
+    "explain": (
+        "explain:explain_report",
+        "start here: what is wrong or wasteful in a module, a dump folder or a message",
+    ),
+    "run": ("run", "run a program with XLA's dumps on, then explain them"),
     "serve": ("serve", "run the language server on standard input and output"),
     "check": ("check", "report every error in HLO files"),
     "passes": ("passes", "find the first invalid pass, an error's cause, or what each pass changed"),
@@ -28,6 +33,7 @@ COMMANDS = {
     "memory": ("memory", "find the peak of memory, and what holds it, by buffer and line of Python"),
     "cost": ("cost:cost_report", "count FLOPs, bytes accessed and collectives, by instruction and line of Python"),
     "diff": ("diff:diff_report", "say what differs between two modules, whatever their names and order"),
+    "convert": ("convert", "print StableHLO, a proto or a profile's module as HLO text"),
     "format": ("format", "lay out HLO as XLA does, and keep every comment"),
 }
 

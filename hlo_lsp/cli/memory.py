@@ -16,7 +16,8 @@ from hlo_lsp.document.files import UnreadableFile, read_text
 from hlo_lsp.document.loading import Loader
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.errors import NoAnswer
-from hlo_lsp.inputs.choice import choose, files_by_module
+from hlo_lsp.inputs.choice import choose
+from hlo_lsp.inputs.dump_folders import files_by_module
 from hlo_lsp.questions.memory import memory_report
 from hlo_lsp.reports.memory import MemoryRanking, MemoryReport
 

@@ -1,6 +1,7 @@
 """What the commands share: the verifier's flags, input, and exit codes."""
 
 import argparse
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -25,13 +26,12 @@ _SWITCHES = {
 
 
 def add_verifier_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--target", default="auto", metavar="NAME", help="auto, generic, cpu, gpu, tpu or a plug-in's")
-    parser.add_argument(
-        "--disable", action="append", default=[], metavar="CODE", help="silence a code; may be repeated"
-    )
-    parser.add_argument("--no-verify", action="store_true", help="report only faults of syntax and names")
+    flags = parser.add_argument_group("the verifier's flags")
+    flags.add_argument("--target", default="auto", metavar="NAME", help="auto, generic, cpu, gpu, tpu or a plug-in's")
+    flags.add_argument("--disable", action="append", default=[], metavar="CODE", help="silence a code; may be repeated")
+    flags.add_argument("--no-verify", action="store_true", help="report only faults of syntax and names")
     for flag, description in _SWITCHES.items():
-        parser.add_argument(flag, action=argparse.BooleanOptionalAction, help=description)
+        flags.add_argument(flag, action=argparse.BooleanOptionalAction, help=description)
 
 
 def settings_of(options: argparse.Namespace) -> Settings:
@@ -57,6 +57,13 @@ def at_least(least: int) -> Callable[[str], int]:
         return int(text)
 
     return number
+
+
+def byte_count(text: str) -> int:
+    if not (found := re.fullmatch(r"(?i)(\d{1,20}(?:\.\d+)?) ?(?:([KMGT])(i?))?B", text + "B" * text.isdecimal())):
+        raise argparse.ArgumentTypeError("takes a size such as 12GiB, 1.5GB or 4096")
+    number, prefix, binary = found.groups()
+    return int(float(number) * (1024 if binary else 1000) ** " KMGT".index((prefix or " ").upper()))
 
 
 def load(path: str, settings: Settings) -> Document:

@@ -4,16 +4,26 @@ import argparse
 import os
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
-from hlo_lsp.cli.options import CLEAN, FOUND_ERRORS, STDIN, add_verifier_flags, at_least, read_stdin, settings_of
+from hlo_lsp.cli.options import (
+    CLEAN,
+    FOUND_ERRORS,
+    STDIN,
+    add_verifier_flags,
+    at_least,
+    byte_count,
+    read_stdin,
+    settings_of,
+)
 from hlo_lsp.cli.output import print_report
 from hlo_lsp.document import collector
 from hlo_lsp.document.document import Document
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.choice import choose
 from hlo_lsp.inputs.subject import Subject
-from hlo_lsp.questions.options import Option, Question, options_of, subjects_of
+from hlo_lsp.questions.options import Bytes, Option, Question, options_of, subjects_of
 
 
 def declare(parser: argparse.ArgumentParser, question: Question) -> None:
@@ -36,6 +46,10 @@ def _flag(option: Option) -> dict[str, Any]:
         return {"action": "store_true"}
     if option.kind is int:
         return {"type": at_least(1), "metavar": "N"}
+    if option.kind is Bytes:
+        return {"type": byte_count, "metavar": "SIZE"}
+    if option.kind is Path:
+        return {"type": Path, "metavar": "FILE"}
     return {"choices": get_args(option.kind)}
 
 

@@ -1,15 +1,23 @@
 """What a question is about."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
 
 from hlo_lsp.codes import Severity
 from hlo_lsp.document.document import Document
+from hlo_lsp.document.files import UnreadableFile, read_text
 from hlo_lsp.document.region import LiveRegion
-from hlo_lsp.dumps.folder import Dump
+from hlo_lsp.document.settings import Settings
+from hlo_lsp.dumps.folder import Dump, series_of
+from hlo_lsp.errors import NoAnswer
 from hlo_lsp.module.graph import Module
 from hlo_lsp.text.wording import count, listing, shorten
+
+T = TypeVar("T")
 
 _MOST_NAMED = 3
 
@@ -25,6 +33,8 @@ class Subject:
     """For a module that was chosen from a dump folder: all its dumps, in order."""
     others: Sequence[str] = ()
     """The modules of that folder that were passed over, by name. Those that may be the largest come first."""
+    remarks: Sequence[str] = ()
+    """Sentences on how the text was come by, for every report."""
 
     @property
     def path(self) -> str:
@@ -46,8 +56,19 @@ class Subject:
     def module(self) -> Module:
         return self.region.module
 
+    @cached_property
+    def before_optimizations(self) -> Module | None:
+        """From the dump of that name beside this one. It still has the sharding constraints and the axes' names."""
+        with suppress(NoAnswer, UnreadableFile):
+            dumps, place = series_of(Path(self.path))
+            if dumps[0].name.is_input:
+                first, settings = dumps[0].path, Settings(verify=False)
+                return Subject(Document(read_text(first), str(first), settings)).module if place else self.module
+        return None
+
     def notes(self) -> Iterator[str]:
         """What the reader of any report has to know of it."""
+        yield from self.remarks
         if any(severity is Severity.ERROR for _, severity in self.region.graded()):
             yield "The module has errors, so a figure may be wrong; hlo-lsp check lists them."
         if len(regions := self.document.regions) > 1:
@@ -57,3 +78,12 @@ class Subject:
             names = [shorten(name, 60) for name in others[:_MOST_NAMED]]
             such_as = f"{'such as ' if len(others) > _MOST_NAMED else ''}{listing(names, 'or')}"
             yield f"This is the largest of {count(len(others) + 1, 'module')}; --module names another: {such_as}."
+
+
+def with_name(modules: Mapping[str, T], name: str) -> dict[str, T]:
+    """Those that are called so, as `module_0007.jit_step` is called `jit_step`; or else those with it in their name."""
+    found = {key: module for key, module in modules.items() if name in (key, *key.split("."))}
+    found = found or {key: module for key, module in modules.items() if name in key}
+    if not found:
+        raise NoAnswer(f"no module has {name} in its name; there are {shorten(listing(modules), 500)}")
+    return found

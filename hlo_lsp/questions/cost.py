@@ -6,10 +6,11 @@ from typing import Annotated
 
 from hlo_lsp.analysis.cost import lines
 from hlo_lsp.analysis.cost.collectives import Collective, collectives_of
-from hlo_lsp.analysis.cost.counting import Doubt, InstructionWork, ModuleCost, cost_of
+from hlo_lsp.analysis.cost.counting import InstructionWork, ModuleCost, cost_of
 from hlo_lsp.analysis.cost.pricing import output_of
 from hlo_lsp.analysis.cost.work import Times, Work
 from hlo_lsp.analysis.devices import devices_of
+from hlo_lsp.analysis.omissions import Gap
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.graph import Instruction, Module
 from hlo_lsp.ops.traits import Runs
@@ -121,6 +122,6 @@ def _line_row(line: lines.LineCost) -> LineCost:
     )
 
 
-def _uncounted_row(subject: Subject, doubt: Doubt) -> Uncounted:
-    shape = output_of(doubt.node) if isinstance(doubt.node, Instruction) else None
-    return Uncounted(**vars(value_of(subject, doubt.node, shape)), reason=doubt.reason)
+def _uncounted_row(subject: Subject, gap: Gap) -> Uncounted:
+    shape = output_of(gap.node) if isinstance(gap.node, Instruction) else None
+    return Uncounted(**vars(value_of(subject, gap.node, shape)), reason=gap.reason)

@@ -3,9 +3,12 @@
 from collections.abc import Callable
 from inspect import Parameter, signature
 from types import NoneType, UnionType
-from typing import Any, NamedTuple, Union, get_args, get_origin
+from typing import Any, NamedTuple, NewType, Union, get_args, get_origin
 
 from hlo_lsp.reports.report import Report
+
+Bytes = NewType("Bytes", int)
+"""On the command line it may have a unit, as in `12GiB`."""
 
 Question = Callable[..., Report]
 """It takes one `Subject` or two, and options that are `Annotated` with their help."""
@@ -14,7 +17,7 @@ Question = Callable[..., Report]
 class Option(NamedTuple):
     name: str
     kind: Any
-    """`bool`, `int` for a number from 1 up, or a `Literal` of words."""
+    """`bool`, `int` for a number from 1 up, `Bytes`, `Path`, or a `Literal` of words."""
     help: str
 
 

@@ -110,15 +110,28 @@ class Call:
 
     def ask_subject(self, title: str, question: Callable[[Subject], T]) -> T:
         """Asks about the module of the name `module` or at the position, in an open document, a file or a folder."""
-        name, line = self.argument.get("module") or "", self.position.line if self.argument.get("position") else None
-        if not isinstance(name, str):
-            raise JsonRpcInvalidParams("module takes a module's name")
+        name, line = self._module_name, self.position.line if self.argument.get("position") else None
         session = self.server.sessions.get(self.uri)
         answer = self._ask_open(session, lambda document, _: question(choose(document, name=name, line=line)))
         if answer is not None:
             return answer
         with self.working(title) as progress:
             return question(choose(self.path, self.server.settings, name=name, line=line, progress=progress))
+
+    def other_subject(self, title: str) -> Subject:
+        """That of the argument `other`. Of an open document it is a copy, since each has a thread of its own."""
+        if not isinstance(uri := self.argument.get("other"), str):
+            raise JsonRpcInvalidParams("other takes the URI of a module")
+        with self.working(title) as progress:
+            settings = self.server.settings
+            given = Document(self.text_of(uri), path_of(uri) or uri, settings) if uri in self.server.sessions else None
+            return choose(given or file_at(uri), settings, name=self._module_name, progress=progress)
+
+    @property
+    def _module_name(self) -> str:
+        if not isinstance(name := self.argument.get("module") or "", str):
+            raise JsonRpcInvalidParams("module takes a module's name")
+        return name
 
     def _ask_open(self, session: Session | None, question: Callable[[Document, Converter], T]) -> T | None:
         while session:

@@ -46,9 +46,6 @@ class InstructionWork(NamedTuple):
     """Of all its runs."""
 
 
-Doubt = Gap
-
-
 @dataclass
 class ModuleCost:
     roots: Sequence[Computation]

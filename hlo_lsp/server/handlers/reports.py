@@ -8,10 +8,12 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.questions.cost import cost_report
+from hlo_lsp.questions.diff import diff_report
+from hlo_lsp.questions.explain import explain_report
 from hlo_lsp.questions.memory import memory_report
-from hlo_lsp.questions.options import Option, Question, options_of
+from hlo_lsp.questions.options import Bytes, Option, Question, options_of, subjects_of
 from hlo_lsp.reports.report import as_json, camel_case
-from hlo_lsp.server.commands import Call, command
+from hlo_lsp.server.commands import Call, command, file_at
 from hlo_lsp.text.positions import to_units
 from hlo_lsp.text.safety import printable
 from hlo_lsp.text.wording import listing
@@ -25,8 +27,10 @@ def _declare(name: str, title: str, question: Question) -> None:
         top = call.number("top", least=1)
         keywords = {option.name: _argument(call, option) for option in options_of(question)}
 
+        others = [call.other_subject(title) for _ in subjects_of(question)[1:]]
+
         def answer(subject: Subject) -> object:
-            report = question(subject, **keywords)
+            report = question(*others, subject, **keywords)
             result = {"uri": call.uri} | as_json(report, top)
             if call.shows and (place := report.focus()):
                 line, text = place.line - 1, subject.document.lines[place.line - 1]
@@ -45,8 +49,10 @@ def _argument(call: Call, option: Option) -> Any:
     given = call.argument.get(name)
     if option.kind is bool:
         return given is True
-    if option.kind is int:
+    if option.kind in (int, Bytes):
         return call.number(name, least=1)
+    if option.kind is Path:
+        return None if given is None else file_at(str(given))
     if given not in (None, *get_args(option.kind)):
         raise JsonRpcInvalidParams(f"{name} takes {listing(get_args(option.kind), 'or')}")
     return given
@@ -54,3 +60,5 @@ def _argument(call: Call, option: Option) -> Any:
 
 _declare(MEMORY, "Counting memory", memory_report)
 _declare("hlo.cost", "Counting the work", cost_report)
+_declare("hlo.diff", "Comparing two modules", diff_report)
+_declare("hlo.explain", "Explaining a module", explain_report)
