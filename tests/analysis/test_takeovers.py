@@ -47,7 +47,7 @@ def test_an_output_that_is_in_use_takes_in_nothing():
 
 REDUCE = "z = f32[] constant(0)\nr = f32[] reduce(p, z), dimensions={0}, to_apply=sum"
 UPDATE = (
-    f"i = s32[] constant(0)\nj = s32[] constant(1)\nn = {A} negate(p)\ns = f32[2] dynamic-slice(n, @), dynamic_slice_sizes={{2}}\n"
+    f"j = s32[] constant(1)\ni = s32[] negate(j)\nn = {A} negate(p)\ns = f32[2] dynamic-slice(n, @), dynamic_slice_sizes={{2}}\n"
     f"u = f32[2] abs(s)\nd = {A} dynamic-update-slice(n, u, i)"
 )
 

@@ -14,6 +14,7 @@ from hlo_lsp.ops.traits import NOWHERE, Route, Trait
 
 _FusedRoutes = Mapping[Computation, Sequence[Route]]
 _ELEMENTWISE_KINDS = (Word("kLoop"), Word("kInput"))
+_HANDS_ON = ("bitcast", "tuple")
 
 
 def overwrites_of(instruction: Instruction) -> Sequence[Route]:
@@ -122,17 +123,21 @@ def _is_read_first(user: Instruction) -> bool:
 
 
 def _keeps_order(user: Instruction, operand: Instruction) -> bool:
-    if user.opcode in ("bitcast", "tuple") or _is_read_first(user):
+    if user.opcode in _HANDS_ON or _is_read_first(user):
         return True
     if Trait.ELEMENTWISE in user.declaration.traits:
         return not forwarded(user) and _is_elementwise_in(user, operand)
     if user.opcode == "dynamic-slice":  # Only of the very slice that is updated.
-        updates = (each.operands() for each in operand.users() if each.opcode == "dynamic-update-slice")
+        updates = (each.operands() for each in operand.users() if _is_final_update(each))
         return any([*update[:1], *update[2:]] == user.operands() for update in updates)
-    if user.opcode == "dynamic-update-slice":
+    if _is_final_update(user):
         return operand in user.operands()[:2]
     written = (*overwritten(user), *overwritable(user))
     return user.operands().count(operand) == 1 and any(user.operand(route.operand) is operand for route in written)
+
+
+def _is_final_update(user: Instruction) -> bool:
+    return user.opcode == "dynamic-update-slice" and all(each.opcode in _HANDS_ON for each in user.users())
 
 
 def _readers(holder: Instruction) -> Iterator[Instruction]:
