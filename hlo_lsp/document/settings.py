@@ -31,6 +31,8 @@ class Settings:
     operand_shape_hints: bool = True
     result_shape_hints: bool = True
     code_lenses: bool = True
+    jax_python: str = ""
+    """The Python whose jaxlib converts StableHLO and protos. It names a program to run, so no document may set it."""
 
     def options(self, defaults: Options) -> Options:
         return replace(defaults, **{name: on for name in SWITCHES if (on := getattr(self, name)) is not None})
@@ -67,6 +69,8 @@ def _objection(name: str, value: object) -> str | None:
     match name:
         case "target":
             return None if isinstance(value, str) and value else "a target's name"
+        case "jax_python":
+            return None if isinstance(value, str) else "the path of a Python"
         case "rules":
             return None if isinstance(value, Mapping) else "an object from codes to severities"
         case "max_diagnostics":
