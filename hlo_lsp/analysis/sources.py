@@ -59,7 +59,7 @@ _NO_SOURCE = Source("", ())
 
 def source_of(instruction: Instruction) -> Source | None:
     """None where nothing says. The texts come from the document: make them printable to show them."""
-    source = _inner_source(instruction)
+    source = inner_source(instruction)
     if source is _NO_SOURCE and not instruction.computation.calls():
         return None
     if not source.users_frame and (call := _framing_caller(instruction, source)):
@@ -84,7 +84,7 @@ def source_in(record: Metadata, module: Module) -> Source | None:
     return Source(record.op_name, frames) if record.op_name or frames else None
 
 
-def _inner_source(instruction: Instruction) -> Source:
+def inner_source(instruction: Instruction) -> Source:
     """A fusion is asked once for each of its outputs, and its body may be long."""
     if not instruction.statement.callees:
         return _own_or_wrapped(instruction)

@@ -1,6 +1,7 @@
 """From the nodes of a module to the places and values that reports name."""
 
 from hlo_lsp.analysis import sources
+from hlo_lsp.analysis.scopes import Scope, scope_of
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.sizes import stored_bytes, unpadded_bytes
@@ -19,14 +20,17 @@ def located(subject: Subject, node: Node) -> Located:
 
 def located_at(place: Place, node: Node) -> Located:
     if isinstance(node, Instruction):
-        source = source_of(sources.source_of(node))
-        return Located(**vars(place), name=node.name, computation=node.computation.name, source=source)
+        return Located(**vars(place), name=node.name, computation=node.computation.name, source=origin_of(node))
     home = node.computation
     return Located(**vars(place), name=None, computation=home.name if home.header else None, source=None)
 
 
-def source_of(source: sources.Source | None) -> Source | None:
-    return source and Source(source.op_name, list(source.stack))
+def origin_of(instruction: Instruction) -> Source | None:
+    return source_of(sources.source_of(instruction), scope_of(instruction))
+
+
+def source_of(source: sources.Source | None, scope: Scope = ()) -> Source | None:
+    return source and Source(source.op_name, list(source.stack), "/".join(scope) or None)
 
 
 def value_of(subject: Subject, node: Node, shape: Shape | None) -> Value:

@@ -1,15 +1,32 @@
 """Instructions, values and lines of Python, as every report names them."""
 
+import os
 import re
 from dataclasses import dataclass
 
 from hlo_lsp.analysis import sources
-from hlo_lsp.analysis.sources import Frame
+from hlo_lsp.analysis.sources import Frame, is_in_library
 from hlo_lsp.reports.report import Place
 from hlo_lsp.syntax.statements import display
 from hlo_lsp.text.wording import shorten
 
 _LAYOUT = re.compile(r"\{[^{}]*\}")
+_PACKAGES = re.compile(r".*[/\\](?:site|dist)-packages[/\\]")
+_SHORT_PATH = 40
+
+
+def short_path(file: str) -> str:
+    """From the current folder, or from a package's name, or else its last two parts where it is long."""
+    if (inside := file.removeprefix(os.path.join(os.getcwd(), ""))) != file and os.getcwd() != os.sep:
+        return inside
+    if found := _PACKAGES.match(file):
+        return file[found.end() :]
+    parts = re.split(r"[/\\]", file)
+    return "/".join(["...", *parts[-2:]]) if len(file) > _SHORT_PATH and len(parts) > 3 else file
+
+
+def frame_text(frame: Frame) -> str:
+    return shorten(str(frame._replace(file=short_path(frame.file))), 300)
 
 
 @dataclass(frozen=True)
@@ -17,14 +34,25 @@ class Source:
     op_name: str
     stack: list[Frame]
     """The innermost frame first."""
+    scope: str | None = None
+    """Its names, joined by slashes."""
 
     @property
     def frame(self) -> Frame | None:
         return sources.Source(self.op_name, tuple(self.stack)).frame
 
     def __str__(self) -> str:
-        """The line of Python, or else the framework's name for the operation."""
-        return shorten(str(self.frame or self.op_name), 300)
+        """The user's line of Python; or else the scope, a library's line, or the framework's name for the operation."""
+        frame = self.frame
+        if frame and not (self.scope and is_in_library(frame.file)):
+            return frame_text(frame)
+        return shorten(self.scope or self.op_name, 300)
+
+    @property
+    def with_scope(self) -> str:
+        """`model.py:12 in attend (encoder/attention)`."""
+        text, scope = str(self), shorten(self.scope or "", 300)
+        return text if scope in ("", text) else f"{text} ({scope})"
 
 
 @dataclass(frozen=True)
@@ -40,7 +68,7 @@ class Line:
         return Line(*frame) if frame else Line(None, None, None)
 
     def __str__(self) -> str:
-        return shorten(str(Frame(self.file, self.line or 0, self.function or "")), 300) if self.file else ""
+        return frame_text(Frame(self.file, self.line or 0, self.function or "")) if self.file else ""
 
 
 @dataclass(frozen=True)

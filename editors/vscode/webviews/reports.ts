@@ -60,6 +60,7 @@ export interface Frame {
 export interface Source {
   opName: string;
   stack: Frame[];
+  scope: string | null;
 }
 
 export interface Located {
