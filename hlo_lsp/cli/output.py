@@ -4,13 +4,14 @@ import argparse
 import json
 import os
 import sys
+from typing import TextIO
 
 from hlo_lsp.reports.report import Report, as_json
 from hlo_lsp.text.safety import printable
 
 
-def wants_colour() -> bool:
-    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+def wants_colour(stream: TextIO | None = None) -> bool:
+    return (stream or sys.stdout).isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
 def complain(message: object) -> None:
