@@ -15,6 +15,8 @@ from hlo_lsp.document.settings import Settings
 from hlo_lsp.dumps.folder import Dump, series_of
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.module.graph import Module
+from hlo_lsp.profiles.profile import Profile
+from hlo_lsp.profiles.timing import Timing, timing_of
 from hlo_lsp.text.wording import count, listing, shorten
 
 T = TypeVar("T")
@@ -32,9 +34,11 @@ class Subject:
     dumps: Sequence[Dump] = ()
     """For a module that was chosen from a dump folder: all its dumps, in order."""
     others: Sequence[str] = ()
-    """The modules of that folder that were passed over, by name. Those that may be the largest come first."""
+    """The modules of that folder or profile that were passed over, by name. The largest or slowest come first."""
     remarks: Sequence[str] = ()
     """Sentences on how the text was come by, for every report."""
+    profile: Profile | None = None
+    """Where the times are to come from."""
 
     @property
     def path(self) -> str:
@@ -55,6 +59,11 @@ class Subject:
     @property
     def module(self) -> Module:
         return self.region.module
+
+    @property
+    def timing(self) -> Timing | None:
+        """None without a profile. Raises `NoAnswer` where that is of another module."""
+        return timing_of(self.module, self.profile) if self.profile else None
 
     @cached_property
     def before_optimizations(self) -> Module | None:
@@ -77,7 +86,8 @@ class Subject:
         if others := self.others:
             names = [shorten(name, 60) for name in others[:_MOST_NAMED]]
             such_as = f"{'such as ' if len(others) > _MOST_NAMED else ''}{listing(names, 'or')}"
-            yield f"This is the largest of {count(len(others) + 1, 'module')}; --module names another: {such_as}."
+            most = "slowest" if self.profile and self.profile.path == self.path else "largest"
+            yield f"This is the {most} of {count(len(others) + 1, 'module')}; --module names another: {such_as}."
 
 
 def with_name(modules: Mapping[str, T], name: str) -> dict[str, T]:

@@ -35,12 +35,14 @@ _MLIR = lazy_pattern(
 )
 _PROTO_FIELD = r"(?:entry_computation_(?:name|id)|entryComputation(?:Name|Id)|opcode|element_?[tT]ype)"
 _JSON_PROTO = lazy_pattern(rf'{INDENT}(?:[{{\[].*?)?"(?:{_PROTO_FIELD}|hlo_?[mM]odule|computations)" ?:')
+_PROFILE = lazy_pattern(rf'{INDENT}(?:\{{.{{0,200}}?)?"traceEvents" ?:')
 _TEXT_PROTO = lazy_pattern(rf'{INDENT}(?:\w++:? ?\{{ *+|\w++: ?(?:"[^"]*+"|\d++) ++)*?{_PROTO_FIELD}: ?["\dA-Z]')
 
 _ADVICE = {
     _ESCAPED: r"this is a Python string's repr, with \n for each line break; print() the string, or write it to a "
     "file, to get HLO text",
     _MLIR: 'this is StableHLO (MLIR), not HLO; in JAX, lowered.as_text("hlo") gives HLO text',
+    _PROFILE: "this is a profile's trace, not HLO text; hlo-lsp cost MODULE --profile FILE gives its times",
     _JSON_PROTO: f"this is an HLO proto in JSON, not HLO text; {_FROM_PROTO}",
     _TEXT_PROTO: f"this is an HLO text proto, not HLO text; {_FROM_PROTO}",
 }
