@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, memory_behind
 from hlo_lsp.document.files import UnreadableFile, read_text
+from hlo_lsp.dumps.folder import modules_directly_in
+from hlo_lsp.errors import NoAnswer
 from hlo_lsp.text.dump_names import dump_name
 from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.wording import byte_size, listing
 
 _REPORTS = ("-memory-usage-report.txt", "-buffer-assignment.txt")
+_REPORT_ENDING = lazy_pattern(r"-(?:memory-usage-report|buffer-assignment(?:-values)?|live-range)(?=\.txt(?:\.gz)?$)")
 _IS_FINAL = lazy_pattern(r"after_optimizations\w*|after_codegen")
 _TOTAL = lazy_pattern(r"(?m)^Total bytes used: (\d{1,20})")
 _TOTAL_OF_A_COLOUR = lazy_pattern(r"(?m)(?:\(color=(\d{1,9})\)\s+|^)Total bytes: (\d{1,20})")
@@ -70,6 +73,18 @@ def allocation_beside(dump: Path) -> Allocation | None:
         if total := _TOTAL.search(text):
             return Allocation(path, int(total[1]), constants, thread_local, elsewhere)
     return None
+
+
+def dump_behind(path: Path) -> Path | None:
+    """The module's last dump, for one of these reports. Raises `NoAnswer` where that is not there."""
+    dump = path.with_name(_REPORT_ENDING.sub("", path.name))
+    if dump == path or not path.is_file() or not (name := dump_name(dump.name)):
+        return None
+    dumps = modules_directly_in(path.parent).get(name.module)
+    if dumps and _IS_FINAL.search(dumps[-1].name.suffix):
+        return dumps[-1].path
+    total = f" of {byte_size(allocation.bytes)}" if (allocation := allocation_beside(dump)) else ""
+    raise NoAnswer(f"{path} is XLA's report{total} on a module; to say what needs that, put {dump.name} beside it")
 
 
 def _text_of(report: Path) -> tuple[Path, str]:

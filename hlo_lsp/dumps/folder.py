@@ -25,7 +25,7 @@ _SUBFOLDER_LEVELS = 2
 def modules_in(folder: Path) -> dict[str, list[Dump]]:
     """With those in subfolders. Where a name stands in several, as when many processes dump, it gets its path."""
     found = [
-        (place, module, dumps) for place in _folders(folder) for module, dumps in _modules_directly_in(place).items()
+        (place, module, dumps) for place in _folders(folder) for module, dumps in modules_directly_in(place).items()
     ]
     counts = Counter(module for _, module, _ in found)
     modules = {
@@ -50,7 +50,7 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
         raise UnreadableFile(folder, error.strerror or error) from error
 
 
-def _modules_directly_in(folder: Path) -> dict[str, list[Dump]]:
+def modules_directly_in(folder: Path) -> dict[str, list[Dump]]:
     files = {entry.name for entry in _entries(folder) if os.path.isfile(entry)}
     modules: dict[str, list[Dump]] = {}
     for file in files - {f"{unpacked}.gz" for unpacked in files}:
@@ -71,7 +71,7 @@ def series_of(path: Path) -> tuple[list[Dump], int]:
     """The dumps of the same module as this file, and its place among them."""
     if not dump_name(path.name):
         raise NoAnswer(f"{path.name} is not named like one of XLA's dumps; {HOW_TO_DUMP}")
-    for dumps in _modules_directly_in(path.parent).values():
+    for dumps in modules_directly_in(path.parent).values():
         if path in (paths := [dump.path for dump in dumps]):
             return dumps, paths.index(path)
     raise NoAnswer(f"there is no file {path}")
