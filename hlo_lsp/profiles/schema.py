@@ -40,11 +40,15 @@ def _classes() -> dict[str, Any]:
     return dict(message_factory.GetMessages([file]))
 
 
+def message_class(name: str) -> Any:
+    return _classes()[f"xplane.{name}"]
+
+
 def parsed(message_name: str, data: bytes) -> Any:
     """None where the data is no such message."""
     from google.protobuf.message import DecodeError
 
     try:
-        return _classes()[f"xplane.{message_name}"].FromString(data)
+        return message_class(message_name).FromString(data)
     except DecodeError:
         return None

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from hlo_lsp.cancellation import cancellable
@@ -37,12 +38,12 @@ class Timing:
     unmatched: Mapping[str, float]
     """The seconds of the program's events that name no instruction of the module, the slowest first."""
 
-    @property
+    @cached_property
     def seconds(self) -> float:
         """Of the instructions, so without the unmatched."""
         return sum(time.seconds for time in self.times.values())
 
-    @property
+    @cached_property
     def unmatched_seconds(self) -> float:
         return sum(self.unmatched.values())
 
@@ -69,7 +70,12 @@ def timing_of(module: Module, profile: Profile) -> Timing:
 
 
 def _timing(profile: Profile, program: Program, named: Mapping[str, Instruction]) -> Timing:
-    seconds = {name: _own_seconds(program, name, named.get(name)) for name in cancellable(program.events)}
+    strangers = [name for name in program.events if name not in named]
+    seconds = {}
+    for name in cancellable(program.events):
+        called = list(walk(named[name], _called))[1:] if name in named else []
+        # An event that names no instruction may be of a loop's body too, and must not count twice.
+        seconds[name] = _own_seconds(program, name, [*(each.name for each in called), *strangers] if called else [])
     slowest = sorted(seconds, key=lambda name: -seconds[name])
     calls = {named[name]: sum(map(len, program.events[name].values())) for name in slowest if name in named}
     # The instructions of a computation run equally often, and on a GPU most of them launch one kernel.
@@ -85,10 +91,9 @@ def _timing(profile: Profile, program: Program, named: Mapping[str, Instruction]
     return Timing(profile, program, times, {name: seconds[name] for name in slowest if name not in named})
 
 
-def _own_seconds(program: Program, name: str, instruction: Instruction | None) -> float:
+def _own_seconds(program: Program, name: str, called: Sequence[str]) -> float:
     """A body may run on other threads than its loop, and several of its instructions at once."""
-    called = walk(instruction, _called) if instruction and instruction.statement.callees else ()
-    inner = [program.events[each.name] for each in called if each is not instruction and each.name in program.events]
+    inner = [program.events[each] for each in called if each in program.events]
     own = 0.0
     for device, spans in program.events[name].items():
         body = Cover(span for by_device in inner for span in by_device.get(device, ()))

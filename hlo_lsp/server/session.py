@@ -20,6 +20,7 @@ from hlo_lsp.codes import INTERNAL_ERROR, Code
 from hlo_lsp.document import collector
 from hlo_lsp.document.diagnostics import OUT_OF_SYNC, Diagnostic
 from hlo_lsp.document.document import Document
+from hlo_lsp.profiles.profile import Profile
 from hlo_lsp.server.connection import Connection
 from hlo_lsp.server.convert import Converter, path_of
 from hlo_lsp.server.progress import reporting
@@ -41,6 +42,8 @@ class Session:
         self.uri, self.version = item.uri, item.version
         self.until_edit = Token()
         """For work on the text as it was last sent. The next edit cancels it, and brings a new one."""
+        self.profile: Profile | None = None
+        """The one that the user has chosen for it."""
         self._until_closed, self._edited_at = Token(), -LULL_SECONDS
         self._questions: deque[Callable[[], None]] = deque()
         """Those still to be answered: in their turn, or at an analysis's checkpoint."""
@@ -196,6 +199,6 @@ class Session:
         return Converter(self.uri, lines, self._connection.encoding)
 
     def _release(self) -> None:
-        self._document = None
+        self._document = self.profile = None
         if self.is_large:
             collector.reclaim()

@@ -15,6 +15,7 @@ from hlo_lsp.features.hover.shapes import explain_shape
 from hlo_lsp.features.hover.sources import explain_stack
 from hlo_lsp.features.links import SourceFiles
 from hlo_lsp.module.graph import Computation, Instruction
+from hlo_lsp.profiles.profile import Profile
 from hlo_lsp.syntax.outline import Outline, outline
 from hlo_lsp.syntax.parser import pattern, read_piece
 from hlo_lsp.syntax.statements import TableRow
@@ -31,26 +32,26 @@ class Hover(NamedTuple):
     lines: list[Line]
 
 
-def hover(place: Place, files: SourceFiles | None = None) -> Hover | None:
-    """`files` finds the Python files to link to."""
-    for span, explanation in _candidates(place, files or SourceFiles()):
+def hover(place: Place, files: SourceFiles | None = None, profile: Profile | None = None) -> Hover | None:
+    """`files` finds the Python files to link to, and `profile` has the times."""
+    for span, explanation in _candidates(place, files or SourceFiles(), profile):
         if span.holds(place.offset) and (lines := list(explanation)):
             return Hover(place.region.range_of(place.node, span), lines)
     return None
 
 
-def _candidates(place: Place, files: SourceFiles) -> Iterator[_Candidate]:
+def _candidates(place: Place, files: SourceFiles, profile: Profile | None) -> Iterator[_Candidate]:
     """The most specific first. Explanations are lazy, so only the one that is shown costs anything."""
     _, node, offset = place
     if definition := definition_at(place):
-        yield _name(definition, files)
+        yield _name(definition, files, profile)
     if isinstance(node.statement, TableRow):
         yield statement_span(node), explain_stack(tuple(row_stack(node)), files)
     spans = outline(node.statement)
     if isinstance(node, Instruction) and (span := _element_span(node, spans)):
         yield span, explain_element(node, files)
     if mention := mention_at(place, spans):
-        yield _name(mention, files)
+        yield _name(mention, files, profile)
     yield from _arrays(place, spans)
     for attribute in spans.attributes:
         if attribute.key.start <= offset <= attribute.value.end and not (mention and mention.target is None):
@@ -61,7 +62,7 @@ def _candidates(place: Place, files: SourceFiles) -> Iterator[_Candidate]:
         if spans.shape and node.shape:
             yield spans.shape, explain_shape(node.shape)
         if spans.arguments and node.statement.argument is not None:
-            yield spans.arguments, explain_instruction(node, files)
+            yield spans.arguments, explain_instruction(node, files, profile)
 
 
 def _element_span(instruction: Instruction, spans: Outline) -> Span | None:
@@ -72,11 +73,11 @@ def _element_span(instruction: Instruction, spans: Outline) -> Span | None:
     return name and Span(name.start, spans.whole.end)
 
 
-def _name(mention: Mention, files: SourceFiles) -> _Candidate:
+def _name(mention: Mention, files: SourceFiles, profile: Profile | None) -> _Candidate:
     target = mention.target
     if isinstance(target, Computation):
         return mention.span, explain_computation(target)
-    return mention.span, explain_instruction(target, files) if target else ()
+    return mention.span, explain_instruction(target, files, profile) if target else ()
 
 
 def _arrays(place: Place, spans: Outline) -> Iterator[_Candidate]:

@@ -1,4 +1,4 @@
-"""Says how long a value lives, and what its instruction costs."""
+"""Says how long a value lives, what its instruction costs, and how long that took."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,7 +11,11 @@ from hlo_lsp.features.hover.markup import Inline, Line, Quote
 from hlo_lsp.module.caching import cached_until_edit, is_cached
 from hlo_lsp.module.flow import outermost
 from hlo_lsp.module.graph import Instruction, Module
+from hlo_lsp.profiles.profile import Profile
+from hlo_lsp.profiles.rates import spent_on
+from hlo_lsp.profiles.timing import timing_of
 from hlo_lsp.reports.amounts import work_phrase
+from hlo_lsp.reports.times import duration, rates_phrase
 from hlo_lsp.text.wording import count
 
 COUNTED_AT_ONCE = 1000
@@ -39,6 +43,22 @@ def explain_figures(instruction: Instruction) -> Iterator[Line]:
             yield from _lifetime(instruction)
         with suppress(NoAnswer):
             yield from _cost(instruction)
+
+
+def explain_time(instruction: Instruction, profile: Profile) -> Iterator[Line]:
+    module = instruction.computation.module
+    if not has_figures(module):
+        return
+    try:
+        timing, cost = timing_of(module, profile), cost_of(module)
+    except NoAnswer:
+        yield Line("The chosen profile does not fit this module.")
+        return
+    if time := timing.times.get(instruction):
+        own = " without its callees" if instruction in cost.calls else ""
+        share = f" · {time.seconds / timing.seconds:.1%} of the module's time" if timing.seconds else ""
+        rates = rates_phrase(spent_on(instruction, time, cost), profile.limits)
+        yield Line(f"Took {duration(time.seconds)}{own} in {count(time.runs, 'run')}{share}{rates and f' · {rates}'}")
 
 
 def _lifetime(instruction: Instruction) -> Iterator[Line]:

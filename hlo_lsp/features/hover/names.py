@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from hlo_lsp.features.common.mentions import is_named
-from hlo_lsp.features.hover.figures import explain_figures
+from hlo_lsp.features.hover.figures import explain_figures, explain_time
 from hlo_lsp.features.hover.markup import MOST_ITEMS, Hlo, Inline, Item, Line, Quote, first_few, joined
 from hlo_lsp.features.hover.shapes import shape_text, summary
 from hlo_lsp.features.hover.sources import explain_provenance
@@ -14,6 +14,7 @@ from hlo_lsp.ir.shardings import Sharding
 from hlo_lsp.ir.tilings import shard_shape
 from hlo_lsp.module.flow import Slot, sources
 from hlo_lsp.module.graph import Computation, Instruction, in_order
+from hlo_lsp.profiles.profile import Profile
 from hlo_lsp.syntax.outline import outline
 from hlo_lsp.syntax.printer import print_part
 from hlo_lsp.text.positions import Span
@@ -26,7 +27,7 @@ _LONGEST_LINE = 240
 _MOST_COUNTED = 5_000
 
 
-def explain_instruction(instruction: Instruction, files: SourceFiles) -> Iterator[Line]:
+def explain_instruction(instruction: Instruction, files: SourceFiles, profile: Profile | None = None) -> Iterator[Line]:
     statement, shape = instruction.statement, instruction.shape
     yield from summary(shape, _users(instruction)) if shape else [Line(f"Unknown shape · {_users(instruction)}")]
     sharding = instruction.attributes.values.get("sharding")
@@ -38,6 +39,8 @@ def explain_instruction(instruction: Instruction, files: SourceFiles) -> Iterato
         yield Line(Quote("{...}"), " means that the data was left out of the dump.")
     if statement.opcode == "parameter":
         yield from _passed(instruction)
+    if profile:
+        yield from explain_time(instruction, profile)
     yield from explain_figures(instruction)
     yield from explain_provenance(instruction, files)
 

@@ -43,7 +43,8 @@ async def _hover(ls: HloServer, params: types.HoverParams) -> object:
 
 def _explain(request: Request[types.HoverParams]) -> types.Hover | None:
     place = request.place(request.params.position)
-    if not (found := place and hover(place, source_files(request))):
+    session = request.server.sessions.get(request.convert.uri)
+    if not (found := place and hover(place, source_files(request), session.profile if session else None)):
         return None
     wanted = request.client("text_document.hover.content_format") or ()
     kind = next((kind for kind in wanted if isinstance(kind, types.MarkupKind)), types.MarkupKind.PlainText)

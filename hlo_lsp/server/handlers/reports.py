@@ -14,6 +14,7 @@ from hlo_lsp.questions.memory import memory_report
 from hlo_lsp.questions.options import Bytes, Option, Question, options_of, subjects_of
 from hlo_lsp.reports.report import as_json, camel_case
 from hlo_lsp.server.commands import Call, command, file_at
+from hlo_lsp.server.handlers.profiles import with_chosen_profile
 from hlo_lsp.text.positions import to_units
 from hlo_lsp.text.safety import printable
 from hlo_lsp.text.wording import listing
@@ -30,7 +31,7 @@ def _declare(name: str, title: str, question: Question) -> None:
         others = [call.other_subject(title) for _ in subjects_of(question)[1:]]
 
         def answer(subject: Subject) -> object:
-            report = question(*others, subject, **keywords)
+            report = question(*others, with_chosen_profile(call, subject), **keywords)
             result = {"uri": call.uri} | as_json(report, top)
             if call.shows and (place := report.focus()):
                 line, text = place.line - 1, subject.document.lines[place.line - 1]
