@@ -9,6 +9,10 @@ from hlo_lsp.codes import CODES
 from hlo_lsp.ops.attributes import COMMON_ATTRIBUTES, COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES
 from hlo_lsp.ops.catalog import OPCODES
 from hlo_lsp.ops.removed import REMOVED_OPCODES
+from hlo_lsp.reports.amounts import rounded
+from hlo_lsp.text.wording import byte_size
+from hlo_lsp.waste.measures import LEAST_BYTES, LEAST_FLOPS, LEAST_SHARE
+from hlo_lsp.waste.selection import MOST_FINDINGS, WASTES
 from tests.typescript import report_types
 
 ROOT = Path(__file__).parents[1]
@@ -56,7 +60,28 @@ def diagnostics_page():
     )
 
 
+def findings_page():
+    wastes = sorted(WASTES, key=lambda waste: waste.code)
+    return _page(
+        "Findings",
+        "A finding is a measured fact about waste in a valid module, with its usual remedy. `hlo-lsp explain` and "
+        "`hlo-lsp run` give them. They are not diagnostics, and change no exit code.",
+        f"A finding is given only where it concerns at least {LEAST_SHARE:.0%} of the peak, the bytes accessed or the "
+        f"FLOPs, and at least {byte_size(LEAST_BYTES)} or {rounded(LEAST_FLOPS)} FLOPs. Like instructions make one "
+        f"finding, and a buffer counts in one at most. Only the {MOST_FINDINGS} weightiest are given.",
+        "A finding has no share where the total is an estimate or is incomplete. Findings about temporaries, copies "
+        "and padding need a scheduled module, such as `compiled.as_text()` or the dump named `after_optimizations`.",
+        " ".join(f"[`{waste.code}`](#{waste.code})" for waste in wastes),
+        *(
+            part
+            for each in wastes
+            for part in (f"## {each.code}", each.finds, each.why, f"**Remedy:** {each.remedy}", _fenced(each.example))
+        ),
+    )
+
+
 PAGES = {
+    "docs/findings.md": findings_page,
     "docs/opcodes.md": opcodes_page,
     "docs/diagnostics.md": diagnostics_page,
     "editors/vscode/webviews/reports.ts": report_types,

@@ -1,9 +1,41 @@
 """Why, and what to change? The findings of a module."""
 
+from dataclasses import replace
+
 from hlo_lsp.inputs.subject import Subject
+from hlo_lsp.questions.places import located, origin_of
+from hlo_lsp.reports.amounts import rounded
 from hlo_lsp.reports.findings import Finding
+from hlo_lsp.waste.declaration import Found, Waste
+from hlo_lsp.waste.measures import Weight
+from hlo_lsp.waste.selection import waste_in
 
 
 def findings_of(subject: Subject) -> list[Finding]:
     """The weightiest first."""
-    return []
+    return [_finding(subject, waste, found) for waste, found in waste_in(subject)]
+
+
+def _finding(subject: Subject, waste: Waste, found: Found) -> Finding:
+    place = located(subject, found.instruction or subject.module.header() or subject.module.first_node())
+    source, cause = (origin_of(each) if each else None for each in (found.source, found.cause))
+    sentences = [found.fact + _how_much(found.weight)]
+    for words, where in ((waste.source_is, source), (waste.cause_is, cause)):
+        if where and where.stack:
+            sentences.append(f"{words} {where.with_scope}")
+    return Finding(
+        **vars(replace(place, source=source or place.source)),
+        code=waste.code,
+        message=" ".join(f"{sentence}." for sentence in sentences),
+        remedy=waste.remedy,
+        share=found.weight.share,
+        cause=cause,
+    )
+
+
+def _how_much(weight: Weight) -> str:
+    """A fact gives its bytes itself."""
+    figures = [f"{rounded(weight.amount)} FLOPs"] if weight.of.is_in_flops else []
+    if weight.share is not None:
+        figures.append(f"{weight.share:.0%} of {weight.of.name}")
+    return f" ({', '.join(figures)})" if figures else ""

@@ -1,0 +1,40 @@
+from collections.abc import Iterator
+
+from hlo_lsp.analysis.memory.values import own_bytes
+from hlo_lsp.module.flow import Slot
+from hlo_lsp.text.wording import byte_size
+from hlo_lsp.waste.declaration import Found, Waste
+from hlo_lsp.waste.measures import Evidence, Measure, Weight
+from hlo_lsp.waste.trails import first_use
+
+_SMALLEST = 1024
+
+
+def _check(evidence: Evidence) -> Iterator[Found]:
+    constants = (each for each in evidence.module.with_opcode("constant") if evidence.cost.runs_of(each.computation))
+    sizes = {each: size for each in constants if (size := own_bytes(each.shape) or 0) >= _SMALLEST}
+    total, peak = sum(sizes.values()), evidence.peak
+    weight = Weight(total, Measure("the peak and the constants together", peak.total + total, peak.is_exact))
+    if weight.matters:
+        largest = max(sizes, key=sizes.__getitem__)
+        what = f"{len(sizes):,} constants such as" if len(sizes) > 1 else "a constant"
+        fact = f"The program itself holds {byte_size(total)} of data, in {what} {largest.shape}"
+        yield Found(largest, weight, fact, first_use(Slot(largest)) or largest)
+
+
+LARGE_CONSTANT = Waste(
+    "large-constant",
+    finds="Data inside the program: arrays that the function closes over, and those that XLA has computed from them.",
+    why="Constants slow the compiler down, and each compiled program keeps a copy of its own on the device.",
+    remedy="Pass the array, or the model that holds it, as an argument of the jitted function instead of closing over "
+    "it. If XLA computed it from smaller constants, put those through jax.lax.optimization_barrier.",
+    example="""
+HloModule project, is_scheduled=true
+ENTRY main {
+  x = f32[8,4096] parameter(0)
+  basis = f32[4096,2048] constant({...})
+  ROOT y = f32[8,2048] dot(x, basis), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+}""",
+    check=_check,
+    source_is="It is used at",
+)

@@ -1,0 +1,72 @@
+"""Follows an array's elements through the instructions that only move them, or work on them one by one."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from hlo_lsp.analysis.sources import Frame, source_of
+from hlo_lsp.cancellation import cancellable
+from hlo_lsp.module.flow import Slot, destinations, overwritten, sources, walk
+from hlo_lsp.module.graph import Instruction
+from hlo_lsp.ops.traits import Trait
+
+PRODUCTS = ("dot", "ragged-dot", "convolution")
+_CUTS_OR_JOINS = ("slice", "dynamic-slice", "dynamic-update-slice", "concatenate", "pad")
+
+
+def moves(instruction: Instruction) -> bool:
+    """It computes nothing, though it may change the type."""
+    traits, opcode = instruction.declaration.operation.traits, instruction.opcode
+    return bool(traits & (Trait.REARRANGES | Trait.COLLECTIVE)) or opcode == "convert" or opcode in _CUTS_OR_JOINS
+
+
+def is_elementwise(instruction: Instruction) -> bool:
+    return Trait.ELEMENTWISE in instruction.declaration.traits
+
+
+def is_constraint(instruction: Instruction) -> bool:
+    return instruction.attributes.get("custom_call_target", str) == "Sharding"
+
+
+def keeps_elements(instruction: Instruction) -> bool:
+    return moves(instruction) or is_elementwise(instruction) or is_constraint(instruction)
+
+
+def is_argument(instruction: Instruction) -> bool:
+    return instruction.opcode == "parameter" and instruction.computation.is_entry
+
+
+def earlier(slot: Slot, passes: Callable[[Instruction], bool]) -> list[Slot]:
+    """One step back: to where the value comes from, to what it overwrites, or to the arrays that it is made of."""
+    instruction = slot.instruction
+    if handed_on := [hop.to for hop in sources(slot) if hop.to]:
+        return handed_on
+    operands = instruction.operands()
+    if not passes(instruction):
+        operands = [instruction.operand(route.operand) for route in overwritten(instruction)]
+    return [Slot(each) for each in operands if each and each.shape and each.shape.rank]
+
+
+def upstream(starts: Iterable[Slot], step: Callable[[Slot], Iterable[Slot]]) -> Iterator[Slot]:
+    """One walk for all the starts."""
+    return filter(None, cancellable(walk(None, lambda slot: step(slot) if slot else starts)))
+
+
+def readers(start: Slot) -> Iterator[Instruction]:
+    """What takes a value or a slice of it, in whichever loop or fusion."""
+
+    def later(slot: Slot) -> Iterator[Slot]:
+        yield from (hop.to for hop in destinations(slot) if hop.to)
+        yield from (Slot(user) for user in slot.instruction.users() if not slot.element and moves(user))
+
+    return (user for slot in walk(start, later) if not slot.element for user in slot.instruction.users())
+
+
+def line_of(instruction: Instruction) -> Frame | None:
+    source = source_of(instruction)
+    return source.frame if source else None
+
+
+def first_use(start: Slot) -> Instruction | None:
+    """For an argument or a constant, which has no line of its own: one that computes with it, or else moves it."""
+    placed = [reader for reader in readers(start) if not reader.statement.callees and line_of(reader)]
+    computing = (reader for reader in placed if not moves(reader) and reader.shape and reader.shape.is_array)
+    return next(computing, placed[0] if placed else None)

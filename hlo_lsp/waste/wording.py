@@ -1,0 +1,47 @@
+"""Shardings, meshes and arguments in the words of the user's own program."""
+
+from collections.abc import Sequence
+
+from hlo_lsp.analysis.sources import written_source
+from hlo_lsp.ir.devices import Mesh
+from hlo_lsp.ir.groups import axis_text
+from hlo_lsp.ir.shapes import Shape
+from hlo_lsp.ir.shardings import NamedSharding
+from hlo_lsp.ir.tilings import Leaf, tiling_of
+from hlo_lsp.module.graph import Instruction
+from hlo_lsp.text.wording import listing, shorten
+
+_MOST_NAMED = 3
+
+
+def sharding_in_words(sharding: Leaf) -> str:
+    """`split along 'data' in dimension 0`; without the axes' names, `split 2 ways in dimension 0`."""
+    tiling = tiling_of(sharding)
+    if tiling is None or tiling.kind != "tiled":
+        return (
+            "whole on each device" if tiling and tiling.kind == "replicated" else tiling.kind if tiling else "unknown"
+        )
+    named = sharding.dimensions if isinstance(sharding, NamedSharding) else ()
+    splits = [
+        (f"along {listing(map(axis_text, named[number].axes))}" if named else f"{ways} ways")
+        + f" in dimension {number}"
+        for number, ways in enumerate(tiling.splits)
+        if ways > 1
+    ]
+    return f"split {', and '.join(splits)}" if splits else "not split"
+
+
+def mesh_in_words(mesh: Mesh) -> str:
+    """`data=2, model=4`."""
+    return shorten(", ".join(f"{name}={size}" for name, size in mesh.axes if size > 1))
+
+
+def arguments_in_words(arguments: Sequence[tuple[Instruction, Shape]]) -> str:
+    """`params['table'] (f32[8,2]), x (f32[2]) and 3 more`."""
+    named = [f"{argument_name(parameter)} ({shape})" for parameter, shape in arguments[:_MOST_NAMED]]
+    return listing(named + [f"{len(arguments) - _MOST_NAMED:,} more"] * (len(arguments) > _MOST_NAMED))
+
+
+def argument_name(parameter: Instruction) -> str:
+    source = written_source(parameter)
+    return shorten((source and source.op_name) or str(parameter))
