@@ -4,23 +4,27 @@ import re
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from functools import lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 Scope = tuple[str, ...]
 """From the outermost name inwards."""
 
+_DEEPEST_SCOPE = 100
 _LONGEST_NAME = 20_000
 _MARKS = re.compile(r"[()\[\]{}/;:]")
 _TRANSFORMED = re.compile(r"((?:(?:jvp|transpose|vmap)\()+)(.*)", re.DOTALL)
 _CONTROL_FLOW = re.compile(r"while/(?:body|cond|body_pred)|cond/branch_\d+_fun")
+_CALL = re.compile(
+    r"checkpoint|rematted_computation|(?:closed|core)_call|shard_map|custom_(?:jvp|vjp)_call\w*"
+    r"|(?:p?jit|[px]map|remat|custom_jvp|custom_vjp)\(.*\)"
+)
+_WORDS_OF_A_CHECKPOINT = ("checkpoint", "remat2", "optimization_barrier", "add_any")
 _NO_SCOPE = re.compile(
     r"""
-    | checkpoint | rematted_computation | closed_call | core_call | shard_map | custom_(?:jvp|vjp)_call\w*
-    | (?:jit|pjit|pmap|xmap|remat|custom_jvp|custom_vjp)\(.*\)
-    | .*<locals>.*                                   # A function that JAX made while it lowered.
-    | [\w .]*(?:(?:,[\w .]*)+|(?:,[\w .]*)*->[\w .]*)  # The formula of an einsum.
-    | (?:aten|prim|xla)__.*                          # An operation of PyTorch.
+    | .*<locals>.*                # A function that JAX made while it lowered.
+    | [\w .,]*->[\w .]* | [A-Za-z .]*(?:,[A-Za-z .]*)+  # The formula of an einsum.
+    | (?:aten|prim|xla)__.*       # An operation of PyTorch.
     """,
     re.VERBOSE,
 )
@@ -38,8 +42,7 @@ class Phase(StrEnum):
     OTHER = "other"
 
 
-_INNERMOST_FIRST = (Phase.RECOMPUTED, Phase.BACKWARD, Phase.FORWARD, Phase.OTHER)
-_PHASE_WORDS = {"rematted_computation": Phase.RECOMPUTED, "transpose": Phase.BACKWARD, "jvp": Phase.FORWARD}
+_INNERMOST_FIRST = (Phase.RECOMPUTED, Phase.BACKWARD, Phase.FORWARD)
 
 
 class Label(NamedTuple):
@@ -47,7 +50,8 @@ class Label(NamedTuple):
     phase: Phase = Phase.OTHER
 
     def within(self, outer: "Label") -> "Label":
-        return Label(outer.scope + self.scope, _innermost([outer.phase, self.phase]))
+        phase = next((each for each in _INNERMOST_FIRST if each in (self.phase, outer.phase)), Phase.OTHER)
+        return Label((outer.scope + self.scope)[:_DEEPEST_SCOPE], phase)
 
 
 def common_label(labels: Iterable[Label]) -> Label:
@@ -69,53 +73,69 @@ def read_op_name(op_name: str) -> Label:
 def pytree_path(op_name: str) -> Scope:
     """Of an argument, whose name is such as `opt[0].mu['head']`."""
     keys = ("".join(key) for key in _PYTREE_KEY.findall(op_name[:_LONGEST_NAME]))
-    return tuple(name for key in keys for name in key.split("/") if name)
+    return tuple(name for key in keys for name in key.split("/") if name)[:_DEEPEST_SCOPE]
 
 
-def _read(parts: list[str]) -> Label:
+class _Part(NamedTuple):
+    """`transpose(jvp(model))` is the name `model` under two transformations."""
+
+    name: str
+    transforms: tuple[str, ...] = ()
+
+    @staticmethod
+    def of(text: str) -> "_Part":
+        if not (found := _TRANSFORMED.match(text)):
+            return _Part(text)
+        transforms = tuple(found[1].split("(")[:-1])
+        return _Part(found[2].removesuffix(")" * len(transforms)), transforms)
+
+
+def _read(texts: list[str]) -> Label:
+    """The last part is the operation, unless it is under a transformation."""
+    parts = [_Part.of(text) for text in texts[-_DEEPEST_SCOPE:]]
+    words = {word for part in parts for word in part.transforms}
+    if any(part.name == "rematted_computation" for part in parts):
+        phase = Phase.RECOMPUTED
+    elif "transpose" in words or _TENSORFLOW_GRADIENT.search("/".join(texts)):
+        phase = Phase.BACKWARD
+    else:
+        phase = Phase.FORWARD if "jvp" in words else Phase.OTHER
     scope: list[str] = []
-    phases = [Phase.BACKWARD if _TENSORFLOW_GRADIENT.search("/".join(parts)) else Phase.OTHER]
-    restarts = []
-    if not _TRANSFORMED.match(parts[-1]):
-        parts[-1] = "" if _CONTROL_FLOW.fullmatch("/".join(parts[-2:])) is None else parts[-1]
-    for part in _without_control_flow(parts):
-        transforms, name = _unwrapped(part)
-        if transforms and Phase.BACKWARD in phases:
-            restarts.append(len(scope))
-        phases += [_PHASE_WORDS[word] for word in transforms if word in _PHASE_WORDS]
-        if name == "rematted_computation":
-            phases.append(Phase.RECOMPUTED)
-        if not _NO_SCOPE.fullmatch(name):
-            scope += name.partition(":{")[0].split("/")
-    for start in reversed(restarts):
-        if repeated := next(
-            (n for n in range(start, 0, -1) if scope[start - n : start] == scope[start : start + n]), 0
-        ):
-            del scope[start : start + repeated]
-    return Label(tuple(scope), _innermost(phases))
+    for run, end in _runs(parts):
+        may_be_doubled = phase is not Phase.FORWARD and end in _WORDS_OF_A_CHECKPOINT
+        for part in run[_repeated(run, may_be_doubled=may_be_doubled) :]:
+            scope += [] if _NO_SCOPE.fullmatch(part.name) else part.name.partition(":{")[0].split("/")
+    return Label(tuple(scope[:_DEEPEST_SCOPE]), phase)
 
 
-def _without_control_flow(parts: list[str]) -> Iterator[str]:
-    """Only as a pair are they JAX's words: a layer may well be called `body`."""
-    number = 0
-    while number < len(parts):
-        if _CONTROL_FLOW.fullmatch("/".join(parts[number : number + 2])):
-            number += 2
+def _runs(parts: list[_Part]) -> Iterator[tuple[list[_Part], str]]:
+    """The parts between the words that start a nested function, each run with the word that ends it."""
+    run: list[_Part] = []
+    for before, part in pairwise([_Part(""), *parts]):
+        # Only as a pair are these JAX's words: a layer may well be called `body`.
+        if _CONTROL_FLOW.fullmatch(f"{before.name}/{part.name}"):
+            yield run[:-1], before.name
+            run = []
+        elif _CALL.fullmatch(part.name) or (part is parts[-1] and not part.transforms):
+            yield run, part.name
+            run = []
         else:
-            yield parts[number]
-            number += 1
+            run.append(part)
+    yield run, ""
 
 
-def _unwrapped(part: str) -> tuple[list[str], str]:
-    """`transpose(jvp(model))` is the scope `model` under two transformations."""
-    if not (found := _TRANSFORMED.match(part)):
-        return [], part
-    transforms = found[1].split("(")[:-1]
-    return transforms, found[2].removesuffix(")" * len(transforms))
-
-
-def _innermost(phases: list[Phase]) -> Phase:
-    return next((phase for phase in _INNERMOST_FIRST if phase in phases), Phase.OTHER)
+def _repeated(run: list[_Part], *, may_be_doubled: bool) -> int:
+    """How many parts at the start come again at once: going backward, a checkpoint or a custom rule names them anew."""
+    names = [part.name for part in run]
+    is_backward = any("transpose" in part.transforms for part in run)
+    for length in range(len(run) // 2, 0, -1):
+        if names[:length] == names[length : 2 * length]:
+            marks = (("jvp" in part.transforms, "transpose" in part.transforms) for part in run[length : 2 * length])
+            if (is_backward and any(jvp != transpose for jvp, transpose in marks)) or (
+                may_be_doubled and 2 * length == len(run)
+            ):
+                return length + _repeated(run[length:], may_be_doubled=False)
+    return 0
 
 
 def _split(text: str, separator: str) -> list[str]:

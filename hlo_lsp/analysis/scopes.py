@@ -22,6 +22,8 @@ class Context(NamedTuple):
     """That of the nearest `call`: the names in a nested `jit` are relative to it."""
     program: str = ""
     """The first word of the outermost name, such as `jit(step)`. A name that starts with it is not relative."""
+    is_vague: bool = False
+    """It stands for calls in several scopes, so no name can be added to what they share."""
 
 
 OUTERMOST = Context()
@@ -53,9 +55,9 @@ def context_in(instruction: Instruction, outer: Context) -> Context:
         return outer._replace(label=Label(pytree_path(name), outer.label.phase))
     label, program = read_op_name(name), name.partition("/")[0]
     if program != outer.program:
-        label = label.within(outer.base)
+        label = (label._replace(scope=()) if outer.is_vague else label).within(outer.base)
     is_call = bool(instruction.statement.callees) and runs_of(instruction) is Runs.ONCE
-    return Context(label, label if is_call else outer.base, outer.program or program)
+    return Context(label, label if is_call else outer.base, outer.program or program, outer.is_vague)
 
 
 def _context_of(computation: Computation) -> Context:
@@ -67,15 +69,16 @@ def _context_of(computation: Computation) -> Context:
         if outer := {caller.computation for caller in callers if caller.computation not in known}:
             pending += outer
         else:
-            known[pending.pop()] = common_context([context_in(each, known[each.computation]) for each in callers])
+            known[pending.pop()] = _common([context_in(each, known[each.computation]) for each in callers])
     return known[computation]
 
 
-def common_context(contexts: list[Context]) -> Context:
+def _common(contexts: list[Context]) -> Context:
     if len(contexts) < 2:
         return contexts[0] if contexts else OUTERMOST
-    labels, bases, programs = zip(*contexts, strict=True)
-    return Context(common_label(labels), common_label(bases), programs[0])
+    labels, bases, programs, vague = zip(*contexts, strict=True)
+    is_vague = any(vague) or len({base.scope for base in bases}) > 1
+    return Context(common_label(labels), common_label(bases), programs[0], is_vague)
 
 
 @cached_until_edit

@@ -16,6 +16,10 @@ from hlo_lsp.syntax.statements import TableRow
 
 T = TypeVar("T")
 
+LIBRARY_FOLDER = re.compile(
+    r"(?:.*[/\\])?(?:(?:site|dist)-packages|lib(?:64)?[/\\]python\d[\d.]*t?|Python\d*[/\\]Lib)[/\\]"
+)
+
 _DEEPEST_STACK = 200
 _CUSTOM = Word("kCustom")
 _MUCH_SMALLER = 2
@@ -202,7 +206,8 @@ def _outer_sources(_: Module) -> dict[Instruction, Source]:
 
 @lru_cache(maxsize=4096)
 def is_in_library(file: str) -> bool:
-    return bool(re.search(r"(?:^|[/\\])(?:site|dist)-packages[/\\]", file))
+    """An installed package's, or Python's own."""
+    return file.startswith("<frozen ") or bool(LIBRARY_FOLDER.match(file))
 
 
 def row_stack(node: Node) -> Iterator[Frame]:

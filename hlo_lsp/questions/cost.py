@@ -4,52 +4,81 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Annotated
 
-from hlo_lsp.analysis.cost import lines
 from hlo_lsp.analysis.cost.collectives import Collective, collectives_of
 from hlo_lsp.analysis.cost.counting import InstructionWork, ModuleCost, cost_of
 from hlo_lsp.analysis.cost.pricing import output_of
+from hlo_lsp.analysis.cost.shares import Tally, shares_of, tallies
 from hlo_lsp.analysis.cost.work import Times, Work
 from hlo_lsp.analysis.devices import devices_of
+from hlo_lsp.analysis.grouping import frame_key
 from hlo_lsp.analysis.omissions import Gap
+from hlo_lsp.analysis.sources import Frame
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.graph import Instruction, Module
 from hlo_lsp.ops.traits import Runs
+from hlo_lsp.questions.doubts import has_telling_errors
+from hlo_lsp.questions.groups import ByOption, DepthOption, breakdown
 from hlo_lsp.questions.places import value_of
 from hlo_lsp.reports.amounts import collectives_phrase
-from hlo_lsp.reports.cost import CollectiveCost, CostReport, Figures, InstructionCost, LineCost, Run, Uncounted
+from hlo_lsp.reports.cost import (
+    CollectiveCost,
+    CostGroup,
+    CostReport,
+    CostTotals,
+    Figures,
+    InstructionCost,
+    LineCost,
+    Run,
+    Uncounted,
+)
 from hlo_lsp.reports.report import Rows
 from hlo_lsp.reports.values import Line
 from hlo_lsp.text.wording import count
 
 
 def cost_report(
-    subject: Subject, *, loops_once: Annotated[bool, "count a loop's body once, as XLA does"] = False
+    subject: Subject,
+    *,
+    by: ByOption = None,
+    depth: DepthOption = None,
+    loops_once: Annotated[bool, "count a loop's body once, as XLA does"] = False,
 ) -> CostReport:
     """FLOPs, bytes accessed and collectives. Raises `NoAnswer` where there is nothing to count."""
     module = subject.module
-    cost, collectives = cost_of(module, loops_once), collectives_of(module, loops_once)
+    cost, collectives = cost_of(module, loops_once), named_collectives(subject, loops_once)
+    shares = shares_of(module, loops_once)
+    lines = sorted(tallies(shares, frame_key).items(), key=lambda line: line[0] is None)
     work, charges, charge_row = cost.work, sorted(cost.charges, key=_by_work), partial(_charge_row, subject)
     moving = sorted((each for each in charges if each.work.bytes_accessed), key=lambda each: -each.work.bytes_accessed)
     return CostReport(
+        **breakdown(by, depth, lambda key: [_group_row(*each) for each in tallies(shares, key).items()]),
         path=subject.path,
         module=module.name,
         flops=work.flops,
         transcendentals=work.transcendentals,
         bytes_accessed=work.bytes_accessed,
         collective_bytes=sum(collective.total_bytes for collective in collectives),
-        is_complete=not (cost.unknown or work.lacks_flops or work.lacks_bytes),
+        is_complete=not (cost.unknown or work.lacks_flops or work.lacks_bytes or has_telling_errors(subject)),
         is_per_device=not devices_of(module).are_together,
         loops_once=loops_once,
         notes=[*_notes(module, cost), *subject.notes()],
         instructions=Rows(charges, charge_row),
         collectives=Rows(collectives, partial(_collective_row, subject)),
-        lines=Rows(lines.lines_of(module, loops_once), _line_row),
+        lines=Rows(lines, lambda line: _line_row(*line)),
         unknown=Rows(cost.unknown, partial(_uncounted_row, subject)),
         work=work,
         collectives_phrase=collectives_phrase(collectives),
         most_flops=Rows([charge for charge in charges if charge.work.flops], charge_row),
         most_bytes=Rows(moving, charge_row),
     )
+
+
+def named_collectives(subject: Subject, loops_once: bool = False) -> list[Collective]:
+    """The final dump has often lost the names of the axes, which the first one has."""
+    found = collectives_of(subject.module, loops_once)
+    if any(collective.axes is None for collective in found) and (earlier := subject.before_optimizations):
+        return collectives_of(subject.module, loops_once, earlier)
+    return found
 
 
 def _notes(module: Module, cost: ModuleCost) -> Iterator[str]:
@@ -113,13 +142,17 @@ def _collective_row(subject: Subject, collective: Collective) -> CollectiveCost:
     )
 
 
-def _line_row(line: lines.LineCost) -> LineCost:
+def _line_row(frame: Frame | None, tally: Tally) -> LineCost:
     return LineCost(
-        **vars(Line.of(line.frame)),
-        **vars(_figures(line.work)),
-        collective_bytes=line.collective_bytes,
-        is_complete=not (line.work.lacks_flops or line.work.lacks_bytes),
+        **vars(Line.of(frame)),
+        **vars(_figures(tally.work)),
+        collective_bytes=tally.collective_bytes,
+        is_complete=not (tally.work.lacks_flops or tally.work.lacks_bytes),
     )
+
+
+def _group_row(key: str | None, tally: Tally) -> CostGroup:
+    return CostGroup(**vars(CostTotals.of(tally)), key=key)
 
 
 def _uncounted_row(subject: Subject, gap: Gap) -> Uncounted:

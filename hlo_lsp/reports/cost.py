@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from hlo_lsp.analysis.cost.work import Work
+from hlo_lsp.analysis.cost.shares import Tally
+from hlo_lsp.analysis.cost.work import Work, total
 from hlo_lsp.reports.amounts import bytes_figure, flops_figure, work_phrase
-from hlo_lsp.reports.report import Report, Rows, TextOnly
+from hlo_lsp.reports.groups import Columns, Group, GroupedReport
+from hlo_lsp.reports.report import Rows, TextOnly
 from hlo_lsp.reports.terminal import Style, share
 from hlo_lsp.reports.values import Line, Value
 from hlo_lsp.text.wording import byte_size, shorten
@@ -60,12 +62,37 @@ class LineCost(Figures, Line):
 
 
 @dataclass(frozen=True)
+class CostTotals:
+    """Of what could be counted, so that those of the groups add up to those of the module."""
+
+    flops: int
+    transcendentals: int
+    bytes_accessed: int
+    collective_bytes: int
+    is_complete: bool
+    work: TextOnly[Work]
+
+    @staticmethod
+    def of(tally: Tally) -> "CostTotals":
+        work = tally.work
+        is_complete = not (work.lacks_flops or work.lacks_bytes)
+        return CostTotals(
+            work.flops, work.transcendentals, work.bytes_accessed, tally.collective_bytes, is_complete, work
+        )
+
+
+@dataclass(frozen=True)
+class CostGroup(CostTotals, Group):
+    pass
+
+
+@dataclass(frozen=True)
 class Uncounted(Value):
     reason: str
 
 
 @dataclass(frozen=True, repr=False)
-class CostReport(Report):
+class CostReport(GroupedReport):
     path: str
     module: str | None
     flops: int
@@ -79,6 +106,7 @@ class CostReport(Report):
     instructions: Rows[InstructionCost]
     collectives: Rows[CollectiveCost]
     lines: Rows[LineCost]
+    groups: Rows[CostGroup]
     unknown: Rows[Uncounted]
     work: TextOnly[Work]
     collectives_phrase: TextOnly[str]
@@ -88,20 +116,23 @@ class CostReport(Report):
     def sections(self, style: Style) -> Iterator[str]:
         exchanged = f"; {self.collectives_phrase}" if self.collectives else ""
         yield style.heading(f"{self.module or self.path}: {work_phrase(self.work)}{exchanged}", self.notes)
-        if any(line.file for line in self.lines):
-            heading: Sequence[str] = ("FLOPs", "Share", "Accessed", "Collectives", "Source")
-            yield from style.listing("By line of Python", heading, 4, self.lines, self._by_line)
-        heading = ("FLOPs", "Share", "Accessed", "Runs", *_INSTRUCTION)
+        heading: Sequence[str] = ("FLOPs", "Share", "Accessed", "Collectives")
+        yield from self.group_tables(style, Columns(heading, self._by_group, _weight))
+        if not self.by:
+            yield from self._instruction_tables(style)
+        yield from style.listing("Unknown", ("Line", "Instruction", "Why", "Source"), 1, self.unknown, _uncounted)
+
+    def _instruction_tables(self, style: Style) -> Iterator[str]:
+        heading: Sequence[str] = ("FLOPs", "Share", "Accessed", "Runs", *_INSTRUCTION)
         yield from style.listing("Most FLOPs", heading, 5, self.most_flops, self._by_flops)
         heading = ("Accessed", "Share", "FLOPs", "Runs", *_INSTRUCTION)
         yield from style.listing("Most bytes accessed", heading, 5, self.most_bytes, self._by_bytes)
         heading = ("In all", "Result", "Runs", "Group", "Axes", *_INSTRUCTION)
         yield from style.listing("Collectives", heading, 6, self.collectives, _collective)
-        yield from style.listing("Unknown", ("Line", "Instruction", "Why", "Source"), 1, self.unknown, _uncounted)
 
-    def _by_line(self, line: LineCost) -> tuple[str, ...]:
-        exchanged = byte_size(line.collective_bytes) if line.collective_bytes else "-"
-        return *self._flops(line.work), bytes_figure(line.work), exchanged, str(line) or "(no source)"
+    def _by_group(self, groups: Sequence[CostGroup]) -> tuple[str, ...]:
+        work, exchanged = total(each.work for each in groups), sum(each.collective_bytes for each in groups)
+        return *self._flops(work), bytes_figure(work), byte_size(exchanged) if exchanged else "-"
 
     def _by_flops(self, row: InstructionCost) -> tuple[str, ...]:
         return *self._flops(row.work), bytes_figure(row.work), row.times, *row.cells()
@@ -112,6 +143,10 @@ class CostReport(Report):
 
     def _flops(self, work: Work) -> tuple[str, str]:
         return flops_figure(work), share(work.flops, self.flops)
+
+
+def _weight(groups: Sequence[CostGroup]) -> tuple[float, ...]:
+    return sum(each.flops for each in groups), sum(each.bytes_accessed for each in groups)
 
 
 def _collective(row: CollectiveCost) -> tuple[str, ...]:

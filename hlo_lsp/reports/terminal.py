@@ -30,18 +30,18 @@ class Style(NamedTuple):
         return "\n".join([self.paint(answer, "bold"), *map(printable, notes)])
 
     def table(self, heading: Sequence[str], rows: Iterable[Sequence[str]], figures: int = 0) -> str:
-        """The first few columns are `figures`, and aligned to the right."""
+        """The first few columns are `figures`, and aligned to the right. One that says nothing is left out."""
         from rich.console import Console
         from rich.table import Table
         from rich.text import Text
 
         grid = Table(box=None, pad_edge=False, header_style="bold")
-        for number, title in enumerate(heading):
-            grid.add_column(
-                Text(title), justify="right" if number < figures else "left", style="" if number else "cyan"
-            )
+        rows = list(rows)
+        kept = [n for n in range(len(heading)) if not rows or any(row[n] not in ("", "-") for row in rows)]
+        for n in kept:
+            grid.add_column(Text(heading[n]), justify="right" if n < figures else "left", style="" if n else "cyan")
         for row in rows:
-            grid.add_row(*(Text(printable(cell)) for cell in row))
+            grid.add_row(*(Text(printable(row[n])) for n in kept))
         out = io.StringIO()
         console = Console(
             file=out, width=_NO_WRAPPING, color_system="standard" if self.colour else None, force_jupyter=False

@@ -2,25 +2,27 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 from hlo_lsp.analysis import sources
-from hlo_lsp.analysis.sources import Frame, is_in_library
+from hlo_lsp.analysis.op_names import pytree_path
+from hlo_lsp.analysis.sources import LIBRARY_FOLDER, Frame, is_in_library
 from hlo_lsp.reports.report import Place
 from hlo_lsp.syntax.statements import display
 from hlo_lsp.text.wording import shorten
 
 _LAYOUT = re.compile(r"\{[^{}]*\}")
-_PACKAGES = re.compile(r".*[/\\](?:site|dist)-packages[/\\]")
 _SHORT_PATH = 40
 
 
 def short_path(file: str) -> str:
-    """From the current folder, or from a package's name, or else its last two parts where it is long."""
-    if (inside := file.removeprefix(os.path.join(os.getcwd(), ""))) != file and os.getcwd() != os.sep:
-        return inside
-    if found := _PACKAGES.match(file):
+    """From a package's name, or from the current folder, or else its last two parts where it is long."""
+    if found := LIBRARY_FOLDER.match(file):
         return file[found.end() :]
+    with suppress(OSError):
+        if file.startswith(here := os.getcwd() + os.sep):
+            return file.removeprefix(here)
     parts = re.split(r"[/\\]", file)
     return "/".join(["...", *parts[-2:]]) if len(file) > _SHORT_PATH and len(parts) > 3 else file
 
@@ -46,13 +48,14 @@ class Source:
         frame = self.frame
         if frame and not (self.scope and is_in_library(frame.file)):
             return frame_text(frame)
-        return shorten(self.scope or self.op_name, 300)
+        is_argument = self.scope == "/".join(pytree_path(self.op_name))
+        return shorten(self.op_name if is_argument else self.scope or self.op_name, 300)
 
     @property
     def with_scope(self) -> str:
         """`model.py:12 in attend (encoder/attention)`."""
         text, scope = str(self), shorten(self.scope or "", 300)
-        return text if scope in ("", text) else f"{text} ({scope})"
+        return text if scope in ("", text) or not self.stack else f"{text} ({scope})"
 
 
 @dataclass(frozen=True)

@@ -196,6 +196,15 @@ export interface LineCost {
   isComplete: boolean;
 }
 
+export interface CostGroup {
+  key: string | null;
+  flops: number;
+  transcendentals: number;
+  bytesAccessed: number;
+  collectiveBytes: number;
+  isComplete: boolean;
+}
+
 export interface Uncounted {
   path: string;
   line: number;
@@ -213,6 +222,7 @@ export interface Uncounted {
 }
 
 export interface CostReport {
+  by: "line" | "scope" | "phase" | "opcode" | "type" | null;
   path: string;
   module: string | null;
   flops: number;
@@ -226,5 +236,6 @@ export interface CostReport {
   instructions: InstructionCost[];
   collectives: CollectiveCost[];
   lines: LineCost[];
+  groups: CostGroup[];
   unknown: Uncounted[];
 }

@@ -44,13 +44,14 @@ class Collective(NamedTuple):
 
 
 @cached_until_edit
-def collectives_of(module: Module, loops_once: bool = False) -> list[Collective]:
-    """Those that move the most bytes in all come first."""
+def collectives_of(module: Module, loops_once: bool = False, earlier: Module | None = None) -> list[Collective]:
+    """Those that move the most bytes in all come first. An `earlier` form of the module may still name the axes."""
     cost, instructions = cost_of(module, loops_once), list(_distinct(module))
     groupings = {instruction: _groups_of(instruction) for instruction in instructions}
     written = [groups.mesh for groups in groupings.values() if isinstance(groups, MeshGroups)]
+    declared = [mesh for each in (module, earlier) if each and groupings for mesh in declared_meshes(each)]
     # XLA makes up meshes of `axis_0`, `axis_1`... for groups that it worked out itself.
-    meshes = {mesh for mesh in (*declared_meshes(module), *written) if not _is_made_up(mesh)}
+    meshes = {mesh for mesh in (*declared, *written) if not _is_made_up(mesh)}
     known: dict[tuple[ReplicaGroups, int], tuple[str, ...] | None] = {}
     found = []
     for instruction, groups in groupings.items():

@@ -59,6 +59,7 @@ class ModuleCost:
     """Of one run of each computation that is reached, callees first."""
     calls: dict[Instruction, list[Invocation]] = field(default_factory=dict)
     """For each instruction whose work is that of its callees: a call, a loop, a conditional or an async start."""
+    fusions: dict[Instruction, Computation] = field(default_factory=dict)
     runs: dict[Computation, Times] = field(default_factory=dict)
     """How often each runs, other than as a part of a fusion or on single elements."""
     fused_runs: dict[Computation, Times] = field(default_factory=dict)
@@ -102,7 +103,6 @@ def cost_within(computation: Computation) -> ModuleCost:
 class _Counter:
     def __init__(self, cost: ModuleCost) -> None:
         self._cost = cost
-        self._fusions: dict[Instruction, Computation] = {}
 
     def count(self) -> ModuleCost:
         # A callee stands above its callers, so the order of the text serves, and no cycle can be followed.
@@ -193,7 +193,7 @@ class _Counter:
         return price._replace(work=total(works))
 
     def _fused(self, fusion: Instruction, body: Computation) -> Price:
-        self._fusions[fusion] = body
+        self._cost.fusions[fusion] = body
         inside, traffic = self._cost.bodies[body], traffic_of(body, self._cost.prices)
         work = Work(
             inside.flops, inside.transcendentals, traffic.bytes if traffic else 0, inside.lacks_flops, not traffic
@@ -205,8 +205,8 @@ class _Counter:
     def _count_runs(self) -> None:
         cost = self._cost
         cost.runs.update(dict.fromkeys(cost.roots, cost.root_runs))
-        for caller in sorted([*cost.calls, *self._fusions], key=by_order, reverse=True):
-            body = self._fusions.get(caller)
+        for caller in sorted([*cost.calls, *cost.fusions], key=by_order, reverse=True):
+            body = cost.fusions.get(caller)
             for counted in (cost.runs, cost.fused_runs):
                 if runs := counted.get(caller.computation):
                     _check_countable(runs.number)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from hlo_lsp.ir.devices import Mesh
 from hlo_lsp.ir.groups import device_at, mesh_fault, mesh_size
+from hlo_lsp.ir.shardings import NamedSharding
 from hlo_lsp.module.graph import Module
 
 MOST_DEVICES = 65_536
@@ -14,15 +15,17 @@ _SHARDY_MESH = re.compile(r"#sdy\.mesh<\[([^\]]*)\](?:, device_ids=\[([\d, ]*)\]
 _SHARDY_AXIS = re.compile(r'"([^"\\]*)\\?"\s*=\s*(\d{1,18})')
 
 
-def declared_meshes(module: Module) -> list[Mesh]:
-    """Those in the header of a module that Shardy has yet to partition."""
-    return [
+def declared_meshes(module: Module) -> set[Mesh]:
+    """Those of its shardings, and those in the header of a module that Shardy has yet to partition."""
+    members = (member for computation in module.computations() for member in computation.instructions())
+    shardings = filter(None, (member.attributes.get("sharding", NamedSharding) for member in members))
+    return {sharding.mesh for sharding in shardings} | {
         Mesh(
             tuple((name, int(size)) for name, size in _SHARDY_AXIS.findall(axes)),
             tuple(map(int, re.findall(r"\d{1,18}", devices))) or None,
         )
         for axes, devices in _SHARDY_MESH.findall(module.attributes().frontend("xla.sdy.meshes") or "")
-    ]
+    }
 
 
 def axes_spanned(group: Sequence[int], device_count: int, meshes: Iterable[Mesh]) -> tuple[str, ...] | None:
