@@ -47,6 +47,12 @@ class Timing:
     def unmatched_seconds(self) -> float:
         return sum(self.unmatched.values())
 
+    @property
+    def runs(self) -> int | None:
+        """Of the module, on each device."""
+        runs = [time.runs for instruction, time in self.times.items() if instruction.computation.is_entry]
+        return round(_median(runs) / len(self.program.devices)) if runs else None
+
 
 @cached_until_edit
 def timing_of(module: Module, profile: Profile) -> Timing:
@@ -82,13 +88,16 @@ def _timing(profile: Profile, program: Program, named: Mapping[str, Instruction]
     counts: defaultdict[Computation, list[int]] = defaultdict(list)
     for instruction, number in calls.items():
         counts[instruction.computation].append(number)
-    is_gpu = profile.platform is Platform.GPU
-    runs = {home: sorted(numbers)[(len(numbers) - 1) // 2] for home, numbers in counts.items() if is_gpu}
+    runs = {home: _median(numbers) for home, numbers in counts.items() if profile.platform is Platform.GPU}
     times = {
         instruction: Time(seconds[instruction.name], number, min(number, runs.get(instruction.computation, number)))
         for instruction, number in calls.items()
     }
     return Timing(profile, program, times, {name: seconds[name] for name in slowest if name not in named})
+
+
+def _median(numbers: Sequence[int]) -> int:
+    return sorted(numbers)[(len(numbers) - 1) // 2]
 
 
 def _own_seconds(program: Program, name: str, called: Sequence[str]) -> float:

@@ -1,14 +1,15 @@
-"""Slow? The work of a module, by instruction and by line of Python."""
+"""Slow? The work of a module, and with a profile its time, by instruction and by line of Python."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, TypeVar
 
 from hlo_lsp.analysis.cost.collectives import Collective, collectives_of
 from hlo_lsp.analysis.cost.counting import InstructionWork, ModuleCost, cost_of
 from hlo_lsp.analysis.cost.pricing import output_of
-from hlo_lsp.analysis.cost.shares import Tally, shares_of, tallies
-from hlo_lsp.analysis.cost.work import Times, Work
+from hlo_lsp.analysis.cost.shares import Tally, WorkShare, shares_of, tallies
+from hlo_lsp.analysis.cost.work import NO_WORK, UNKNOWN_TIMES, Times, Work
 from hlo_lsp.analysis.devices import devices_of
 from hlo_lsp.analysis.grouping import frame_key
 from hlo_lsp.analysis.omissions import Gap
@@ -16,9 +17,12 @@ from hlo_lsp.analysis.sources import Frame
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.graph import Instruction, Module
 from hlo_lsp.ops.traits import Runs
+from hlo_lsp.profiles.rates import Spent, all_spent, spent_by, spent_on, time_shares
+from hlo_lsp.profiles.timing import Time, Timing
 from hlo_lsp.questions.doubts import has_telling_errors
 from hlo_lsp.questions.groups import ByOption, DepthOption, breakdown
 from hlo_lsp.questions.places import value_of
+from hlo_lsp.questions.times import profile_summary, time_notes, with_profile
 from hlo_lsp.reports.amounts import collectives_phrase
 from hlo_lsp.reports.cost import (
     CollectiveCost,
@@ -32,8 +36,11 @@ from hlo_lsp.reports.cost import (
     Uncounted,
 )
 from hlo_lsp.reports.report import Rows
+from hlo_lsp.reports.times import UNTIMED, Timed, timed
 from hlo_lsp.reports.values import Line
 from hlo_lsp.text.wording import count
+
+K = TypeVar("K")
 
 
 def cost_report(
@@ -42,16 +49,26 @@ def cost_report(
     by: ByOption = None,
     depth: DepthOption = None,
     loops_once: Annotated[bool, "count a loop's body once, as XLA does"] = False,
+    profile: Annotated[Path | None, "take times from this profile: its folder, .xplane.pb or .trace.json.gz"] = None,
 ) -> CostReport:
     """FLOPs, bytes accessed and collectives. Raises `NoAnswer` where there is nothing to count."""
-    module = subject.module
+    subject = with_profile(subject, profile) if profile else subject
+    module, timing = subject.module, subject.timing
     cost, collectives = cost_of(module, loops_once), named_collectives(subject, loops_once)
     shares = shares_of(module, loops_once)
-    lines = sorted(tallies(shares, frame_key).items(), key=lambda line: line[0] is None)
-    work, charges, charge_row = cost.work, sorted(cost.charges, key=_by_work), partial(_charge_row, subject)
+    shared = time_shares(timing, cost, shares) if timing else []
+
+    def groups_by(key: Callable[[WorkShare], K]) -> list[tuple[K, Tally, Timed]]:
+        """The slowest first, and then the costliest."""
+        works, times = tallies(shares, key), spent_by(shared, key)
+        return [(name, works.get(name, Tally()), _timed(timing, times.get(name, Spent()))) for name in times | works]
+
+    lines = sorted(groups_by(frame_key), key=lambda line: line[0] is None)
+    work, charges, charge_row = cost.work, _charges(cost, timing), partial(_charge_row, subject, cost)
     moving = sorted((each for each in charges if each.work.bytes_accessed), key=lambda each: -each.work.bytes_accessed)
     return CostReport(
-        **breakdown(by, depth, lambda key: [_group_row(*each) for each in tallies(shares, key).items()]),
+        **breakdown(by, depth, lambda key: [_group_row(*each) for each in groups_by(key)]),
+        **vars(_timed(timing, all_spent(spent for _, spent in shared))),
         path=subject.path,
         module=module.name,
         flops=work.flops,
@@ -61,14 +78,19 @@ def cost_report(
         is_complete=not (cost.unknown or work.lacks_flops or work.lacks_bytes or has_telling_errors(subject)),
         is_per_device=not devices_of(module).are_together,
         loops_once=loops_once,
-        notes=[*_notes(module, cost), *subject.notes()],
+        profile=profile_summary(timing) if timing else None,
+        notes=[
+            *(time_notes(timing, cost) if timing else ()),
+            *_notes(module, cost, is_timed=bool(timing)),
+            *subject.notes(),
+        ],
         instructions=Rows(charges, charge_row),
         collectives=Rows(collectives, partial(_collective_row, subject)),
         lines=Rows(lines, lambda line: _line_row(*line)),
         unknown=Rows(cost.unknown, partial(_uncounted_row, subject)),
         work=work,
         collectives_phrase=collectives_phrase(collectives),
-        most_flops=Rows([charge for charge in charges if charge.work.flops], charge_row),
+        most_flops=Rows(sorted((charge for charge in charges if charge.work.flops), key=_by_work), charge_row),
         most_bytes=Rows(moving, charge_row),
     )
 
@@ -81,10 +103,10 @@ def named_collectives(subject: Subject, loops_once: bool = False) -> list[Collec
     return found
 
 
-def _notes(module: Module, cost: ModuleCost) -> Iterator[str]:
+def _notes(module: Module, cost: ModuleCost, *, is_timed: bool) -> Iterator[str]:
     """What the figures count."""
     kinds = {call.declaration.operation.runs for call in cost.calls}
-    yield f"Estimated from the text, for {devices_of(module)}."
+    yield f"{'FLOPs and bytes are estimated' if is_timed else 'Estimated'} from the text, for {devices_of(module)}."
     if Runs.LOOP in kinds:
         yield f"A loop's body counts {'once, as in XLA' if cost.loops_once else 'for each of its trips'}."
     if Runs.BRANCH in kinds:
@@ -99,6 +121,22 @@ def _notes(module: Module, cost: ModuleCost) -> Iterator[str]:
     elif not module.marked_entries() and (others := len(module.computations()) - len(cost.bodies)):
         left_out = f"{count(others, 'computation')} that it does not call"
         yield f"No computation is marked ENTRY, so the last counts, without {left_out}."
+
+
+def _charges(cost: ModuleCost, timing: Timing | None) -> list[InstructionWork]:
+    """The slowest first, and then the costliest. A loop, say, takes time without any work of its own."""
+    charges = {charge.instruction: charge for charge in sorted(cost.charges, key=_by_work)}
+    slowest = {
+        instruction: InstructionWork(
+            instruction, NO_WORK, cost.runs_of(instruction.computation) or UNKNOWN_TIMES, NO_WORK
+        )
+        for instruction in (timing.times if timing else ())
+    }
+    return list((slowest | charges).values())
+
+
+def _timed(timing: Timing | None, spent: Spent) -> Timed:
+    return timed(spent, timing.profile.limits) if timing else UNTIMED
 
 
 def _by_work(charge: InstructionWork) -> tuple[int, int, int]:
@@ -122,11 +160,14 @@ def _run(subject: Subject, instruction: Instruction, runs: Times) -> Run:
     )
 
 
-def _charge_row(subject: Subject, charge: InstructionWork) -> InstructionCost:
-    each = _figures(charge.each)
+def _charge_row(subject: Subject, cost: ModuleCost, charge: InstructionWork) -> InstructionCost:
+    each, timing = _figures(charge.each), subject.timing
+    time = timing.times.get(charge.instruction, Time(0.0, 0, 0)) if timing else None
     return InstructionCost(
         **vars(_run(subject, charge.instruction, charge.runs)),
         **vars(_figures(charge.work)),
+        **vars(_timed(timing, spent_on(charge.instruction, time, cost)) if time else UNTIMED),
+        calls=time.calls if time else None,
         flops_per_run=each.flops,
         transcendentals_per_run=each.transcendentals,
         bytes_accessed_per_run=each.bytes_accessed,
@@ -142,17 +183,18 @@ def _collective_row(subject: Subject, collective: Collective) -> CollectiveCost:
     )
 
 
-def _line_row(frame: Frame | None, tally: Tally) -> LineCost:
+def _line_row(frame: Frame | None, tally: Tally, time: Timed) -> LineCost:
     return LineCost(
         **vars(Line.of(frame)),
         **vars(_figures(tally.work)),
+        **vars(time),
         collective_bytes=tally.collective_bytes,
         is_complete=not (tally.work.lacks_flops or tally.work.lacks_bytes),
     )
 
 
-def _group_row(key: str | None, tally: Tally) -> CostGroup:
-    return CostGroup(**vars(CostTotals.of(tally)), key=key)
+def _group_row(key: str | None, tally: Tally, time: Timed) -> CostGroup:
+    return CostGroup(**vars(CostTotals.of(tally, time)), key=key)
 
 
 def _uncounted_row(subject: Subject, gap: Gap) -> Uncounted:

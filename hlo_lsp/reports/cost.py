@@ -5,14 +5,17 @@ from dataclasses import dataclass
 
 from hlo_lsp.analysis.cost.shares import Tally
 from hlo_lsp.analysis.cost.work import Work, total
+from hlo_lsp.profiles.rates import all_spent
 from hlo_lsp.reports.amounts import bytes_figure, flops_figure, work_phrase
 from hlo_lsp.reports.groups import Columns, Group, GroupedReport
 from hlo_lsp.reports.report import Rows, TextOnly
 from hlo_lsp.reports.terminal import Style, share
+from hlo_lsp.reports.times import UNTIMED, ProfileSummary, Timed, duration, timed
 from hlo_lsp.reports.values import Line, Value
 from hlo_lsp.text.wording import byte_size, shorten
 
 _INSTRUCTION = ("Line", "Instruction", "Opcode", "Shape", "Source")
+_TIME = ("Time", "Share", "FLOPs/s", "Bytes/s")
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,9 @@ class Run(Value):
 
 
 @dataclass(frozen=True)
-class InstructionCost(Figures, Run):
+class InstructionCost(Timed, Figures, Run):
+    calls: int | None
+    """Its events in the profile."""
     flops_per_run: int | None
     transcendentals_per_run: int | None
     bytes_accessed_per_run: int | None
@@ -56,13 +61,13 @@ class CollectiveCost(Run):
 
 
 @dataclass(frozen=True)
-class LineCost(Figures, Line):
+class LineCost(Timed, Figures, Line):
     collective_bytes: int
     is_complete: bool
 
 
 @dataclass(frozen=True)
-class CostTotals:
+class CostTotals(Timed):
     """Of what could be counted, so that those of the groups add up to those of the module."""
 
     flops: int
@@ -73,11 +78,17 @@ class CostTotals:
     work: TextOnly[Work]
 
     @staticmethod
-    def of(tally: Tally) -> "CostTotals":
+    def of(tally: Tally, time: Timed = UNTIMED) -> "CostTotals":
         work = tally.work
         is_complete = not (work.lacks_flops or work.lacks_bytes)
         return CostTotals(
-            work.flops, work.transcendentals, work.bytes_accessed, tally.collective_bytes, is_complete, work
+            **vars(time),
+            flops=work.flops,
+            transcendentals=work.transcendentals,
+            bytes_accessed=work.bytes_accessed,
+            collective_bytes=tally.collective_bytes,
+            is_complete=is_complete,
+            work=work,
         )
 
 
@@ -92,7 +103,7 @@ class Uncounted(Value):
 
 
 @dataclass(frozen=True, repr=False)
-class CostReport(GroupedReport):
+class CostReport(Timed, GroupedReport):
     path: str
     module: str | None
     flops: int
@@ -102,6 +113,7 @@ class CostReport(GroupedReport):
     is_complete: bool
     is_per_device: bool
     loops_once: bool
+    profile: ProfileSummary | None
     notes: list[str]
     instructions: Rows[InstructionCost]
     collectives: Rows[CollectiveCost]
@@ -114,21 +126,41 @@ class CostReport(GroupedReport):
     most_bytes: TextOnly[Rows[InstructionCost]]
 
     def sections(self, style: Style) -> Iterator[str]:
-        exchanged = f"; {self.collectives_phrase}" if self.collectives else ""
-        yield style.heading(f"{self.module or self.path}: {work_phrase(self.work)}{exchanged}", self.notes)
+        work = work_phrase(self.work) + (f"; {self.collectives_phrase}" if self.collectives else "")
+        yield from self._time_sections(style, self.profile, work) if self.profile else self._work_sections(style, work)
+        if not self.by:
+            heading = ("In all", "Result", "Runs", "Group", "Axes", *_INSTRUCTION)
+            yield from style.listing("Collectives", heading, 6, self.collectives, _collective)
+        yield from style.listing("Unknown", ("Line", "Instruction", "Why", "Source"), 1, self.unknown, _uncounted)
+
+    def _work_sections(self, style: Style, work: str) -> Iterator[str]:
+        yield style.heading(f"{self.module or self.path}: {work}", self.notes)
         heading: Sequence[str] = ("FLOPs", "Share", "Accessed", "Collectives")
         yield from self.group_tables(style, Columns(heading, self._by_group, _weight))
         if not self.by:
-            yield from self._instruction_tables(style)
-        yield from style.listing("Unknown", ("Line", "Instruction", "Why", "Source"), 1, self.unknown, _uncounted)
+            heading = ("FLOPs", "Share", "Accessed", "Runs", *_INSTRUCTION)
+            yield from style.listing("Most FLOPs", heading, 5, self.most_flops, self._by_flops)
+            heading = ("Accessed", "Share", "FLOPs", "Runs", *_INSTRUCTION)
+            yield from style.listing("Most bytes accessed", heading, 5, self.most_bytes, self._by_bytes)
 
-    def _instruction_tables(self, style: Style) -> Iterator[str]:
-        heading: Sequence[str] = ("FLOPs", "Share", "Accessed", "Runs", *_INSTRUCTION)
-        yield from style.listing("Most FLOPs", heading, 5, self.most_flops, self._by_flops)
-        heading = ("Accessed", "Share", "FLOPs", "Runs", *_INSTRUCTION)
-        yield from style.listing("Most bytes accessed", heading, 5, self.most_bytes, self._by_bytes)
-        heading = ("In all", "Result", "Runs", "Group", "Axes", *_INSTRUCTION)
-        yield from style.listing("Collectives", heading, 6, self.collectives, _collective)
+    def _time_sections(self, style: Style, profile: ProfileSummary, work: str) -> Iterator[str]:
+        def by_group(groups: Sequence[CostGroup]) -> tuple[str, ...]:
+            return self._time(timed(all_spent(each.spent for each in groups if each.spent), profile.limits))
+
+        def by_instruction(row: InstructionCost) -> tuple[str, ...]:
+            return *self._time(row), f"{row.calls:,}", *row.cells()
+
+        reached = f" It reached {rates}." if (rates := self.rates_phrase()) else ""
+        answer = f"{self.module or self.path}: {profile.phrase(self.seconds or 0)}"
+        yield style.heading(answer, [f"A run has {work}.{reached}", *self.notes])
+        yield from self.group_tables(style, Columns(_TIME, by_group, _weight))
+        if not self.by:
+            yield from style.listing(
+                "Most time", (*_TIME, "Calls", *_INSTRUCTION), 6, self.instructions, by_instruction
+            )
+
+    def _time(self, row: Timed) -> tuple[str, ...]:
+        return duration(row.seconds or 0), share(row.seconds or 0, self.seconds or 0), *row.rate_cells()
 
     def _by_group(self, groups: Sequence[CostGroup]) -> tuple[str, ...]:
         work, exchanged = total(each.work for each in groups), sum(each.collective_bytes for each in groups)
@@ -146,7 +178,8 @@ class CostReport(GroupedReport):
 
 
 def _weight(groups: Sequence[CostGroup]) -> tuple[float, ...]:
-    return sum(each.flops for each in groups), sum(each.bytes_accessed for each in groups)
+    seconds = sum(each.seconds or 0 for each in groups)
+    return seconds, sum(each.flops for each in groups), sum(each.bytes_accessed for each in groups)
 
 
 def _collective(row: CollectiveCost) -> tuple[str, ...]:

@@ -144,6 +144,32 @@ export interface Moment {
   lines: LineBytes[];
 }
 
+export interface Rate {
+  perSecond: number;
+  shareOfLimit: number | null;
+  isComplete: boolean;
+}
+
+export interface Limits {
+  flopsPerSecond: number | null;
+  bytesPerSecond: number | null;
+}
+
+export interface Unmatched {
+  name: string;
+  seconds: number;
+}
+
+export interface ProfileSummary {
+  path: string;
+  platform: "CPU" | "GPU" | "TPU";
+  devices: number;
+  runs: number | null;
+  limits: Limits;
+  unmatchedSeconds: number;
+  unmatched: Unmatched[];
+}
+
 export interface InstructionCost {
   path: string;
   line: number;
@@ -161,6 +187,10 @@ export interface InstructionCost {
   flops: number | null;
   transcendentals: number | null;
   bytesAccessed: number | null;
+  seconds: number | null;
+  flopsRate: Rate | null;
+  bytesRate: Rate | null;
+  calls: number | null;
   flopsPerRun: number | null;
   transcendentalsPerRun: number | null;
   bytesAccessedPerRun: number | null;
@@ -192,12 +222,18 @@ export interface LineCost {
   flops: number | null;
   transcendentals: number | null;
   bytesAccessed: number | null;
+  seconds: number | null;
+  flopsRate: Rate | null;
+  bytesRate: Rate | null;
   collectiveBytes: number;
   isComplete: boolean;
 }
 
 export interface CostGroup {
   key: string | null;
+  seconds: number | null;
+  flopsRate: Rate | null;
+  bytesRate: Rate | null;
   flops: number;
   transcendentals: number;
   bytesAccessed: number;
@@ -223,6 +259,9 @@ export interface Uncounted {
 
 export interface CostReport {
   by: "line" | "scope" | "phase" | "opcode" | "type" | null;
+  seconds: number | null;
+  flopsRate: Rate | null;
+  bytesRate: Rate | null;
   path: string;
   module: string | null;
   flops: number;
@@ -232,6 +271,7 @@ export interface CostReport {
   isComplete: boolean;
   isPerDevice: boolean;
   loopsOnce: boolean;
+  profile: ProfileSummary | null;
   notes: string[];
   instructions: InstructionCost[];
   collectives: CollectiveCost[];

@@ -15,7 +15,7 @@ from hlo_lsp.profiles.profile import Profile
 from hlo_lsp.profiles.rates import spent_on
 from hlo_lsp.profiles.timing import timing_of
 from hlo_lsp.reports.amounts import work_phrase
-from hlo_lsp.reports.times import duration, rates_phrase
+from hlo_lsp.reports.times import duration, timed
 from hlo_lsp.text.wording import count
 
 COUNTED_AT_ONCE = 1000
@@ -57,7 +57,7 @@ def explain_time(instruction: Instruction, profile: Profile) -> Iterator[Line]:
     if time := timing.times.get(instruction):
         own = " without its callees" if instruction in cost.calls else ""
         share = f" · {time.seconds / timing.seconds:.1%} of the module's time" if timing.seconds else ""
-        rates = rates_phrase(spent_on(instruction, time, cost), profile.limits)
+        rates = timed(spent_on(instruction, time, cost), profile.limits).rates_phrase()
         yield Line(f"Took {duration(time.seconds)}{own} in {count(time.runs, 'run')}{share}{rates and f' · {rates}'}")
 
 
