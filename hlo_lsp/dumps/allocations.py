@@ -28,6 +28,8 @@ class Allocation(NamedTuple):
     """This and the parts below are None where the total lacks them, or no report lists them."""
     thread_local: int | None = None
     other_spaces: int | None = None
+    sizes: tuple[int, ...] = ()
+    """Of each piece that is asked of the allocator, as far as a report lists them."""
 
     def compared_with(self, peak: int) -> str:
         """One sentence, which names only the parts that XLA's reports name."""
@@ -49,7 +51,7 @@ class Allocation(NamedTuple):
 
 def allocation_beside(dump: Path) -> Allocation | None:
     name = dump_name(dump.name)
-    if not (name and name.step is None and _IS_FINAL.search(name.suffix)):
+    if not (name and name.is_final):
         return None
     on_gpu = "gpu_after_optimizations" in name.suffix
 
@@ -60,7 +62,9 @@ def allocation_beside(dump: Path) -> Allocation | None:
     stem = f"{name.module}.{_IS_FINAL.sub('after_optimizations', name.suffix)}"
     usage, assignment = (_text_of(dump.parent / (stem + suffix)) for suffix in _REPORTS)
     parts: Counter[str] = Counter()
-    for size, colour, about in _ALLOCATION.findall(assignment[1]):
+    listed = _ALLOCATION.findall(assignment[1])
+    sizes = tuple(int(size) for size, _, _ in listed)
+    for size, colour, about in listed:
         marks = (mark for mark in ("constant", "thread-local") if f" {mark}" in about)
         parts[next(marks, "own") if is_device_memory(colour) else "elsewhere"] += int(size)
     constants, thread_local, elsewhere = (
@@ -68,10 +72,10 @@ def allocation_beside(dump: Path) -> Allocation | None:
     )
     if totals := _TOTAL_OF_A_COLOUR.findall(usage[1]):
         size = sum(int(size) for colour, size in totals if is_device_memory(colour))
-        return Allocation(usage[0], size, constants)  # It leaves out the thread-local buffers.
+        return Allocation(usage[0], size, constants, sizes=sizes)  # It leaves out the thread-local buffers.
     for path, text in (usage, assignment):  # Older reports have one total, for all memory spaces.
         if total := _TOTAL.search(text):
-            return Allocation(path, int(total[1]), constants, thread_local, elsewhere)
+            return Allocation(path, int(total[1]), constants, thread_local, elsewhere, sizes)
     return None
 
 
@@ -81,7 +85,7 @@ def dump_behind(path: Path) -> Path | None:
     if dump == path or not path.is_file() or not (name := dump_name(dump.name)):
         return None
     dumps = modules_directly_in(path.parent).get(name.module)
-    if dumps and _IS_FINAL.search(dumps[-1].name.suffix):
+    if dumps and dumps[-1].name.is_final:
         return dumps[-1].path
     total = f" of {byte_size(allocation.bytes)}" if (allocation := allocation_beside(dump)) else ""
     raise NoAnswer(f"{path} is XLA's report{total} on a module; to say what needs that, put {dump.name} beside it")

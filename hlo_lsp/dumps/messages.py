@@ -1,6 +1,6 @@
 """From one of XLA's errors to the instructions in a dump folder that it quotes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from hlo_lsp.dumps.dump_files import DumpFile, DumpLine
@@ -54,15 +54,22 @@ def mentions_in(text: str) -> list[QuotedInstruction]:
     return list(map(QuotedInstruction, names))[:_MOST_QUOTES]
 
 
-def find_quotes(quotes: list[QuotedInstruction], modules: dict[str, list[Dump]], read: Reader) -> Iterator[QuoteMatch]:
-    """Many modules have an `%add.1`, so only those that fit a quote best count."""
+def best_fits(
+    quotes: list[QuotedInstruction], modules: Mapping[str, list[Dump]], read: Reader
+) -> dict[QuotedInstruction, dict[str, tuple[int, Dump, int]]]:
+    """For each quote and module: how well it fits at best, the last dump where it does, and the line's offset."""
     best: dict[QuotedInstruction, dict[str, tuple[int, Dump, int]]] = {quote: {} for quote in quotes}
     for module, dumps in modules.items():
         for file in (DumpFile(dump, read) for dump in dumps):
             for quote, line in ((each, found) for each in quotes for found in file.definitions(each.name)):
                 if (fit := _fit(quote, line)) and fit >= best[quote].get(module, (0,))[0]:
                     best[quote][module] = fit, file.dump, line.offset
-    for quote, by_module in best.items():
+    return best
+
+
+def find_quotes(quotes: list[QuotedInstruction], modules: dict[str, list[Dump]], read: Reader) -> Iterator[QuoteMatch]:
+    """Many modules have an `%add.1`, so only those that fit a quote best count."""
+    for quote, by_module in best_fits(quotes, modules, read).items():
         highest = max((fit for fit, _, _ in by_module.values()), default=0)
         for module, (fit, dump, offset) in by_module.items():
             if fit == highest:

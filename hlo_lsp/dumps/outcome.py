@@ -2,22 +2,50 @@
 
 import signal
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from hlo_lsp.analysis.memory.shortage import Shortage, shortage_in
 from hlo_lsp.document.files import read_text
+from hlo_lsp.text.colours import without_colours
+from hlo_lsp.text.lines import split_lines
 from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.wording import shorten
 
 OUTCOME_FILE = "program.stderr"
 
 _LAST_LINE = lazy_pattern(r"\nhlo-lsp run: status (-?\d{1,10})\s*\Z")
+_TRACEBACK = lazy_pattern(r"(?m)(above exception.*\n.*\n)?^(?:(?!Error).){0,80}Traceback \(most recent call last\):")
+_EXCEPTION = lazy_pattern(r"(?m)^(?:\[\w+\]: )?[\w.]*(?:Error|Exception|Interrupt)\b.*")
+_XLA_ERROR = lazy_pattern(
+    r"(?:(?:Jax|Xla)RuntimeError: |(?=RESOURCE_EXHAUSTED|Resource exhausted|Ran out of memory|RET_CHECK|Check failed"
+    r"|(?:INTERNAL|INVALID_ARGUMENT|UNIMPLEMENTED|FAILED_PRECONDITION|Internal|Invalid argument|Unimplemented): ))(.*)"
+)
+_FROM_OUTSIDE = ("SIGINT", "SIGTERM", "SIGKILL", "SIGHUP")
+_LONGEST_QUOTE = 300
 
 
-class Outcome(NamedTuple):
-    path: Path
+class Error(NamedTuple):
+    line: str
+    text: str
+    """From that line on."""
+    is_xlas: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    path: str
     message: str
     status: int | None = None
     """Negative for a signal, and None for a message that `run` has not saved."""
+
+    @staticmethod
+    def of(path: str, lines: list[str]) -> "Outcome":
+        text = "\n".join(map(without_colours, lines))
+        last = _LAST_LINE.search(text)
+        return Outcome(path, text[: last.start()], int(last[1])) if last else Outcome(path, text)
 
     @property
     def signal_name(self) -> str | None:
@@ -27,6 +55,43 @@ class Outcome(NamedTuple):
             return signal.Signals(-self.status).name
         return f"signal {-self.status}"
 
+    @cached_property
+    def error(self) -> Error | None:
+        """The one that ended the program. Those before the last chain of tracebacks were caught."""
+        if self.status == 0 or self.signal_name in _FROM_OUTSIDE:
+            return None
+        starts = [found.start() for found in _TRACEBACK.finditer(self.message) if not found[1]]
+        text = self.message[starts[-1] :] if starts else self.message
+        exceptions = _EXCEPTION.findall(text) if starts else ()
+        if errors := list(_XLA_ERROR.finditer(text)):
+            found = errors[0] if starts or self.status is None else errors[-1]
+            line, is_callbacks, _ = found[1].partition("Traceback (most")
+            return Error(line + exceptions[-1] if is_callbacks and exceptions else line, text[found.start() :], True)
+        return Error(exceptions[-1], "", is_xlas=False) if exceptions else None
+
+    @property
+    def xla_text(self) -> str:
+        """XLA's error; or all of a message without any, which may have been cut out of one."""
+        return self.error.text if self.error else self.message if self.status is None else ""
+
+    @cached_property
+    def shortage(self) -> Shortage | None:
+        return shortage_in(self.xla_text)
+
+    def ending(self) -> str | None:
+        """A sentence; or None where all went well, or where there is more to say since memory ran out."""
+        error, name = self.error, self.signal_name
+        if name == "SIGKILL":
+            return "The program was killed (SIGKILL), as the system does when the host's own memory runs out."
+        if name and not error:
+            return f"The program was {'interrupted' if name == 'SIGINT' else 'killed'} ({name})."
+        if not error:
+            return f"The program exited with {self.status}, and with no error of XLA's." if self.status else None
+        quoted = shorten(error.line.strip(), _LONGEST_QUOTE)
+        if not error.is_xlas:
+            return f"The program ended with an error of Python's, not of XLA's: {quoted}"
+        return None if self.shortage else f"XLA failed: {quoted}"
+
 
 def save_outcome(folder: Path, stderr: bytes, status: int) -> None:
     text = stderr.decode(errors="replace").replace("\0", "")
@@ -34,9 +99,7 @@ def save_outcome(folder: Path, stderr: bytes, status: int) -> None:
 
 
 def read_outcome(path: Path) -> Outcome:
-    text = read_text(path)
-    last = _LAST_LINE.search(text)
-    return Outcome(path, text[: last.start()], int(last[1])) if last else Outcome(path, text)
+    return Outcome.of(str(path), split_lines(read_text(path)))
 
 
 def outcome_in(folder: Path) -> Outcome | None:

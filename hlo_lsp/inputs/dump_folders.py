@@ -2,8 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hlo_lsp.analysis.memory.usage import memory_of
@@ -12,15 +12,26 @@ from hlo_lsp.document.document import Document
 from hlo_lsp.document.files import UnreadableFile, read_text, size_of
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.dumps.allocations import allocation_beside
+from hlo_lsp.dumps.failed import Clue, failed_modules
+from hlo_lsp.dumps.first_invalid import has_errors
 from hlo_lsp.dumps.folder import modules_in
+from hlo_lsp.dumps.outcome import Outcome, outcome_in
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.folders import inputs_in
 from hlo_lsp.inputs.subject import Subject, with_name
 from hlo_lsp.ir.sizes import stored_bytes
 from hlo_lsp.syntax.fast_route.shapes import shape_of
+from hlo_lsp.text.dump_names import dump_name
 from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.wording import listing, shorten
 
 _ARRAY = lazy_pattern(r"\b[a-z]\w*+\[[\d,<=]*+\](?:\{[^}]*+\})?+")
+_MOST_NAMED = 3
+_MOST_BYTES_TO_CHECK = 1 << 20
+"""In search of an invalid module. Beyond that, it is a job for `check`."""
+_NO_DUMPS = (
+    "There are no dumps: the program compiled nothing with XLA, or it replaced XLA_FLAGS where it should add to them."
+)
 
 
 def files_by_module(folder: Path, on_error: Callable[[UnreadableFile], None]) -> dict[str, Path]:
@@ -42,34 +53,89 @@ def _give_up(error: UnreadableFile) -> None:
     raise error
 
 
+@dataclass(frozen=True, kw_only=True)
+class FolderSubject(Subject):
+    folder: "Folder"
+    outcome: Outcome | None
+    """What it was chosen by."""
+
+
 def choose_in_folder(folder: Path, settings: Settings | None, name: str) -> Subject:
-    files = files_by_module(folder, _give_up)
-    files = with_name(files, name) if name else files
-    bounds = {module: _most_bytes(path) if len(files) > 1 else 0 for module, path in cancellable(files.items())}
-    ranked = sorted(files, key=lambda module: -bounds[module])
-    largest, subject = _largest(ranked, files, bounds, settings)
-    others = [module for module in ranked if module != largest]
-    return replace(subject, dumps=modules_in(folder).get(largest, ()), others=others)
+    return Folder(folder, settings, name).choose(outcome_in(folder))
 
 
-def _largest(
-    ranked: Sequence[str], files: Mapping[str, Path], bounds: Mapping[str, int], settings: Settings | None
-) -> tuple[str, Subject]:
-    """By peak and constants. Only a module whose bound is above the largest so far has to be parsed."""
-    largest, chosen = ranked[0], _loaded(files[ranked[0]], settings)
-    most = _bytes_needed(chosen) if ranked[1:] else 0
-    # Each process of a program dumps the same modules.
-    seen = {(bounds[largest], size_of(files[largest]))}
-    for module in ranked[1:]:
-        if bounds[module] > most and (key := (bounds[module], size_of(files[module]))) not in seen:
-            seen.add(key)
-            if (needed := _bytes_needed(subject := _loaded(files[module], settings))) > most:
-                largest, chosen, most = module, subject, needed
-    return largest, chosen
+@dataclass
+class Folder:
+    """Its modules, or those with that name. One is parsed only if the choice depends on it."""
+
+    path: Path
+    settings: Settings | None
+    name: str
+    _parsed: dict[Path, Subject] = field(default_factory=dict)
+
+    def choose(self, outcome: Outcome | None) -> FolderSubject:
+        """The module that failed, or else the largest."""
+        dumps = modules_in(self.path)
+        if not dumps and outcome and outcome.status is not None:
+            return self._without_modules(outcome)
+        files = {module: each[-1].path for module, each in dumps.items()} or files_by_module(self.path, _give_up)
+        files = with_name(files, self.name) if self.name else files
+        bounds = {module: _most_bytes(path) if len(files) > 1 else 0 for module, path in cancellable(files.items())}
+        files = dict(sorted(files.items(), key=lambda item: -bounds[item[0]]))
+        clue = None
+        if len(files) > 1:
+            clue = failed_modules({each: dumps[each] for each in files if each in dumps}, outcome)
+            clue = clue or self._invalid({each: path for each, path in files.items() if not _is_final(path)})
+        chosen = self._largest({each: files[each] for each in clue.modules} if clue else files, bounds)
+        self._parsed = {files[chosen]: self._parse(files[chosen])}
+        others, remarks = [module for module in files if module != chosen], []
+        if clue:
+            such_as = listing((shorten(other, 60) for other in others[:_MOST_NAMED]), "or")
+            remarks = [f"Of {len(files):,} modules, this is {clue.reason}; --module names another, such as {such_as}."]
+        return FolderSubject(
+            self._parse(files[chosen]).document,
+            dumps=dumps.get(chosen, ()),
+            others=() if clue else others,
+            remarks=remarks,
+            folder=self,
+            outcome=outcome,
+        )
+
+    def _without_modules(self, outcome: Outcome) -> FolderSubject:
+        """XLA's message may still tell something."""
+        if not outcome.xla_text:
+            raise NoAnswer(" ".join(filter(None, (outcome.ending(), _NO_DUMPS))))
+        document = Document(outcome.message, outcome.path, self.settings)
+        return FolderSubject(document, remarks=[_NO_DUMPS], folder=self, outcome=outcome)
+
+    def _invalid(self, files: Mapping[str, Path]) -> Clue | None:
+        if sum(map(size_of, files.values())) > _MOST_BYTES_TO_CHECK:
+            return None
+        invalid = [module for module, path in files.items() if has_errors(self._parse(path).document)]
+        return Clue(invalid, "the largest that is invalid") if invalid else None
+
+    def _largest(self, files: Mapping[str, Path], bounds: Mapping[str, int]) -> str:
+        """By peak and constants. Only a module whose bound is above the largest so far has to be parsed."""
+        largest, *rest = files
+        most = _bytes_needed(self._parse(files[largest])) if rest else 0
+        # Each process of a program dumps the same modules.
+        seen = {(bounds[largest], size_of(files[largest]))}
+        for module in rest:
+            if bounds[module] > most and (key := (bounds[module], size_of(files[module]))) not in seen:
+                seen.add(key)
+                if (needed := _bytes_needed(self._parse(files[module]))) > most:
+                    largest, most = module, needed
+        return largest
+
+    def _parse(self, path: Path) -> Subject:
+        if path not in self._parsed:
+            self._parsed[path] = Subject(Document(read_text(path), str(path), self.settings))
+        return self._parsed[path]
 
 
-def _loaded(path: Path, settings: Settings | None) -> Subject:
-    return Subject(Document(read_text(path), str(path), settings))
+def _is_final(path: Path) -> bool:
+    """XLA has then verified the module itself."""
+    return bool((name := dump_name(path.name)) and name.is_final)
 
 
 def _bytes_needed(subject: Subject) -> int:

@@ -1,9 +1,145 @@
 """What is wrong, or wasteful? The question for someone who does not know which to ask."""
 
+import os
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from hlo_lsp.analysis.memory.out_of_memory import buffers_in
+from hlo_lsp.dumps.folder import has_passes
+from hlo_lsp.dumps.outcome import Outcome, read_outcome
+from hlo_lsp.inputs.dump_folders import FolderSubject
 from hlo_lsp.inputs.subject import Subject
+from hlo_lsp.questions.alarms import alarm_findings, memory_warnings
+from hlo_lsp.questions.cost import cost_report
 from hlo_lsp.questions.findings import findings_of
-from hlo_lsp.reports.explain import ExplainReport
+from hlo_lsp.questions.memory import memory_report
+from hlo_lsp.questions.overview import caveats, memory_topic, work_topic
+from hlo_lsp.questions.passes import when
+from hlo_lsp.questions.shortages import bulk_of, shortage_in_words
+from hlo_lsp.questions.validity import dumps_up_to, faults_of, named_in
+from hlo_lsp.reports.explain import MOST_ERRORS, ExplainReport, NextStep
+from hlo_lsp.reports.memory import MemoryReport
+from hlo_lsp.waste.selection import MOST_FINDINGS
+
+MessageOption = Annotated[Path | None, "a file with the program's error, which also picks a folder's module"]
+
+_FIND_THE_LAYER = NextStep("hlo-lsp run -- python PROGRAM.py", "learn which layers and lines of Python are behind it")
+_FIND_THE_PASS = NextStep("hlo-lsp run --passes -- python PROGRAM.py", "find the pass")
 
 
-def explain_report(subject: Subject) -> ExplainReport:
-    return ExplainReport(subject.path, findings_of(subject))
+def explain_report(subject: Subject, *, message: MessageOption = None) -> ExplainReport:
+    """Whether it is valid, its peak and its work, its findings, and what follows from a message."""
+    outcome = read_outcome(Path(message)) if message else _outcome_of(subject)
+    if message and isinstance(subject, FolderSubject):
+        subject = subject.folder.choose(outcome)
+    report = ExplainReport(
+        subject.path, _conclusions(outcome), alarm_findings(outcome, subject), remarks=list(subject.remarks)
+    )
+    if (report.conclusions or report.findings) and all(each.module.is_excerpt for each in subject.document.regions):
+        report = replace(report, next_steps=list(_steps_from(outcome)))
+        return _with_errors(report, subject) or report
+    return _with_errors(report, subject) or _with_figures(report, subject, outcome)
+
+
+def _outcome_of(subject: Subject) -> Outcome:
+    """The one that `run` saved, or else whatever stands around the modules of a log."""
+    if isinstance(subject, FolderSubject) and subject.outcome:
+        return subject.outcome
+    lines = list(subject.document.lines)
+    for region in subject.document.regions:
+        if not region.module.is_excerpt:
+            lines[region.first_line : region.first_line + len(region.lines)] = [""] * len(region.lines)
+    return Outcome.of(subject.path, lines)
+
+
+def _conclusions(outcome: Outcome) -> list[str]:
+    conclusions = list(filter(None, [outcome.ending()]))
+    if shortage := outcome.shortage:
+        conclusions += shortage_in_words(shortage, buffers_in(outcome.xla_text.split("\n")))
+    return conclusions if shortage and shortage.parts else [*conclusions, *memory_warnings(outcome.message)]
+
+
+def _steps_from(outcome: Outcome) -> Iterator[NextStep]:
+    """For a message alone."""
+    if outcome.shortage and len(buffers_in(outcome.xla_text.split("\n"))) > 1:
+        yield NextStep(f"hlo-lsp memory {_argument(outcome.path)}", "rank the buffers in the message")
+    if outcome.status is None and not (outcome.error and not outcome.error.is_xlas):
+        yield _FIND_THE_PASS if outcome.error and not outcome.shortage else _FIND_THE_LAYER
+
+
+def _with_errors(report: ExplainReport, subject: Subject) -> ExplainReport | None:
+    if not (faults := faults_of(subject)):
+        return None
+    name = subject.module.name if subject.named or len(subject.document.regions) == 1 else None
+    steps, dumps, path = list(report.next_steps), dumps_up_to(subject), faults.errors[0].path
+    if len(faults.errors) > MOST_ERRORS:
+        steps.append(NextStep(f"hlo-lsp check {_argument(path)}", "list every error"))
+    if len(dumps) > 1 and not has_passes(dumps) and path != str(dumps[0].path):
+        steps.append(_FIND_THE_PASS)
+    return replace(
+        report,
+        module=name,
+        valid=False,
+        verdict=f"{name or subject.path} is {faults.verdict}.",
+        errors=faults.errors,
+        origins=faults.origins,
+        next_steps=steps,
+        lines=faults.lines,
+    )
+
+
+def _with_figures(report: ExplainReport, subject: Subject, outcome: Outcome) -> ExplainReport:
+    memory, cost, findings = memory_report(subject), cost_report(subject), findings_of(subject)
+    alarms = [alarm for alarm in report.findings if all(alarm.code != finding.code for finding in findings)]
+    notes = [f"The finding {alarm.code} is from XLA's warning in {alarm.path}." for alarm in alarms]
+    notes += (note for note in subject.notes() if note not in subject.remarks)
+    is_checked = subject.document.settings.verify and not subject.module.is_excerpt
+    verdict = "is valid" if is_checked else "has no errors, as far as it is checked"
+    argument = _argument(subject.path)
+    if (subject.named or subject.profile) and subject.module.name:
+        argument += f" --module {shlex.quote(subject.module.name)}"
+    steps = [
+        NextStep(f"hlo-lsp memory {argument}", "see more of the peak"),
+        NextStep(f"hlo-lsp cost {argument}", "see more of the work"),
+    ]
+    conclusions = [*report.conclusions, *([] if findings else _bulk_at_the_peak(memory, outcome))]
+    if outcome.shortage:
+        steps = steps[:1]
+    elif outcome.error and outcome.error.is_xlas and (dumps := dumps_up_to(subject)):
+        steps = [_FIND_THE_PASS] * (not has_passes(dumps) and not dumps[-1].name.is_final)
+        if has_passes(dumps) and not dumps[-1].name.is_final:
+            verdict += f" in its last dump, {when(dumps[-1])}; what failed came later"
+    return replace(
+        report,
+        module=subject.module.name,
+        conclusions=conclusions,
+        origins=named_in(outcome.error.line, subject) if outcome.error and outcome.error.is_xlas else [],
+        valid=True,
+        verdict=f"{subject.module.name or subject.path} {verdict}.",
+        peak_bytes=memory.peak_bytes,
+        flops=cost.flops,
+        bytes_accessed=cost.bytes_accessed,
+        is_complete=memory.is_complete and cost.is_complete,
+        topics=[memory_topic(memory), work_topic(cost)],
+        findings=[*findings, *alarms][:MOST_FINDINGS],
+        notes=[*caveats(subject, memory, cost), *notes],
+        next_steps=steps,
+    )
+
+
+def _bulk_at_the_peak(memory: MemoryReport, outcome: Outcome) -> Iterator[str]:
+    """Where the message gives no parts, and the module is large enough to be the one that it is about."""
+    shortage, peak = outcome.shortage, memory.peak_bytes or 0
+    if (
+        shortage
+        and not (shortage.parts or shortage.is_on_chip)
+        and 2 * peak >= (shortage.needed or shortage.request or 0)
+    ):
+        yield from filter(None, [bulk_of(dict[str, int](memory.bytes_by_kind.items()), peak)])
+
+
+def _argument(path: str) -> str:
+    return shlex.quote(path) if os.path.exists(path) else "FILE"

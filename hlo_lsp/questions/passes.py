@@ -55,14 +55,14 @@ def _all_valid(dumps: list[Dump]) -> str:
     if dumps[-1].name.step is None:
         return valid
     # A pass that fails, rather than giving an invalid module, leaves no dump.
-    return f"{valid}, but they end {_when(dumps[-1])}; if the compilation failed, it was later"
+    return f"{valid}, but they end {when(dumps[-1])}; if the compilation failed, it was later"
 
 
 def _blame(dumps: list[Dump], dump: Dump) -> str:
     if not (place := dumps.index(dump)):
-        since = "before any pass ran" if dump.name.is_input else f"in its first dump, {_when(dump)}"
+        since = "before any pass ran" if dump.name.is_input else f"in its first dump, {when(dump)}"
         return f"invalid from the start, {since}"
-    return f"first invalid {_when(dump)}" + (f" (dump {place + 1} of {len(dumps)})" if has_passes(dumps) else "")
+    return f"first invalid {when(dump)}" + (f" (dump {place + 1} of {len(dumps)})" if has_passes(dumps) else "")
 
 
 def history_report(module: str, name: str, events: list[history.Event]) -> HistoryReport:
@@ -118,10 +118,10 @@ def _events(events: list[history.Event]) -> list[Event]:
 
 
 def _pass(dump: Dump) -> Pass:
-    return Pass(dump.name.label, dump.name.pipeline or None, dump.name.step, str(dump.path), _when(dump))
+    return Pass(dump.name.label, dump.name.pipeline or None, dump.name.step, str(dump.path), when(dump))
 
 
-def _when(dump: Dump) -> str:
+def when(dump: Dump) -> str:
     name = dump.name
     if name.step is None:
         return f"in {name.label}"

@@ -12,6 +12,12 @@ from hlo_lsp.text.wording import byte_size, count, shorten
 class ListedBuffer(Buffer):
     operand_of: str | None
     """For one that is not listed itself, but written as an operand of this one."""
+    purpose: str | None
+    """In XLA's words, for one that belongs to no instruction."""
+
+    @property
+    def label(self) -> str:
+        return shorten(self.purpose, 60) if self.purpose else super().label
 
     @property
     def origin(self) -> str:

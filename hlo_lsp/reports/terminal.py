@@ -2,6 +2,7 @@
 
 import io
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -10,6 +11,7 @@ from hlo_lsp.text.safety import printable
 T = TypeVar("T")
 
 _NO_WRAPPING = 100_000
+_PROSE_WIDTH = 118
 
 
 class Style(NamedTuple):
@@ -56,6 +58,12 @@ class Style(NamedTuple):
         if rows:
             part = f" ({self.top:,} of {len(rows):,}; --top lists more)" if len(rows) > self.top else ""
             yield f"{title}{part}\n" + self.table(heading, map(cells, rows[: self.top]), figures)
+
+
+def wrapped(text: str, indent: int = 0) -> list[str]:
+    """A path stays in one piece, so that a terminal can make a link of it."""
+    lines = textwrap.wrap(printable(text), _PROSE_WIDTH - indent, break_long_words=False, break_on_hyphens=False)
+    return [" " * indent + line for line in lines]
 
 
 def paragraph(lines: Iterable[str]) -> Iterator[str]:

@@ -50,6 +50,11 @@ class DumpName(NamedTuple):
         return _RANKS.get(self.suffix) == _INPUT
 
     @property
+    def is_final(self) -> bool:
+        """The passes have all run."""
+        return self.order[0] >= _OPTIMIZED
+
+    @property
     def is_inside_pass(self) -> bool:
         """The pass had not finished, so the module need not be valid."""
         return bool(self.outer_pass) or (self.step is not None and not self.pipeline)

@@ -31,7 +31,7 @@ def test_the_total_is_that_of_the_device(tmp_path, backend, usage, listed, figur
     stem = f"module_0001.jit_f.{backend}after_optimizations"
     (tmp_path / f"{stem}-memory-usage-report.txt").write_bytes(usage.encode())
     (tmp_path / f"{stem}-buffer-assignment.txt").write_bytes(listed.encode())
-    assert allocation_beside(tmp_path / f"{stem}.txt")[1:] == figures
+    assert allocation_beside(tmp_path / f"{stem}.txt")[1:5] == figures
 
 
 @pytest.mark.parametrize(

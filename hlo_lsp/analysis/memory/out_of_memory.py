@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
+from hlo_lsp.analysis.memory.shortage import AMOUNT, bytes_of
 from hlo_lsp.analysis.memory.usage import BufferKind
 from hlo_lsp.analysis.sources import Frame, Source
 from hlo_lsp.ir.shapes import Shape
@@ -15,17 +15,16 @@ from hlo_lsp.text.names import BARE_NAME
 from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.positions import Position, Range
 
-_AMOUNT = r"(\d{1,20}(?:\.\d{1,9})?) ?([KMGTP]?)(?:i?B)?\b"
-_SIZE = lazy_pattern(rf"(?<![A-Za-z])Size: {_AMOUNT}")
-_UNPADDED = lazy_pattern(rf"Unpadded size: {_AMOUNT}")
-_TOTAL = lazy_pattern(rf"(?:\bUsed |total allocation: +|Total hbm usage >= |Program hbm requirement ){_AMOUNT}")
+_SIZE = lazy_pattern(rf"(?<![A-Za-z])Size: {AMOUNT}")
+_UNPADDED = lazy_pattern(rf"Unpadded size: {AMOUNT}")
 _SHAPE = lazy_pattern(rf"(?:(?<![A-Za-z])Shape|(Entry Parameter Subshape)): ({SHAPE})")
 _LABEL = lazy_pattern(r"XLA [Ll]abel: *|(?<=\s)(?=%[\w.\-]+ = )")
-_INSTRUCTION = lazy_pattern(rf"(?:ROOT )?%?({BARE_NAME}) = (?:({SHAPE}) )?([a-z][\w\-]*)?|([\w\-]+)")
+_INSTRUCTION = lazy_pattern(
+    rf"(?:ROOT )?%?({BARE_NAME}) = (?:({SHAPE}) )?([a-z][\w\-]*)?|([a-z]+(?: (?!call depth)[a-z]+)+)|([\w\-]+)"
+)
 _OPERAND = lazy_pattern(rf"(?<![\w\]])([a-z]\w*+\[[^\]]*+\](?:\{{[^}}]*+\}})?+) %({BARE_NAME})")
-_FIELD = lazy_pattern(r'\b(op_name|source_file)="((?:[^"\\]|\\.)*+)"|\b(source_line)=(\d{1,9})')
+_FIELD = lazy_pattern(r'\b(op_name|source_file)="((?:[^"\\]|\\.)*+)"|\b(source_line|stack_frame_id)=(\d{1,9})')
 _SPACE = lazy_pattern(r"(?:in memory space|Largest program allocations in) (\w+)")
-_IS_REPORT = lazy_pattern(r"(?i)RESOURCE_EXHAUSTED|out of memory|Peak buffers:|XLA label:|Subshape:|allocations in")
 
 
 @dataclass
@@ -38,6 +37,8 @@ class ReportedBuffer:
     shape: Shape | None = None
     name: str | None = None
     opcode: str | None = None
+    purpose: str | None = None
+    """In XLA's words, for what belongs to no instruction."""
     kind: BufferKind = BufferKind.TEMPORARY
     metadata: dict[str, str] = field(default_factory=dict)
     user: str | None = None
@@ -62,24 +63,22 @@ class ReportedBuffer:
         return Source(op_name, stack) if op_name or stack else None
 
 
-class OutOfMemory(NamedTuple):
-    buffers: list[ReportedBuffer]
-    """The largest first."""
-    total_bytes: int | None
-    """What XLA says that the program needs."""
-
-
-def out_of_memory_in(lines: list[str]) -> OutOfMemory | None:
-    """None for a text that is no such report. Of several reports in one log, the first is read."""
-    text = "\n".join(lines)
-    if not _IS_REPORT.search(text):
-        return None
+def buffers_in(lines: list[str]) -> list[ReportedBuffer]:
+    """The largest first. Of several reports in one log, the first is read."""
     listed = list(_entries(lines))
     operands = {each.name: each for entry in listed if entry.name for each in _operands(entry, lines)}
     names = {entry.name for entry in listed}
     buffers = [each for each in (*listed, *(operands[name] for name in operands if name not in names)) if each.bytes]
-    total = _TOTAL.search(text)
-    return OutOfMemory(sorted(buffers, key=lambda each: -each.bytes), _bytes(total) if total else None)
+    return sorted(buffers, key=lambda each: -each.bytes)
+
+
+def quoted_at(lines: list[str], number: int, column: int | None) -> tuple[ReportedBuffer, list[ReportedBuffer]]:
+    """The result and the operands of an instruction that a warning quotes. Without a column, it quotes none."""
+    entry = ReportedBuffer(_range_of(number, lines[number]))
+    if column is None:
+        return entry, []
+    _read_instruction(entry, number, lines[number], column)
+    return entry, list(_operands(entry, lines))
 
 
 def _entries(lines: list[str]) -> Iterator[ReportedBuffer]:
@@ -91,25 +90,39 @@ def _entries(lines: list[str]) -> Iterator[ReportedBuffer]:
         if entry and (spaces[-1:] != spaces[:1] or re.search(r"Buffer 1:|(?<!\S)1\. Size:", line)):
             break
         size, shape, label = _SIZE.search(line), _SHAPE.search(line), _LABEL.search(line)
-        if size or (label and (entry is None or entry.opcode or entry.name)) or (shape and entry is None):
+        if (
+            size
+            or (label and (entry is None or entry.opcode or entry.name or entry.purpose))
+            or (shape and entry is None)
+        ):
             if entry:
                 yield entry
-            entry = ReportedBuffer(_range_of(number, line), _bytes(size) if size else None)
+            entry = ReportedBuffer(_range_of(number, line), bytes_of(size) if size else None)
         if entry is None:
             continue
         if unpadded := _UNPADDED.search(line):
-            entry.stated_unpadded_bytes = _bytes(unpadded)
+            entry.stated_unpadded_bytes = bytes_of(unpadded)
         if shape:
             entry.shape = _readable(shape[2]) or entry.shape
             entry.kind = BufferKind.ARGUMENT if shape[1] else entry.kind
-        if label and (written := _INSTRUCTION.match(line, label.end())):
-            entry.range, entry.name, entry.opcode = _range_of(number, line), written[1], written[3] or written[4]
-            entry.shape = entry.shape or _readable(written[2])
-            entry.kind = BufferKind.ARGUMENT if entry.opcode == "parameter" else entry.kind
-        if label or "Operator:" in line:
-            entry.metadata = {a or c: b or d for a, b, c, d in _FIELD.findall(line)} | entry.metadata
+        if label:
+            _read_instruction(entry, number, line, label.end())
+        elif "Operator:" in line:
+            _read_metadata(entry, line)
     if entry:
         yield entry
+
+
+def _read_instruction(entry: ReportedBuffer, number: int, line: str, column: int) -> None:
+    if written := _INSTRUCTION.match(line, column):
+        entry.range, entry.name, entry.opcode = _range_of(number, line), written[1], written[3] or written[5]
+        entry.shape, entry.purpose = entry.shape or _readable(written[2]), written[4]
+        entry.kind = BufferKind.ARGUMENT if entry.opcode == "parameter" else entry.kind
+    _read_metadata(entry, line)
+
+
+def _read_metadata(entry: ReportedBuffer, line: str) -> None:
+    entry.metadata = {a or c: b or d for a, b, c, d in _FIELD.findall(line)} | entry.metadata
 
 
 def _operands(entry: ReportedBuffer, lines: list[str]) -> Iterator[ReportedBuffer]:
@@ -127,10 +140,6 @@ def _settled(exact: int | None, stated: int | None) -> int | None:
 def _readable(text: str | None) -> Shape | None:
     shape = shape_of[text] if text else None
     return shape if shape and shape.is_readable else None
-
-
-def _bytes(amount: re.Match[str]) -> int:
-    return round(float(amount[1]) * (1 << 10 * " KMGTP".index(amount[2] or " ")))
 
 
 def _range_of(number: int, line: str) -> Range:

@@ -1,0 +1,75 @@
+"""The reports on memory and work in a few sentences each: the total, the top layers and the top lines."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from hlo_lsp.analysis.devices import devices_of
+from hlo_lsp.analysis.grouping import By
+from hlo_lsp.inputs.subject import Subject
+from hlo_lsp.questions.shortages import PARTS
+from hlo_lsp.reports.amounts import work_phrase
+from hlo_lsp.reports.cost import CostReport
+from hlo_lsp.reports.explain import Topic
+from hlo_lsp.reports.groups import GroupedReport
+from hlo_lsp.reports.memory import MemoryReport
+from hlo_lsp.text.wording import byte_size, count, shorten
+
+_MUCH_MORE = 1.1
+_MOST_NAMED = 3
+_LEAST_SHARE = 1 / 50
+_NOUNS: dict[By, str] = {"scope": "layer", "line": "line"}
+
+
+def memory_topic(memory: MemoryReport) -> Topic:
+    kinds = sorted(memory.bytes_by_kind.items(), key=lambda item: -item[1])
+    parts = [f"{byte_size(size)} of {PARTS[kind].noun}" for kind, size in kinds if size]
+    total = [f"The peak is {memory.peak_phrase}{': ' * bool(parts)}{', '.join(parts)}."]
+    if (constants := memory.constant_bytes or 0) > _LEAST_SHARE * (memory.peak_bytes or 0):
+        total.append(f"Constants add {byte_size(constants)}.")
+    if (allocated := memory.allocated_bytes or 0) > _MUCH_MORE * ((memory.peak_bytes or 0) + constants):
+        total.append(f"XLA's report gives {byte_size(allocated)}.")
+    return Topic("Memory", [" ".join(total)])
+
+
+def work_topic(cost: CostReport) -> Topic:
+    exchanged = f"; {cost.collectives_phrase}" if cost.collectives else ""
+    return Topic(
+        "Work",
+        [f"One run: {work_phrase(cost.work)}{exchanged}.", *_heaviest(cost, lambda group: group.flops, "FLOPs by")],
+    )
+
+
+def caveats(subject: Subject, memory: MemoryReport, cost: CostReport) -> Iterator[str]:
+    """What the figures count, in short. The two reports say it in full."""
+    unfused = "" if memory.is_scheduled else " The module is not compiled yet, and fusion will lower its bytes."
+    yield f"The figures are counted from the text, for {devices_of(subject.module)}.{unfused}"
+    if cost.unknown:
+        first = cost.unknown[0]
+        others = f" and {count(len(cost.unknown) - 1, 'other')}" * (len(cost.unknown) > 1)
+        yield f"The work of {first.label or f'line {first.line}'}{others} is not fully known."
+
+
+def _heaviest(report: GroupedReport, weight: Callable[[Any], float], lead: str) -> Iterator[str]:
+    for by, noun in _NOUNS.items():
+        groups = report.tables.get(by, ())
+        total = sum(map(weight, groups))
+        weights = {group.key: weight(group) for group in groups if group.key}
+        ranked = sorted((top_layers(weights, total) if by == "scope" else weights).items(), key=lambda item: -item[1])
+        if named := [
+            f"{part / total:.0%} {shorten(key)}" for key, part in ranked[:_MOST_NAMED] if part > total * _LEAST_SHARE
+        ]:
+            yield f"{lead} {noun}: {', '.join(named)}."
+
+
+def top_layers(weights: Mapping[str, float], total: float, depth: int = 1) -> dict[str, float]:
+    """The outermost scopes; but one with most of the total says too little, and gives way to those inside it."""
+    branches = defaultdict[str, dict[str, float]](dict)
+    for scope, weight in weights.items():
+        branches["/".join(scope.split("/")[:depth])][scope] = weight
+    layers: dict[str, float] = {}
+    for outer, members in branches.items():
+        weight = sum(members.values())
+        inside = top_layers(members, total, depth + 1) if len(members) > 1 else members
+        layers |= inside if len(inside) == 1 or 2 * weight > total else {outer: weight}
+    return layers
