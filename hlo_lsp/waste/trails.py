@@ -1,15 +1,34 @@
 """Follows an array's elements through the instructions that only move them, or work on them one by one."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
+from hlo_lsp.analysis.memory.values import own_bytes
 from hlo_lsp.analysis.sources import Frame, source_of
 from hlo_lsp.cancellation import cancellable
+from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.flow import Slot, destinations, overwritten, sources, walk
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.ops.traits import Trait
 
 PRODUCTS = ("dot", "ragged-dot", "convolution")
 _CUTS_OR_JOINS = ("slice", "dynamic-slice", "dynamic-update-slice", "concatenate", "pad")
+
+
+class Part(NamedTuple):
+    """One array of an instruction's result."""
+
+    slot: Slot
+    shape: Shape
+
+    @property
+    def bytes(self) -> int:
+        return own_bytes(self.shape) or 0
+
+
+def parts_of(instruction: Instruction) -> list[Part]:
+    leaves = instruction.shape.leaves() if instruction.shape else ()
+    return [Part(Slot(instruction, index), shape) for index, shape in leaves]
 
 
 def moves(instruction: Instruction) -> bool:

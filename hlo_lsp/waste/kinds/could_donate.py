@@ -3,14 +3,16 @@ from collections.abc import Iterator
 
 from hlo_lsp.analysis.memory.values import own_bytes
 from hlo_lsp.analysis.scopes import Phase, phase_of
-from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.flow import Slot, sources, walk
 from hlo_lsp.module.graph import Instruction, parameter_number
 from hlo_lsp.text.wording import byte_size
 from hlo_lsp.waste.declaration import Found, Waste
 from hlo_lsp.waste.measures import Evidence, Weight
-from hlo_lsp.waste.trails import earlier, first_use, is_argument, keeps_elements, upstream
-from hlo_lsp.waste.wording import arguments_in_words
+from hlo_lsp.waste.trails import earlier, keeps_elements, parts_of, upstream
+from hlo_lsp.waste.wording import argument_name, arguments_in_words
+
+_TENSORFLOWS = "XLA_Args"
+"""The name of each argument from TensorFlow, whose users cannot donate."""
 
 
 def _check(evidence: Evidence) -> Iterator[Found]:
@@ -19,34 +21,31 @@ def _check(evidence: Evidence) -> Iterator[Found]:
     most = Weight(sum(number * (own_bytes(shape) or 0) for shape, number in free.items()), evidence.peak)
     if not (most.matters and entry and (root := entry.root())):
         return
+    sizes = {shape.dims for shape in free}
+    makers = {output: _maker(output.slot) for output in parts_of(root) if output.shape.dims in sizes}
+    # A gradient only has its argument's shape, and so has a product, which the trail does not pass.
+    updates = [output for output, maker in makers.items() if phase_of(maker) is not Phase.BACKWARD]
+    trail = set(upstream([output.slot for output in updates], lambda slot: earlier(slot, keeps_elements)))
     donated = interface.donors | {(alias.source, alias.source_index) for alias in interface.aliases}
-    updated: list[tuple[Slot, Shape]] = []
-    for slot in _updated_arguments(root, {shape.dims for shape in free}):
-        shape = slot.instruction.shape and slot.instruction.shape.at(slot.element)
-        if shape and free[shape] and (parameter_number(slot.instruction), slot.element) not in donated:
-            free[shape] -= 1
-            updated.append((slot, shape))
-    updated.sort(key=lambda pair: (-(own_bytes(pair[1]) or 0), parameter_number(pair[0].instruction)))
-    if updated:
-        weight, (largest, _) = Weight(sum(own_bytes(shape) or 0 for _, shape in updated), evidence.peak), updated[0]
+    updated = []
+    for parameter in entry.parameters():
+        for part in parts_of(parameter) if argument_name(parameter) != _TENSORFLOWS else ():
+            if free[part.shape] and part.slot in trail and (parameter_number(parameter), part.slot.element) not in donated:
+                free[part.shape] -= 1
+                updated.append(part)
+    if updated := sorted(updated, key=lambda part: -part.bytes):
+        weight, largest = Weight(sum(part.bytes for part in updated), evidence.peak), updated[0]
         fact = (
-            f"The program returns an update of {arguments_in_words([(s.instruction, shape) for s, shape in updated])}, "
-            f"which {'are' if updated[1:] else 'is'} not donated, so {byte_size(weight.amount)} is held twice"
+            f"The program returns a new version of {arguments_in_words(updated)}. "
+            f"Without donation, {byte_size(weight.amount)} is held twice"
         )
-        yield Found(largest.instruction, weight, fact, first_use(largest))
+        maker = next((makers[output] for output in updates if output.shape.dims == largest.shape.dims), None)
+        yield Found(largest.slot.instruction, weight, fact, maker)
 
 
-def _updated_arguments(root: Instruction, sizes: set[tuple[int, ...]]) -> Iterator[Slot]:
-    """Those whose elements go into an output. A gradient or a product only has its argument's shape."""
-    outputs = [Slot(root, index) for index, shape in (root.shape.leaves() if root.shape else ()) if shape.dims in sizes]
-    updates = [output for output in outputs if not _is_gradient(output)]
-    reached = upstream(updates, lambda slot: earlier(slot, keeps_elements))
-    return (slot for slot in reached if is_argument(slot.instruction))
-
-
-def _is_gradient(output: Slot) -> bool:
+def _maker(output: Slot) -> Instruction:
     *_, maker = walk(output, lambda slot: [hop.to for hop in sources(slot) if hop.to][:1])
-    return phase_of(maker.instruction) is Phase.BACKWARD
+    return maker.instruction
 
 
 COULD_DONATE = Waste(
@@ -66,5 +65,5 @@ ENTRY main {
   ROOT updated = f32[65536,128] dynamic-update-slice(new, key, at, at)
 }""",
     check=_check,
-    source_is="It is used at",
+    source_is="A new version is made at",
 )

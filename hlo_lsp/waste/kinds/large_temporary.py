@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from hlo_lsp.analysis.memory.owners import owner_of
-from hlo_lsp.analysis.memory.usage import BufferKind
+from hlo_lsp.analysis.memory.usage import BufferKind, LiveBuffer
 from hlo_lsp.text.wording import byte_size
 from hlo_lsp.waste.declaration import Found, Waste
 from hlo_lsp.waste.measures import Evidence, Weight, bytes_in
@@ -13,8 +13,7 @@ _MOST_ALIKE = 4
 def _check(evidence: Evidence) -> Iterator[Found]:
     interface = evidence.memory.interface
     given = (interface.argument_bytes or 0) + (interface.output_bytes or 0) - (interface.aliased_bytes or 0)
-    # What nothing uses is a library's workspace.
-    temporaries = [each for each in evidence.live() if each.kind is BufferKind.TEMPORARY and each.last_use]
+    temporaries = [each for each in evidence.live() if each.kind is BufferKind.TEMPORARY and not _is_workspace(each)]
     if not (temporaries and (shape := (largest := temporaries[0]).shape)):
         return
     # An operation needs its operand and its result at once, so neither alone reaches half.
@@ -28,6 +27,11 @@ def _check(evidence: Evidence) -> Iterator[Found]:
             f"a temporary {shape} takes {byte_size(largest.bytes)}{others}"
         )
         yield Found(largest.instruction, weight, fact, owner_of(largest), claims=[each.instruction for each in alike])
+
+
+def _is_workspace(buffer: LiveBuffer) -> bool:
+    """A library is given one whatever the size of its work."""
+    return buffer.last_use is None and buffer.instruction.opcode == "custom-call"
 
 
 LARGE_TEMPORARY = Waste(

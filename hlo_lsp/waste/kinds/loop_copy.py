@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Sequence
 
 from hlo_lsp.analysis.memory.values import own_bytes
-from hlo_lsp.module.flow import forwarded, runs_of
+from hlo_lsp.module.flow import forwarded, runs_of, walk
 from hlo_lsp.module.graph import Computation, Instruction
 from hlo_lsp.ops.traits import Runs
 from hlo_lsp.text.wording import byte_size
@@ -39,9 +39,8 @@ def _is_copy(instruction: Instruction) -> bool:
 
 def _is_state(copy: Instruction, body: Computation) -> bool:
     """It copies what the trip was given, or what it hands on."""
-    operand = copy.operand(0)
-    is_given = operand and forwarded(operand) and operand.operand(0) in body.parameters()
-    return bool(is_given or operand in body.parameters() or copy.is_root or body.root() in copy.users())
+    *_, origin = walk(copy, lambda each: filter(None, each.operands()[:1] if forwarded(each) or _is_copy(each) else ()))
+    return origin.opcode == "parameter" or copy.is_root or body.root() in copy.users()
 
 
 def _update(copies: Sequence[Instruction], loop: Instruction) -> Instruction | None:
@@ -60,7 +59,8 @@ LOOP_COPY = Waste(
     why="XLA updates a loop's state in place only if nothing needs the old value afterwards. Otherwise even a small "
     "update costs a pass over the whole array.",
     remedy="Read all that you need of the old value before you update it, and afterwards only the new one. Where the "
-    "new state needs all of the old, or two states swap, try unroll=2 or more on the scan or fori_loop.",
+    "new state needs all of the old, or two states swap, try unroll=2 on the scan or fori_loop. If an inner "
+    "scan takes it as xs and returns it as ys, put it into that scan's carry instead.",
     example="""
 HloModule relax, is_scheduled=true, input_output_alias={ {}: (0, {}) }
 trip {

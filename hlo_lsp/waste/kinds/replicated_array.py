@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from hlo_lsp.analysis.cost.meshes import declared_meshes
 from hlo_lsp.analysis.devices import devices_of
@@ -11,7 +12,7 @@ from hlo_lsp.module.graph import Instruction, Module
 from hlo_lsp.text.wording import byte_size
 from hlo_lsp.waste.declaration import Found, Waste
 from hlo_lsp.waste.measures import Evidence, Weight
-from hlo_lsp.waste.trails import first_use
+from hlo_lsp.waste.trails import Part, first_use, parts_of
 from hlo_lsp.waste.wording import arguments_in_words, mesh_in_words
 
 
@@ -24,34 +25,30 @@ def _check(evidence: Evidence) -> Iterator[Found]:
     entry = before and before.entry()
     originals = entry.parameters() if entry and len(entry.parameters()) == len(parameters) else parameters
     whole = [
-        (slot, shape)
+        part
         for parameter, original in zip(parameters, originals, strict=True)
-        for slot, shape in _whole_parts(parameter, original)
-        if parameter not in evidence.claimed and space_of(shape, memory.interface.on_gpu) == DEVICE_MEMORY
+        for part in _whole_parts(parameter, original)
+        if parameter not in evidence.claimed and space_of(part.shape, memory.interface.on_gpu) == DEVICE_MEMORY
     ]
-    whole.sort(key=lambda pair: -(own_bytes(pair[1]) or 0))
-    if whole:
-        weight, (largest, _) = Weight(sum(own_bytes(shape) or 0 for _, shape in whole), evidence.peak), whole[0]
-        named = [(slot.instruction, shape) for slot, shape in whole]
+    weight = Weight(sum(part.bytes for part in whole), evidence.peak)
+    if weight.matters:
+        whole.sort(key=lambda part: -part.bytes)
         fact = (
             f"Each of the {devices:,} devices{_of_the_mesh(before or evidence.module, originals)} holds the whole of "
-            f"{arguments_in_words(named)}, {byte_size(weight.amount)} on each"
+            f"{arguments_in_words(whole)}: {byte_size(weight.amount)} on each"
         )
-        yield Found(largest.instruction, weight, fact, first_use(largest), claims=[each for each, _ in named])
+        claims = [part.slot.instruction for part in whole]
+        yield Found(claims[0], weight, fact, first_use(whole[0].slot), claims=claims)
 
 
-def _whole_parts(parameter: Instruction, original: Instruction) -> Iterator[tuple[Slot, Shape]]:
-    if not (parameter.shape and original.shape):
-        return
-    shardings = _shardings(original)
-    is_partitioned = original is not parameter and not devices_of(parameter.computation.module).are_together
-    for number, (index, shape) in enumerate(parameter.shape.leaves()):
-        if number < len(shardings):
-            is_whole = bool((tiling := tiling_of(shardings[number])) and tiling.kind == "replicated")
-        else:  # The compiler was free to split it.
-            is_whole = bool(is_partitioned and (unsplit := original.shape.at(index)) and unsplit.dims == shape.dims)
-        if is_whole and shape.rank:
-            yield Slot(parameter, index), shape
+def _whole_parts(parameter: Instruction, original: Instruction) -> Iterator[Part]:
+    for part, unsplit, sharding in zip_longest(parts_of(parameter), parts_of(original), _shardings(original)):
+        if sharding:
+            is_whole = bool((tiling := tiling_of(sharding)) and tiling.kind == "replicated")
+        else:  # The partitioner was free to split it.
+            is_whole = original is not parameter and part and unsplit and part.shape.dims == unsplit.shape.dims
+        if is_whole and part and part.shape.rank:
+            yield part
 
 
 def _shardings(parameter: Instruction) -> tuple[Leaf, ...]:

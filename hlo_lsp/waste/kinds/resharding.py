@@ -1,5 +1,5 @@
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from hlo_lsp.analysis.cost.collectives import Collective, collectives_of
@@ -11,37 +11,46 @@ from hlo_lsp.ir.tilings import Leaf, shard_shape
 from hlo_lsp.module.flow import Slot, runs_of, walk
 from hlo_lsp.module.graph import Instruction, Module
 from hlo_lsp.ops.traits import Runs, Trait
-from hlo_lsp.text.wording import byte_size, count, listing, shorten
+from hlo_lsp.text.wording import byte_size, listing, shorten
 from hlo_lsp.waste.declaration import Found, Waste
 from hlo_lsp.waste.measures import Evidence, Weight, bytes_in, grouped
 from hlo_lsp.waste.trails import earlier, is_argument, is_constraint, is_elementwise, keeps_elements, upstream
 from hlo_lsp.waste.wording import sharding_in_words
 
 _GATHER, _ALL_TO_ALL = "all-gather", "all-to-all"
-_KINDS = (_GATHER, _ALL_TO_ALL, "collective-permute")
+_KINDS = {_GATHER: "an all-gather", _ALL_TO_ALL: "an all-to-all", "collective-permute": "a collective-permute"}
 _USERS_OWN = ("all_gather", "all_to_all", "ppermute", "shard_map", "pmap", "xmap")
 
 _Stack = tuple[Frame, ...]
 
 
 def _check(evidence: Evidence) -> Iterator[Found]:
+    """Each step is taken only if all that are left would matter together."""
     added = [each for each in collectives_of(evidence.module) if each.bytes and each.runs.number and _is_added(each)]
-    if added and _weight(evidence, added).matters:
+    if _weight(evidence, added, is_asked_for=True).matters:
         added = [each for each in added if _kind(each) == _ALL_TO_ALL or not _is_of_arguments(each.instruction)]
-    if not (added and _weight(evidence, added).matters):
+    if not _weight(evidence, added, is_asked_for=True).matters:
         return
-    constraints = _constraints(evidence.before) if evidence.before else {}
-    causes = {each: _cause(each, constraints.get(_stack(each.instruction), ())) for each in added}
-    for alike in grouped(added, lambda each: (_kind(each), _stack(causes[each] or each.instruction)[:1])).values():
-        first, cause = next(((each, causes[each]) for each in alike if causes[each]), (alike[0], None))
+    before = evidence.before
+    constraints = _constraints(before) if before else {}
+    causes = {each.instruction: _cause(each, constraints.get(_stack(each.instruction), ())) for each in added}
+
+    def likeness(collective: Collective) -> Hashable:
+        cause = causes[collective.instruction]
+        return _kind(collective), _stack(cause or collective.instruction)[:1], cause and _sharding(cause)
+
+    named = [each for each in collectives_of(evidence.module, earlier=before) if each.instruction in causes]
+    for alike in grouped(named, likeness).values():
+        first, cause = alike[0], causes[alike[0].instruction]
         runs, moved = sum(each.runs.number for each in alike), sum(each.total_bytes for each in alike)
         at_least = "" if all(each.is_counted for each in alike) else "at least "
         fact = (
-            f"The partitioner added an {_kind(first)} of {first.shape}{_change(first, cause)}; "
-            f"in {at_least}{count(runs, 'run')}, each device gets {byte_size(moved)}"
-        ).replace("an collective", "a collective", 1)
-        claims = [holder for each in alike for holder in _holders(each)]
-        yield Found(first.instruction, _weight(evidence, alike), fact, first.instruction, cause, claims)
+            f"The partitioner added {_KINDS[_kind(first)]} of {first.shape}{_change(first, cause)}. "
+            f"{f'With {len(alike) - 1:,} more like it, it' if alike[1:] else 'It'} gives each device "
+            f"{at_least}{byte_size(moved)}{f' in {runs:,} runs' if runs > len(alike) else ''}"
+        )
+        weight, claims = _weight(evidence, alike, is_asked_for=bool(cause)), _holders(alike)
+        yield Found(first.instruction, weight, fact, first.instruction, cause, claims)
 
 
 def _kind(collective: Collective) -> str:
@@ -67,18 +76,24 @@ def _is_of_arguments(collective: Instruction) -> bool:
     return all(is_argument(each) or not each.statement.operands or keeps_elements(each) for each in makers)
 
 
-def _holders(collective: Collective) -> list[Instruction]:
-    """Its result may be that of a fusion or an async start around it."""
-    instruction = collective.instruction
-    wrappers = (call for call in instruction.computation.callers() if runs_of(call) in (Runs.FUSED, Runs.ASYNC))
-    return [instruction, *wrappers]
+def _holders(collectives: Sequence[Collective]) -> set[Instruction]:
+    """A result may be that of a fusion or an async start around it."""
+    own = {each.instruction for each in collectives}
+    callers = (call for each in own for call in each.computation.callers())
+    return own | {call for call in callers if runs_of(call) in (Runs.FUSED, Runs.ASYNC)}
 
 
-def _weight(evidence: Evidence, collectives: Sequence[Collective]) -> Weight:
-    prices, holders = evidence.cost.prices, {holder for each in collectives for holder in _holders(each)}
+def _weight(evidence: Evidence, collectives: Sequence[Collective], *, is_asked_for: bool) -> Weight:
+    """What a constraint asks for counts by its size too, since it may be a copy of it that is live at the peak."""
+    prices, holders = evidence.cost.prices, _holders(collectives)
     accessed = sum(prices[each.instruction].work.bytes_accessed * each.runs.number for each in collectives)
     held = bytes_in(buffer for buffer in evidence.live() if buffer.instruction in holders)
-    weights = Weight(accessed, evidence.accessed), Weight(held, evidence.peak)
+    size = max((each.bytes or 0 for each in collectives if is_asked_for), default=0)
+    weights = (
+        Weight(accessed, evidence.accessed),
+        Weight(held, evidence.peak),
+        Weight(size, evidence.peak._replace(name="the peak at a time")),
+    )
     return max(weights, key=lambda weight: (weight.matters, weight.fraction))
 
 
@@ -161,6 +176,6 @@ ENTRY main {
     channel_id=1, use_global_device_ids=true, frontend_attributes={is_spmd_generated="true"}
 }""",
     check=_check,
-    source_is="It is for",
+    source_is="It serves the operation at",
     cause_is="The constraint that asks for it is at",
 )
