@@ -7,6 +7,8 @@ from hlo_lsp.analysis.memory.values import own_bytes
 from hlo_lsp.analysis.sources import Frame, source_of
 from hlo_lsp.cancellation import cancellable
 from hlo_lsp.ir.shapes import Shape
+from hlo_lsp.ir.shardings import Sharding
+from hlo_lsp.ir.tilings import Leaf, leaf_shardings
 from hlo_lsp.module.flow import Slot, destinations, overwritten, sources, walk
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.ops.traits import Trait
@@ -29,6 +31,12 @@ class Part(NamedTuple):
 def parts_of(instruction: Instruction) -> list[Part]:
     leaves = instruction.shape.leaves() if instruction.shape else ()
     return [Part(Slot(instruction, index), shape) for index, shape in leaves]
+
+
+def shardings_of(instruction: Instruction) -> tuple[Leaf, ...]:
+    """One for each part, or none."""
+    sharding, shape = instruction.attributes.values.get("sharding"), instruction.shape
+    return leaf_shardings(sharding, shape) if isinstance(sharding, Sharding) and shape else ()
 
 
 def moves(instruction: Instruction) -> bool:

@@ -30,7 +30,11 @@ def _check(evidence: Evidence) -> Iterator[Found]:
     updated = []
     for parameter in entry.parameters():
         for part in parts_of(parameter) if argument_name(parameter) != _TENSORFLOWS else ():
-            if free[part.shape] and part.slot in trail and (parameter_number(parameter), part.slot.element) not in donated:
+            if (
+                free[part.shape]
+                and part.slot in trail
+                and (parameter_number(parameter), part.slot.element) not in donated
+            ):
                 free[part.shape] -= 1
                 updated.append(part)
     if updated := sorted(updated, key=lambda part: -part.bytes):

@@ -2,17 +2,14 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from hlo_lsp.analysis.cost.meshes import declared_meshes
-from hlo_lsp.analysis.devices import devices_of
-from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, own_bytes, space_of
-from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.ir.shardings import NamedSharding, Sharding
-from hlo_lsp.ir.tilings import Leaf, leaf_shardings, tiling_of
-from hlo_lsp.module.flow import Slot
+from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, space_of
+from hlo_lsp.ir.shardings import NamedSharding
+from hlo_lsp.ir.tilings import tiling_of
 from hlo_lsp.module.graph import Instruction, Module
 from hlo_lsp.text.wording import byte_size
 from hlo_lsp.waste.declaration import Found, Waste
 from hlo_lsp.waste.measures import Evidence, Weight
-from hlo_lsp.waste.trails import Part, first_use, parts_of
+from hlo_lsp.waste.trails import Part, first_use, parts_of, shardings_of
 from hlo_lsp.waste.wording import arguments_in_words, mesh_in_words
 
 
@@ -42,7 +39,7 @@ def _check(evidence: Evidence) -> Iterator[Found]:
 
 
 def _whole_parts(parameter: Instruction, original: Instruction) -> Iterator[Part]:
-    for part, unsplit, sharding in zip_longest(parts_of(parameter), parts_of(original), _shardings(original)):
+    for part, unsplit, sharding in zip_longest(parts_of(parameter), parts_of(original), shardings_of(original)):
         if sharding:
             is_whole = bool((tiling := tiling_of(sharding)) and tiling.kind == "replicated")
         else:  # The partitioner was free to split it.
@@ -51,13 +48,8 @@ def _whole_parts(parameter: Instruction, original: Instruction) -> Iterator[Part
             yield part
 
 
-def _shardings(parameter: Instruction) -> tuple[Leaf, ...]:
-    sharding = parameter.attributes.values.get("sharding")
-    return leaf_shardings(sharding, parameter.shape) if isinstance(sharding, Sharding) and parameter.shape else ()
-
-
 def _of_the_mesh(module: Module, parameters: list[Instruction]) -> str:
-    named = (leaf.mesh for each in parameters for leaf in _shardings(each) if isinstance(leaf, NamedSharding))
+    named = (leaf.mesh for each in parameters for leaf in shardings_of(each) if isinstance(leaf, NamedSharding))
     meshes = set(map(mesh_in_words, (*named, *declared_meshes(module)))) - {""}
     return f" of the mesh ({meshes.pop()})" if len(meshes) == 1 else ""
 

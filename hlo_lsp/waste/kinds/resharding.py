@@ -1,56 +1,58 @@
-from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.collectives import Collective, collectives_of
-from hlo_lsp.analysis.sources import Frame, inner_source, is_in_library, source_of
+from hlo_lsp.analysis.memory.values import own_bytes
+from hlo_lsp.analysis.sources import inner_source
 from hlo_lsp.ir.devices import Axis
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.shardings import NamedSharding
-from hlo_lsp.ir.tilings import Leaf, shard_shape
-from hlo_lsp.module.flow import Slot, runs_of, walk
-from hlo_lsp.module.graph import Instruction, Module
-from hlo_lsp.ops.traits import Runs, Trait
+from hlo_lsp.ir.tilings import Leaf, tiling_of
+from hlo_lsp.module.flow import Slot, runs_of
+from hlo_lsp.module.graph import Instruction
+from hlo_lsp.ops.traits import Runs
 from hlo_lsp.text.wording import byte_size, listing, shorten
+from hlo_lsp.waste.constraints import Constraints, Request
 from hlo_lsp.waste.declaration import Found, Waste
 from hlo_lsp.waste.measures import Evidence, Weight, bytes_in, grouped
-from hlo_lsp.waste.trails import earlier, is_argument, is_constraint, is_elementwise, keeps_elements, upstream
+from hlo_lsp.waste.trails import earlier, is_argument, keeps_elements, line_of, upstream
 from hlo_lsp.waste.wording import sharding_in_words
 
 _GATHER, _ALL_TO_ALL = "all-gather", "all-to-all"
 _KINDS = {_GATHER: "an all-gather", _ALL_TO_ALL: "an all-to-all", "collective-permute": "a collective-permute"}
 _USERS_OWN = ("all_gather", "all_to_all", "ppermute", "shard_map", "pmap", "xmap")
 
-_Stack = tuple[Frame, ...]
+
+class _Exchange(NamedTuple):
+    collective: Collective
+    arrays: Sequence[Shape]
+    """What it gives, the largest first, but for arguments: a GPU combines their gathers with others."""
+    request: Request | None = None
+
+    @property
+    def bytes(self) -> int:
+        return sum(own_bytes(shape) or 0 for shape in self.arrays)
 
 
 def _check(evidence: Evidence) -> Iterator[Found]:
-    """Each step is taken only if all that are left would matter together."""
-    added = [each for each in collectives_of(evidence.module) if each.bytes and each.runs.number and _is_added(each)]
-    if _weight(evidence, added, is_asked_for=True).matters:
-        added = [each for each in added if _kind(each) == _ALL_TO_ALL or not _is_of_arguments(each.instruction)]
-    if not _weight(evidence, added, is_asked_for=True).matters:
+    added = (each for each in collectives_of(evidence.module) if each.bytes and each.runs.number and _is_added(each))
+    arrays = {each.instruction: _Exchange(each, shapes) for each in added if (shapes := _arrays(each))}
+    if not _weight(evidence, list(arrays.values()), by_size=True).matters:
         return
-    before = evidence.before
-    constraints = _constraints(before) if before else {}
-    causes = {each.instruction: _cause(each, constraints.get(_stack(each.instruction), ())) for each in added}
-
-    def likeness(collective: Collective) -> Hashable:
-        cause = causes[collective.instruction]
-        return _kind(collective), _stack(cause or collective.instruction)[:1], cause and _sharding(cause)
-
-    named = [each for each in collectives_of(evidence.module, earlier=before) if each.instruction in causes]
-    for alike in grouped(named, likeness).values():
-        first, cause = alike[0], causes[alike[0].instruction]
-        runs, moved = sum(each.runs.number for each in alike), sum(each.total_bytes for each in alike)
-        at_least = "" if all(each.is_counted for each in alike) else "at least "
-        fact = (
-            f"The partitioner added {_KINDS[_kind(first)]} of {first.shape}{_change(first, cause)}. "
-            f"{f'With {len(alike) - 1:,} more like it, it' if alike[1:] else 'It'} gives each device "
-            f"{at_least}{byte_size(moved)}{f' in {runs:,} runs' if runs > len(alike) else ''}"
+    constraints, exchanges = Constraints(evidence.before), []
+    for collective in collectives_of(evidence.module, earlier=evidence.before):
+        if exchange := arrays.get(collective.instruction):
+            # An all-to-all may give one array in pieces.
+            pieces = len(exchange.arrays) if _kind(collective) == _ALL_TO_ALL else 1
+            request = constraints.request_for(collective.instruction, exchange.arrays[0].element_count * pieces)
+            exchanges.append(_Exchange(collective, exchange.arrays, request))
+    for alike in grouped(exchanges, _likeness).values():
+        instruction, request = alike[0].collective.instruction, alike[0].request
+        weight = _weight(evidence, alike, by_size=bool(request))
+        yield Found(
+            instruction, weight, _fact(alike), instruction, request.constraint if request else None, _holders(alike)
         )
-        weight, claims = _weight(evidence, alike, is_asked_for=bool(cause)), _holders(alike)
-        yield Found(first.instruction, weight, fact, first.instruction, cause, claims)
 
 
 def _kind(collective: Collective) -> str:
@@ -69,93 +71,90 @@ def _is_added(collective: Collective) -> bool:
     return is_jax and bool(entry and "_spmd" in entry.name)
 
 
-def _is_of_arguments(collective: Instruction) -> bool:
+def _arrays(collective: Collective) -> list[Shape]:
+    results = [shape for _, shape in collective.shape.leaves()] if collective.shape else []
+    if _kind(collective) != _ALL_TO_ALL:
+        pairs = zip(collective.instruction.operands(), results, strict=False)
+        results = [shape for operand, shape in pairs if operand and not _is_of_arguments(operand)]
+    return sorted(results, key=lambda shape: -shape.element_count)
+
+
+def _is_of_arguments(operand: Instruction) -> bool:
     """FSDP gathers its weights, which it may slice, cast or scale first."""
-    trail = upstream([Slot(each) for each in collective.operands() if each], lambda slot: earlier(slot, keeps_elements))
+    trail = upstream([Slot(operand)], lambda slot: earlier(slot, keeps_elements))
     makers = (slot.instruction for slot in trail if not earlier(slot, keeps_elements))
     return all(is_argument(each) or not each.statement.operands or keeps_elements(each) for each in makers)
 
 
-def _holders(collectives: Sequence[Collective]) -> set[Instruction]:
+def _likeness(exchange: _Exchange) -> Hashable:
+    collective, _, request = exchange
+    return (
+        _kind(collective),
+        line_of(request.constraint if request else collective.instruction),
+        request and request.wanted,
+    )
+
+
+def _holders(exchanges: Sequence[_Exchange]) -> set[Instruction]:
     """A result may be that of a fusion or an async start around it."""
-    own = {each.instruction for each in collectives}
+    own = {each.collective.instruction for each in exchanges}
     callers = (call for each in own for call in each.computation.callers())
     return own | {call for call in callers if runs_of(call) in (Runs.FUSED, Runs.ASYNC)}
 
 
-def _weight(evidence: Evidence, collectives: Sequence[Collective], *, is_asked_for: bool) -> Weight:
-    """What a constraint asks for counts by its size too, since it may be a copy of it that is live at the peak."""
-    prices, holders = evidence.cost.prices, _holders(collectives)
-    accessed = sum(prices[each.instruction].work.bytes_accessed * each.runs.number for each in collectives)
-    held = bytes_in(buffer for buffer in evidence.live() if buffer.instruction in holders)
-    size = max((each.bytes or 0 for each in collectives if is_asked_for), default=0)
-    weights = (
-        Weight(accessed, evidence.accessed),
-        Weight(held, evidence.peak),
-        Weight(size, evidence.peak._replace(name="the peak at a time")),
-    )
+def _weight(evidence: Evidence, exchanges: Sequence[_Exchange], *, by_size: bool) -> Weight:
+    """What a constraint asks for counts by its size too: at the peak, its place may be taken by what is made of it."""
+    accessed = 0
+    for exchange in exchanges:
+        collective = exchange.collective
+        work = evidence.cost.prices[collective.instruction].work.times(collective.runs)
+        accessed += work.bytes_accessed * exchange.bytes // (collective.bytes or 1)
+    holders, shapes = _holders(exchanges), {shape for each in exchanges for shape in each.arrays}
+    held = bytes_in(buffer for buffer in evidence.live() if buffer.instruction in holders and buffer.shape in shapes)
+    size = max((each.bytes for each in exchanges if by_size), default=0)
+    by_its_size = Weight(size, evidence.peak._replace(name="the peak at a time"))
+    weights = Weight(accessed, evidence.accessed), Weight(held, evidence.peak), by_its_size
     return max(weights, key=lambda weight: (weight.matters, weight.fraction))
 
 
-def _stack(instruction: Instruction) -> _Stack:
-    """The user's frames, which stay the same when a nested `jit` is inlined."""
-    source = source_of(instruction)
-    stack = source.stack if source else ()
-    return tuple(frame for frame in stack if not is_in_library(frame.file)) or stack
+def _fact(alike: Sequence[_Exchange]) -> str:
+    collective, arrays, request = first = alike[0]
+    axes, size, gathered = collective.axes, collective.group_size, _gathered_dimension(collective)
+    fact = f"The partitioner added {_KINDS[_kind(collective)]}"
+    fact += f" of {request.shard if request else arrays[0]}" if request or _kind(collective) != _ALL_TO_ALL else ""
+    fact += f" along {listing(repr(shorten(axis)) for axis in axes)}" if axes else f" among {size} devices" * bool(size)
+    if request:
+        had = request.had or _before_the_gather(first, request)
+        fact += f". The array is {sharding_in_words(had)}; but it" if had else ". The array"
+        fact += f" is needed {sharding_in_words(request.wanted)}"
+    elif gathered is not None:
+        fact += f", which joins the pieces of dimension {gathered}"
+    runs = sum(each.collective.runs.number for each in alike)
+    moved = sum(each.collective.runs.number * each.bytes for each in alike)
+    at_least = "" if all(each.collective.is_counted for each in alike) else "at least "
+    times = f" in {runs:,} such exchanges" if runs > 1 else ""
+    return f"{fact}. Each device gets {at_least}{byte_size(moved)}{times}"
 
 
-def _constraints(before: Module) -> dict[_Stack, list[Instruction]]:
-    """For each line, the constraints that its values reach through elementwise users."""
-
-    def step(user: Instruction) -> list[Instruction]:
-        passes = is_elementwise(user) or Trait.REARRANGES in user.declaration.traits or runs_of(user) is Runs.ONCE
-        operands = filter(None, user.operands() if passes or is_constraint(user) else ())
-        return [each for each in operands if not is_constraint(each) and _elements(each.shape) == _elements(user.shape)]
-
-    reached = defaultdict(list)
-    for constraint in filter(is_constraint, before.with_opcode("custom-call")):
-        for stack in set(map(_stack, walk(constraint, step))) - {()}:
-            reached[stack].append(constraint)
-    return reached
+def _gathered_dimension(collective: Collective) -> int | None:
+    dimensions = collective.instruction.attributes.get("dimensions", tuple) if _kind(collective) == _GATHER else None
+    return int(dimensions[0]) if dimensions else None
 
 
-def _cause(collective: Collective, constraints: Sequence[Instruction]) -> Instruction | None:
-    """The one constraint that leaves on each device what the collective gives."""
-    fitting = [
-        each
-        for each in constraints
-        if each.shape
-        and (sharding := _sharding(each))
-        and _elements(shard_shape(sharding, each.shape)) == _elements(collective.shape)
-    ]
-    return fitting[0] if len({(_stack(each), _sharding(each)) for each in fitting}) == 1 else None
-
-
-def _sharding(constraint: Instruction) -> Leaf | None:
-    sharding = constraint.attributes.values.get("sharding")
-    return sharding if isinstance(sharding, Leaf) else None
-
-
-def _elements(shape: Shape | None) -> int:
-    return sum(leaf.element_count for _, leaf in shape.leaves()) if shape else 0
-
-
-def _change(collective: Collective, cause: Instruction | None) -> str:
-    axes, size, after = collective.axes, collective.group_size, cause and _sharding(cause)
-    over = f" along {listing(f'{shorten(axis)!r}' for axis in axes)}" if axes else f" among {size} devices" * bool(size)
-    gathered = collective.instruction.attributes.get("dimensions", tuple) if _kind(collective) == _GATHER else None
-    if not (cause and after):
-        return over + (f", which makes dimension {gathered[0]} whole" if gathered else "")
-    shard = cause.shape and shard_shape(after, cause.shape)
-    # XLA may have reordered or merged the dimensions since.
-    is_as_written = shard and collective.shape and shard.dims == collective.shape.dims
-    if gathered and axes and is_as_written and isinstance(after, NamedSharding) and after.dimensions:
-        dimensions = list(after.dimensions)
-        grown = dimensions[gathered[0]]
-        dimensions[gathered[0]] = replace(grown, axes=(*grown.axes, *map(Axis, axes)))
-        if (was := sharding_in_words(replace(after, dimensions=tuple(dimensions)))) != "unknown":
-            return f"{over}, from {was}, to {sharding_in_words(after)}"
-    return f"{over}, to have it {sharding_in_words(after)}"
+def _before_the_gather(exchange: _Exchange, request: Request) -> Leaf | None:
+    """The sharding that is wanted, with the gather's axes on the dimension that it joins."""
+    wanted, sizes, given = request.wanted, request.shard.dims, exchange.arrays[0].dims
+    axes, number = exchange.collective.axes, _gathered_dimension(exchange.collective)
+    if number is None or not (axes and isinstance(wanted, NamedSharding) and len(wanted.dimensions) == len(sizes)):
+        return None
+    if given != sizes:  # XLA has reordered the dimensions.
+        if sorted(given) != sorted(sizes) or sizes.count(given[number]) > 1:
+            return None
+        number = sizes.index(given[number])
+    dimensions = list(wanted.dimensions)
+    dimensions[number] = replace(dimensions[number], axes=(*dimensions[number].axes, *map(Axis, axes)))
+    had = replace(wanted, dimensions=tuple(dimensions))
+    return had if tiling_of(had) else None
 
 
 RESHARDING = Waste(

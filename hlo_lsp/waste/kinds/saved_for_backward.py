@@ -118,5 +118,5 @@ ENTRY main {
   ROOT g = f32[512,512] multiply(y, h), metadata={op_name="jit(step)/transpose(jvp(encoder))/mul"}
 }""",
     check=_check,
-    source_is="Most is made at",
+    source_is="The largest part is made at",
 )

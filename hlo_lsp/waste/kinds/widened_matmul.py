@@ -129,6 +129,6 @@ ENTRY main {
   ROOT y = f32[512,512] dot(h, wide), lhs_contracting_dims={1}, rhs_contracting_dims={0}
 }""",
     check=_check,
-    source_is="Most of that work is at",
+    source_is="The heaviest is at",
     cause_is="The wider type comes in at",
 )
