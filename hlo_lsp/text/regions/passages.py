@@ -8,9 +8,9 @@ from hlo_lsp.text.lines import LineEdit
 from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.regions.foreign import foreign_format
 from hlo_lsp.text.regions.line_kinds import OPERATION, LineKind, is_blank, kind_of
-from hlo_lsp.text.regions.prefixes import numbers_lines
-from hlo_lsp.text.regions.reader import Mark, Phase, Role, State, marks_from
+from hlo_lsp.text.regions.reader import Mark, Role, State, marks_from
 from hlo_lsp.text.regions.region import Nature, Redrawn, Region
+from hlo_lsp.text.regions.transitions import BARE, IN_BODY, Phase
 
 _TAKES_NO_OPERAND = lazy_pattern(r"\)|(?<= parameter\()|(?<= constant\()")
 _STRAY_WORD = lazy_pattern(r"\s*[^\s:]{1,5}\s*")
@@ -20,7 +20,7 @@ class Passages:
     def __init__(self, lines: list[str], *, is_log: bool = False) -> None:
         """`lines` is the document's own list. Call `edit` after each change to it."""
         self._lines = lines
-        self._top = State(Phase.PROSE) if is_log else State(Phase.TOP, is_plain=True)
+        self._top = State(Phase.PROSE) if is_log else State(Phase.START, is_plain=True)
         self._marks = list(marks_from(lines, 0, self._top))
         self._views = lines.copy() if self.is_plain else list(map(Mark.view, self._marks, lines))
         self._opens = bytearray(map(attrgetter("opens"), self._marks))
@@ -110,10 +110,10 @@ class Passages:
             return None
         end = max(self._top_of(limit), opening + 1) if is_whole else self._end_of(opening, stop, limit)
         lines = views[top:end]
-        if _STRAY_WORD.fullmatch(self._lines[opening], 0, first.start) and not state.lead:
+        if _STRAY_WORD.fullmatch(self._lines[opening], 0, first.start) and not state.prefix.lead:
             lines[opening - top] = self._lines[opening]
         nature = state.topic
-        if state.phase is Phase.BARE and not first.state.is_plain:
+        if state.phase in BARE and not first.state.is_plain:
             nature |= Nature.QUOTE
         if self._is_window(opening, end, limit, state, is_whole):
             nature |= Nature.WINDOW
@@ -125,7 +125,7 @@ class Passages:
         while end > opening + 1 and (marks[end - 1].role is not Role.STATEMENT or is_blank(self._views[end - 1])):
             end -= 1
         stop = min(stop, self._top_of(limit))
-        if state.phase is Phase.INSIDE or state.in_comment:
+        if state.phase in IN_BODY or state.in_comment:
             while end < stop and marks[end].role is Role.DOUBTFUL:
                 end += 1
         return end
@@ -134,14 +134,15 @@ class Passages:
         """Whether it lacks its start or its end because someone cut it there, and not by a typo."""
         written = (self._views[line] for line in range(opening - 1, -1, -1) if self._views[line].strip())
         follows_separator = kind_of(next(written, "")) is LineKind.SEPARATOR
-        is_open = state.phase is Phase.INSIDE or not state.has_entry
+        is_open = state.phase in IN_BODY or not state.has_entry
         if state.has_header:
             is_cut = end < len(self._lines) and "--" in (line.strip() for line in self._lines[end : end + 2])
-            successor = self._marks[limit].state if limit < len(self._marks) else state
-            return is_open and (is_cut or bool(state.writer and successor.writer not in ("", state.writer)))
+            writer = state.prefix.writer
+            successor = self._marks[limit].state.prefix.writer if limit < len(self._marks) else writer
+            return is_open and (is_cut or bool(writer and successor not in ("", writer)))
         is_followed = not is_whole and any(map(str.strip, self._lines[end : limit + 1]))
-        is_unclosed = state.phase is Phase.INSIDE and "}" not in (line.strip() for line in self._views[end - 2 : end])
-        if numbers_lines(state.lead) or (is_unclosed and (is_followed or follows_separator)):
+        is_unclosed = state.phase in IN_BODY and "}" not in (line.strip() for line in self._views[end - 2 : end])
+        if state.prefix.numbers_lines or (is_unclosed and (is_followed or follows_separator)):
             return True
         first = next((view for view in self._views[opening : opening + 10] if not is_blank(view)), "")
         operation = OPERATION.search(first) if kind_of(first) is LineKind.INSTRUCTION else None

@@ -1,9 +1,10 @@
 """What stands before the HLO on the lines of a log, and who wrote it."""
 
 import re
+from typing import NamedTuple
 
 from hlo_lsp.text.patterns import lazy_pattern
-from hlo_lsp.text.regions.line_kinds import INDENT
+from hlo_lsp.text.regions.line_kinds import INDENT, LineKind, kind_of
 from hlo_lsp.text.wording import common_start
 
 _CLOCK = r"\d\d:\d\d:\d\d++(?:[.,]\d++)?"
@@ -27,19 +28,45 @@ _NUMBER = lazy_pattern(r" *\d+")
 _LONGEST_LEAD = 200
 
 
+class Prefix(NamedTuple):
+    """What stands before the HLO on the lines of one passage."""
+
+    writer: str = ""
+    message: str | None = None
+    """What stood before the HLO on its first line, until the second shows how much of that is a prefix."""
+    lead: str = ""
+    """A pattern for that prefix."""
+
+    @property
+    def numbers_lines(self) -> bool:
+        """Whether it ends as `grep -n` writes a line's number."""
+        return self.lead.endswith(r"\d++[:-]")
+
+    def strip(self, line: str) -> tuple["Prefix", int | None]:
+        """What is known after this line, and where its text starts: None in another writer's line."""
+        start, writer = log_prefix(line)
+        known = self
+        if self.message is not None and line[start:].strip() and writer in ("", self.writer):
+            known = Prefix(writer, None, _lead_of(self.message, line[start:]))
+        if writer == known.writer and (lead := re.match(known.lead, line[start:])):
+            return known, start + lead.end()
+        # A message of many lines may have its prefix on the first alone.
+        return known, 0 if not start and kind_of(line) in (LineKind.INSTRUCTION, LineKind.BLANK) else None
+
+
+def _lead_of(message: str, second: str) -> str:
+    lead = "" if kind_of(second) else _shared_lead(message, second)
+    return lead if (found := re.match(lead, second)) and kind_of(second[found.end() :]) else ""
+
+
 def log_prefix(line: str) -> tuple[int, str]:
     """Its length, and its writer's name: all of it but the time. The name is empty where there is no prefix."""
     found = _PREFIX.match(line)
     return (found.end(), " ".join(["log", *_WRITER.findall(found[0])])) if found else (0, "")
 
 
-def shared_lead(first: str, second: str) -> str:
+def _shared_lead(first: str, second: str) -> str:
     """A pattern for what two lines both start with. Numbers may differ, and so may grep's `:` and `-`."""
     leads = [_NUMBER.sub("0", text[:_LONGEST_LEAD]).replace("-", ":") for text in (first, second)]
     shared = common_start(*leads).rstrip()
     return re.escape(shared).replace("0", r" *+\d++").replace(":", "[:-]")
-
-
-def numbers_lines(lead: str) -> bool:
-    """Whether a pattern of `shared_lead` ends as `grep -n` writes a line's number."""
-    return lead.endswith(r"\d++[:-]")

@@ -1,9 +1,9 @@
 """The one forward pass that tells which lines of a text are HLO; docs/inputs.md states its rule.
 
+Each line loses its colours and its prefix, and gets a kind. `transitions` says whether that ends the passage.
 A line's mark depends only on the line and the state above it, so the pass can resume at any line.
 """
 
-import re
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
@@ -13,25 +13,17 @@ from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.regions import line_kinds as looks
 from hlo_lsp.text.regions.foreign import is_escaped, topic_of
 from hlo_lsp.text.regions.line_kinds import INDENT, OPERATION, LineKind, kind_of
-from hlo_lsp.text.regions.prefixes import LOG_START, log_prefix, shared_lead
+from hlo_lsp.text.regions.prefixes import LOG_START, Prefix, log_prefix
 from hlo_lsp.text.regions.region import Nature, keeping
+from hlo_lsp.text.regions.transitions import BARE, IN_BODY, LOGGED, UNSURE, Kind, Other, Phase, ends
 
-_STARTS = (LineKind.HEADER, LineKind.ENTRY, LineKind.COMPUTATION, LineKind.INSTRUCTION)
+_HEADERS = (LineKind.HEADER, LineKind.ENTRY, LineKind.COMPUTATION)
+_STARTS = (*_HEADERS, LineKind.INSTRUCTION)
+_STATEMENTS = (*_STARTS, LineKind.END, LineKind.TABLE, LineKind.ELISION)
 _NO_LANDMARK = lazy_pattern(rf'$|{INDENT}(?!HloModule|ENTRY|//|--|"|\#\#|{LOG_START}|{COLOURED_START})')
 _INDENTED_INSTRUCTION = lazy_pattern(r"  (?:ROOT )?[%\w.\-]++ = ")
 _SIGN_OF_HLO = lazy_pattern(r'[{}"]| = |\w\[')
 _TITLE = lazy_pattern(rf"{INDENT}(?!\w*odule )\w+ [\w.\-]+\s*$")
-
-
-class Phase(Enum):
-    PROSE = auto()
-    TOP = auto()
-    """Above the first computation."""
-    BARE = auto()
-    """Among instructions that have no computation."""
-    INSIDE = auto()
-    BETWEEN = auto()
-    """After a `}`."""
 
 
 class State(NamedTuple):
@@ -43,23 +35,18 @@ class State(NamedTuple):
     topic: Nature = Nature.PLAIN
     """What the latest message was about."""
     # The rest is about the passage that is being read.
-    is_hlo: bool = False
-    """It is more than a line that looks like a header."""
     has_header: bool = False
     has_entry: bool = False
-    writer: str = ""
-    message: str | None = None
-    """What stood before the HLO on its first line, until the second shows how much of that is a prefix."""
-    lead: str = ""
-    """A pattern for that prefix."""
+    prefix: Prefix = Prefix()
     margin: int = 0
     """The indentation of the latest header."""
-    is_interrupted: bool = False
-    follows: str = ""
-    """Of the line above, where that matters: its last character, or `blank`."""
     in_comment: bool = False
     string_margin: int | None = None
     """The header's `origin_recovery_table` holds whole modules, between lines with just a quote."""
+
+    @property
+    def is_hlo(self) -> bool:
+        return self.phase not in UNSURE
 
     def afresh(self, phase: Phase) -> "State":
         return State(phase, self.is_plain and phase is not Phase.PROSE, self.splits, self.topic)
@@ -117,34 +104,41 @@ def _usual_lines(state: State) -> tuple[tuple[str, ...], Callable[[str], object]
     if state.is_plain and state.has_header and state.string_margin is None:
         if state.in_comment or not state.has_entry:
             return ("  %", "  ROOT", "%", "}"), _NO_LANDMARK.match
-        if state.phase is Phase.INSIDE and not state.follows:
+        if state.phase is Phase.BODY:
             return ("  %",), _INDENTED_INSTRUCTION.match
     return (), lambda _: False
 
 
 def _mark(state: State, written: str) -> Mark:
     line = without_colours(written)
-    if line != written and state.is_plain and not (state.is_hlo or state.in_comment):
-        state = state.afresh(Phase.PROSE)
-    start, writer = log_prefix(line)
-    if state.phase is Phase.PROSE:
-        return _in_prose(state, line, start, writer)
-    if state.message is not None and line[start:].strip() and writer in ("", state.writer):
-        state = _with_prefix_learnt(state, line[start:], writer)
-    if state.lead and writer == state.writer:
-        lead = re.match(state.lead, line[start:])
-        start, writer = (start + lead.end(), writer) if lead else (start, "?")
+    is_coloured_log = line != written and state.is_plain and not (state.is_hlo or state.in_comment)
+    if state.phase is Phase.PROSE or is_coloured_log:
+        return _in_prose(state, line)
+    prefix, start = state.prefix.strip(line)
+    state = state._replace(prefix=prefix)
     if state.in_comment:
-        return _in_comment(state, line, start if writer == state.writer else 0)
-    is_own = writer == state.writer or (not start and kind_of(line) in (LineKind.INSTRUCTION, LineKind.BLANK))
-    if not is_own or line.startswith(("## BEGIN_GRAPH", "## END_GRAPH")):
-        return _from_another_writer(state._replace(is_plain=False), line)
-    mark = _in_passage(state, line[start:], start)
-    return mark or _in_prose(state.afresh(Phase.PROSE), line, *log_prefix(line))
+        return _in_comment(state, line, start or 0)
+    kind: Kind
+    if start is None or line.startswith(("## BEGIN_GRAPH", "## END_GRAPH")):
+        state, kind, start = state._replace(is_plain=False), _kind_of_logged(state, line), 0
+    elif in_string := _in_string(state, line[start:]):
+        return Mark(in_string, Role.DOUBTFUL, start)
+    else:
+        kind = _kind_of_own(state, line[start:])
+    if state.is_plain and _starts_next_module(state, kind):
+        return _within(state.afresh(Phase.START), kind, line, start)._replace(opens=True)
+    if ends(state.phase, kind, is_plain=state.is_plain, has_header=state.has_header):
+        return _in_prose(state, line)
+    return _within(state, kind, line, start)
 
 
-def _in_prose(state: State, line: str, start: int, writer: str) -> Mark:
-    text = line[start:]
+# Outside a passage, and where no line counts
+
+
+def _in_prose(state: State, line: str) -> Mark:
+    """The line may start a passage, or quote one instruction."""
+    start, writer = log_prefix(line)
+    state, text = state.afresh(Phase.PROSE), line[start:]
     kind = None if looks.is_sentence(text) else LineKind.HEADER if looks.is_misspelt_header(text) else kind_of(text)
     if kind in (LineKind.BLANK, LineKind.SPLIT):
         return Mark(state, Role.DOUBTFUL, start)
@@ -156,24 +150,16 @@ def _in_prose(state: State, line: str, start: int, writer: str) -> Mark:
     if kind not in _STARTS or is_escaped(text):
         return Mark(state, Role.PROSE, start)
     is_in_message = offset or (writer and not text[0].isspace())
-    if kind is LineKind.INSTRUCTION and (is_in_message or _is_cut_short(text) or looks.runs_into_prose(text)):
+    if kind is LineKind.INSTRUCTION and (is_in_message or _is_shortened(text) or looks.runs_into_prose(text)):
         end = looks.end_of_quote(line, start + offset)
         return Mark(state, Role.STATEMENT, start + offset, end, opens=True) if end else Mark(state, Role.PROSE, start)
-    state = state._replace(phase=Phase.TOP, writer=writer, message=text[:offset] if offset or writer else None)
+    state = state._replace(phase=Phase.START, prefix=Prefix(writer, text[:offset] if offset or writer else None))
     return Mark(_after_statement(state, kind, text[offset:]), Role.STATEMENT, start + offset, opens=True)
-
-
-def _with_prefix_learnt(state: State, text: str, writer: str) -> State:
-    """A message of many lines has its prefix on the first alone, or on all."""
-    lead = "" if kind_of(text) else shared_lead(state.message or "", text)
-    if lead and (found := re.match(lead, text)) and kind_of(text[found.end() :]):
-        return state._replace(message=None, writer=writer, lead=lead)
-    return state._replace(message=None, writer=writer)
 
 
 def _in_comment(state: State, line: str, start: int) -> Mark:
     if state.splits and kind_of(line) is LineKind.SPLIT:
-        return Mark(state.afresh(Phase.TOP), Role.DOUBTFUL, opens=True)
+        return Mark(state.afresh(Phase.START), Role.DOUBTFUL, opens=True)
     _, closer, rest = line.partition("*/")
     state = state._replace(in_comment=not closer or looks.opens_comment(rest))
     if (kind := kind_of(rest)) in (*_STARTS, LineKind.END):
@@ -181,139 +167,138 @@ def _in_comment(state: State, line: str, start: int) -> Mark:
     return Mark(state, Role.DOUBTFUL, start)
 
 
-def _from_another_writer(state: State, line: str) -> Mark:
-    """It ends a passage that could end here. In any other, only a new module does."""
-    mark = _in_prose(state.afresh(Phase.PROSE), line, *log_prefix(line))
-    is_complete = state.phase is Phase.BETWEEN and state.has_entry
-    may_end = is_complete or state.phase is Phase.BARE or (state.lead and not state.has_header and line.strip())
-    is_empty = not (state.is_hlo or state.has_header) and state.phase is Phase.TOP
-    starts_anew = mark.opens and (mark.state.has_header or not state.is_hlo or _is_loose(state))
-    if may_end or is_empty or starts_anew:
-        return mark
-    return Mark(state._replace(is_interrupted=state.phase is Phase.BETWEEN), Role.FOREIGN)
+def _in_string(state: State, text: str) -> State | None:
+    """None for a line that is no part of a string of many lines."""
+    if state.string_margin is None:
+        return state._replace(string_margin=looks.indent_of(text)) if state.has_header and text.strip() == '"' else None
+    is_inside = looks.indent_of(text) > state.string_margin or not text.strip()
+    return state if is_inside else state._replace(string_margin=None)
 
 
-def _is_loose(state: State) -> bool:
-    return state.phase is Phase.BETWEEN and not state.has_header
+# What a line is
 
 
-def _in_passage(state: State, text: str, start: int) -> Mark | None:
-    """None where the passage has ended above this line."""
-    indent = looks.indent_of(text)
-    if state.string_margin is not None:
-        if indent > state.string_margin or not text.strip():
-            return Mark(state, Role.DOUBTFUL, start)
-        return Mark(state._replace(string_margin=None), Role.DOUBTFUL, start)
-    if state.has_header and text.strip() == '"':
-        return Mark(state._replace(string_margin=indent), Role.DOUBTFUL, start)
+def _kind_of_logged(state: State, line: str) -> Other:
+    if state.prefix.lead and not state.has_header and line.strip():
+        return Other.UNPREFIXED
+    alone = _in_prose(state, line)
+    return Other.LOGGED if not alone.opens else Other.LOGGED_MODULE if alone.state.has_header else Other.LOGGED_HLO
+
+
+def _kind_of_own(state: State, text: str) -> Kind:
     kind = None if not state.is_plain and looks.is_sentence(text) else kind_of(looks.without_leading_comment(text))
-    if kind is LineKind.SPLIT and state.is_plain and (state.splits or state.has_entry):
-        return Mark(state.afresh(Phase.TOP), Role.DOUBTFUL, start, opens=True)
-    if kind is LineKind.HEADER and state.is_plain and (state.has_header or state.has_entry):
-        return Mark(_after_statement(state.afresh(Phase.TOP), kind, text), Role.STATEMENT, start, opens=True)
-    if _has_ended(state, kind, text):
-        return None
-    if looks.opens_comment(text):
-        state = state._replace(in_comment=True)
     if kind in (LineKind.BLANK, LineKind.SPLIT):
+        return Other.BLOCK_COMMENT if "/*" in text else kind
+    if text.strip() == "--":
+        return Other.GREP_SEPARATOR
+    if not state.is_hlo and is_escaped(text):
+        return Other.ESCAPED
+    if kind is LineKind.INSTRUCTION and _is_shortened(text):
+        return Other.SHORTENED
+    return kind or _kind_of_words(state, text)
+
+
+def _kind_of_words(state: State, text: str) -> Other:
+    """In doubt it is no prose, so that a typo gets its error."""
+    is_indented = state.is_hlo and looks.indent_of(text) > state.margin
+    if text.lstrip().startswith(",") if state.phase is Phase.BARE else is_indented:
+        return Other.CONTINUATION
+    is_first = state.is_plain and state.phase is Phase.START
+    if is_first and looks.is_misspelt_header(text):
+        return Other.TYPO
+    if start := looks.start_after_message(text):
+        quoted = kind_of(text[start:])
+        if quoted is LineKind.HEADER and state.phase not in BARE:
+            return Other.QUOTED_MODULE
+        is_message = is_first and (quoted is not LineKind.INSTRUCTION or len(text[:start].split()) > 1)
+        return Other.QUOTE if is_message or looks.is_prose(text) else Other.STRAY_WORD
+    if looks.is_prose(text) or (is_first and _TITLE.match(text)):
+        return Other.PROSE
+    return Other.TYPO if looks.is_attempt(text) else Other.WORDS
+
+
+def _is_shortened(text: str) -> bool:
+    return text.rstrip().endswith(("...", "…"))
+
+
+def _starts_next_module(state: State, kind: Kind) -> bool:
+    if kind is LineKind.SPLIT:
+        return state.splits or state.has_entry
+    return kind is LineKind.HEADER and (state.has_header or state.has_entry)
+
+
+# What a line does to its passage
+
+
+def _within(state: State, kind: Kind, line: str, start: int) -> Mark:
+    text, phase = line[start:], state.phase
+    if kind in LOGGED:
+        return Mark(_interrupted(state), Role.FOREIGN)
+    if kind in _STATEMENTS or kind is Other.SHORTENED:
+        statement = kind if isinstance(kind, LineKind) else LineKind.INSTRUCTION
+        return Mark(_after_statement(state, statement, text), Role.STATEMENT, start)
+    state = state._replace(in_comment=looks.opens_comment(text))
+    if kind in (LineKind.BLANK, LineKind.SPLIT, Other.BLOCK_COMMENT):
+        is_gap = not text.strip() and (phase is Phase.INNER_BRACE or (phase is Phase.BODY and not state.has_header))
         splits = state.splits or ("RUN:" in text and "split-input-file" in text)
-        may_end = state.phase is Phase.INSIDE and (state.follows == "}" or not state.has_header)
-        follows = "blank" if may_end and not text.strip() else state.follows
-        return Mark(state._replace(splits=splits, follows=follows), Role.DOUBTFUL, start)
-    if kind and kind is not LineKind.SEPARATOR:
-        return Mark(_after_statement(state, kind, text), Role.STATEMENT, start)
-    return _stray_line(state, text, start)
-
-
-def _has_ended(state: State, kind: LineKind | None, text: str) -> bool:
-    phase = state.phase
-    if kind in (LineKind.BLANK, LineKind.SPLIT):
-        return phase is Phase.BETWEEN and _may_be_prose(state) and "/*" in text
-    if kind is LineKind.SEPARATOR:
-        return not state.has_header or text.strip() == "--" or (phase is Phase.BETWEEN and _may_be_prose(state))
-    if is_escaped(text) and not state.is_hlo:
-        return True
-    if kind is None:
-        return _is_ended_by_words(state, text)
-    if kind is LineKind.INSTRUCTION and _is_cut_short(text) and (phase is Phase.BARE or not state.is_hlo):
-        return True
-    if state.is_plain:
-        return False
-    if kind is LineKind.HEADER or (kind is LineKind.END and not state.is_hlo):
-        return True
-    if kind is LineKind.INSTRUCTION:
-        return state.is_interrupted
-    if kind in (LineKind.ENTRY, LineKind.COMPUTATION) and not state.has_header:
-        return not state.is_hlo or (state.is_interrupted and kind is LineKind.COMPUTATION)
-    return False
-
-
-def _may_be_prose(state: State) -> bool:
-    return state.has_entry and not state.is_plain
-
-
-def _is_ended_by_words(state: State, text: str) -> bool:
-    """For a line that is no statement."""
-    phase, start = state.phase, looks.start_after_message(text)
-    if state.is_plain and phase is Phase.TOP and not state.is_hlo:
-        # One stray word before an instruction is a typo, not a message that quotes it.
-        is_message = start and (kind_of(text[start:]) is not LineKind.INSTRUCTION or len(text[:start].split()) > 1)
-        return not looks.is_misspelt_header(text) and bool(looks.is_prose(text) or is_message or _TITLE.match(text))
-    if phase is Phase.BARE and state.follows not in (",", "(") and not text.lstrip().startswith(","):
-        return looks.is_prose(text) if state.is_plain else bool(start) or not looks.is_attempt(text)
-    if state.is_plain or (looks.indent_of(text) > state.margin and state.is_hlo):
-        return False
-    if start and kind_of(text[start:]) is LineKind.HEADER:
-        return True
-    if phase is Phase.BETWEEN and state.has_entry:
-        return bool(start) or not looks.is_attempt(text)
-    if not state.is_hlo:
-        return looks.is_prose(text) or bool(start and not looks.is_attempt(text))
-    is_paragraph = state.follows == "blank" or (_is_loose(state) and start is not None)
-    return is_paragraph and looks.is_prose(text)
-
-
-def _stray_line(state: State, text: str, start: int) -> Mark:
+        return Mark(state._replace(phase=Phase.GAP if is_gap else phase, splits=splits), Role.DOUBTFUL, start)
     if not state.is_hlo and looks.is_misspelt_header(text):
-        return Mark(state._replace(is_hlo=True), Role.STATEMENT, start)
-    is_logged = state.writer and not _SIGN_OF_HLO.search(text)
+        return Mark(_proven(state), Role.STATEMENT, start)
+    is_logged = state.prefix.writer and not _SIGN_OF_HLO.search(text)
     if looks.indent_of(text) <= state.margin and (is_logged or looks.is_prose(text)):
-        state = state._replace(is_interrupted=state.phase is Phase.BETWEEN)
-        return Mark(state, Role.FOREIGN if state.writer else Role.PROSE, start)
-    if state.phase is Phase.BARE:
-        return Mark(state._replace(follows=text.rstrip()[-1:]), Role.STATEMENT, start)
-    return Mark(state._replace(is_hlo=state.is_hlo or bool(OPERATION.search(text))), Role.DOUBTFUL, start)
+        return Mark(_interrupted(state), Role.FOREIGN if state.prefix.writer else Role.PROSE, start)
+    if phase in BARE:
+        return Mark(state._replace(phase=_bare_phase(text)), Role.STATEMENT, start)
+    return Mark(_proven(state) if OPERATION.search(text) else state, Role.DOUBTFUL, start)
+
+
+def _interrupted(state: State) -> State:
+    return state._replace(phase=Phase.INTERRUPTED) if state.phase is Phase.BETWEEN else state
+
+
+def _proven(state: State) -> State:
+    return state._replace(phase={Phase.START: Phase.TOP, Phase.MAYBE_BODY: Phase.BODY}.get(state.phase, state.phase))
+
+
+def _bare_phase(text: str) -> Phase:
+    return Phase.WRAPPED if text.rstrip().endswith((",", "(")) else Phase.BARE
 
 
 def _after_statement(state: State, kind: LineKind | None, text: str) -> State:
-    phase, margin = state.phase, state.margin
-    is_hlo = state.is_hlo or kind is LineKind.INSTRUCTION
-    if kind in (LineKind.HEADER, LineKind.ENTRY, LineKind.COMPUTATION):
-        margin = looks.indent_of(text)
-        opens_table = kind is LineKind.HEADER and text.rstrip().endswith("={")
-        is_sure = state.has_header or opens_table or (kind is LineKind.ENTRY and "{" in text) or OPERATION.search(text)
-        is_hlo = (
-            is_hlo or bool(is_sure) or (kind is not LineKind.COMPUTATION and (state.is_plain or state.message is None))
-        )
-        if kind is not LineKind.HEADER:
-            phase = Phase.BETWEEN if "{" in text and text.count("{") <= text.count("}") else Phase.INSIDE
-    elif kind is LineKind.END:  # One that is set in may close an attribute.
-        phase = Phase.INSIDE if phase is Phase.INSIDE and looks.indent_of(text) > margin else Phase.BETWEEN
-    elif kind is LineKind.INSTRUCTION:
-        is_bare = phase in (Phase.TOP, Phase.BARE) and not state.has_header
-        is_last = text.rstrip().endswith("}") and text.count("}") > text.count("{")
-        phase = Phase.BETWEEN if is_last else Phase.BARE if is_bare else Phase.INSIDE
+    phase, has_entry = _phase_after(state, kind, text), state.has_entry or kind is LineKind.ENTRY
     return state._replace(
-        phase=phase,
-        margin=margin,
-        is_hlo=is_hlo,
+        phase=Phase.COMPLETE if phase is Phase.BETWEEN and has_entry else phase,
+        margin=looks.indent_of(text) if kind in _HEADERS else state.margin,
         has_header=state.has_header or kind is LineKind.HEADER,
-        has_entry=state.has_entry or kind is LineKind.ENTRY,
-        is_interrupted=False,
-        follows="}" if kind is LineKind.END else text.rstrip()[-1:] if phase is Phase.BARE else "",
+        has_entry=has_entry,
         in_comment=state.in_comment or looks.opens_comment(text),
     )
 
 
-def _is_cut_short(text: str) -> bool:
-    return text.rstrip().endswith(("...", "…"))
+def _phase_after(state: State, kind: LineKind | None, text: str) -> Phase:
+    phase = state.phase
+    if kind in _HEADERS and not _is_surely_a_header(state, kind, text):
+        return Phase.START if kind is LineKind.HEADER else Phase.MAYBE_BODY
+    match kind:
+        case LineKind.HEADER:
+            return Phase.TOP
+        case LineKind.ENTRY | LineKind.COMPUTATION:
+            return Phase.BETWEEN if 0 < text.count("{") <= text.count("}") else Phase.BODY
+        case LineKind.INSTRUCTION if text.rstrip().endswith("}") and text.count("}") > text.count("{"):
+            return Phase.BETWEEN
+        case LineKind.INSTRUCTION:
+            is_bare = phase in (Phase.START, Phase.TOP, *BARE) and not state.has_header
+            return _bare_phase(text) if is_bare else Phase.BODY
+        case LineKind.END if state.is_hlo:  # One that is indented may close an attribute.
+            return Phase.INNER_BRACE if phase in IN_BODY and looks.indent_of(text) > state.margin else Phase.BETWEEN
+        case LineKind.END:
+            return Phase.MAYBE_BODY
+    return Phase.BODY if phase in (Phase.INNER_BRACE, Phase.GAP) else phase
+
+
+def _is_surely_a_header(state: State, kind: LineKind | None, text: str) -> bool:
+    """A message may mention `HloModule` or `ENTRY`, and many a line ends in `{`."""
+    if state.is_hlo or state.has_header or OPERATION.search(text):
+        return True
+    opens = "{" in text if kind is LineKind.ENTRY else text.rstrip().endswith("={")
+    return kind is not LineKind.COMPUTATION and (opens or state.prefix.message is None)
