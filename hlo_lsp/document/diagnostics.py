@@ -10,7 +10,8 @@ from hlo_lsp.verify.findings import Finding
 NOT_CHECKED = Code(
     "not-checked",
     "In a file named like one of XLA's dumps, an unknown opcode, attribute, element type, layout field or table is "
-    "taken to be newer than hlo-lsp, since XLA wrote it.",
+    "taken to be newer than hlo-lsp, since XLA wrote it. A control edge gets this too where XLA has printed its "
+    "get-tuple-element as `%tuple#0`, without the name.",
     severity=Severity.WARNING,
 )
 INVALID_DIRECTIVE = Code(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from hlo_lsp.codes import Severity
 from hlo_lsp.document.diagnostics import EXCERPT, NOT_CHECKED
 from hlo_lsp.ir.attributes import Invalid, Word
+from hlo_lsp.module.flow import is_nested
 from hlo_lsp.module.graph import Instruction, Module, Node
 from hlo_lsp.ops.catalog import OPCODES
 from hlo_lsp.ops.codes import INVALID_ATTRIBUTE, UNKNOWN_ATTRIBUTE
@@ -27,6 +28,9 @@ def in_context(finding: Finding, nature: Nature, *, is_dump: bool) -> Finding | 
     code, is_window = finding.code, Nature.WINDOW in nature
     if finding.is_unknown and is_dump:
         return replace(finding, code=NOT_CHECKED, message=f"not checked, as it may be new in XLA: {finding.message}")
+    if is_dump and _is_a_lost_control_edge(finding):
+        why = "XLA prints a get-tuple-element as %tuple#0, but a control edge to it by its name"
+        return replace(finding, code=NOT_CHECKED, message=f"not checked, as {why}: {finding.message}")
     if finding.is_unknown and _is_about_a_strange_word(finding):
         finding = replace(finding, message=f"{finding.message}; a newer XLA may have written it")
     if code.basic and (is_outside_excerpt(finding) or (is_window and _may_be_cut_away(finding))):
@@ -34,6 +38,11 @@ def in_context(finding: Finding, nature: Nature, *, is_dump: bool) -> Finding | 
     if is_window and code in _MADE_BY_A_CUT:
         return None
     return None if Nature.QUOTE in nature and _lacks_attributes(finding.node) else finding
+
+
+def _is_a_lost_control_edge(finding: Finding) -> bool:
+    is_edge = finding.code is UNDEFINED_INSTRUCTION and finding.at[0] == "predecessor"
+    return is_edge and any(map(is_nested, finding.node.computation.instructions()))
 
 
 def _is_about_a_strange_word(finding: Finding) -> bool:

@@ -64,7 +64,7 @@ def holds(folder):
         total, module = allocated(dump), hlo_lsp.read(dump)
         memory = hlo_lsp.memory(module)
         ratios.append(ratio := (memory.peak_bytes + memory.constant_bytes) / total)
-        faults = [f"a false error: {found.message}" for found in module.errors if not is_misprint(found, dump)][:1]
+        faults = [f"a false error: {found.message}" for found in module.errors][:1]
         if memory.allocated_bytes != total:
             faults.append(f"allocatedBytes is {memory.allocated_bytes}, but XLA allocates {total}")
         if ratio > 1.01:
@@ -81,13 +81,6 @@ def holds(folder):
         f" {near[0]}, within 10% for {near[1]}, and {min(ratios):.2f} of it at the least"
     )
     return not wrong
-
-
-def is_misprint(error, dump):
-    """Where XLA prints a get-tuple-element as `%tuple#0`, a control edge keeps its name. XLA cannot read that either."""
-    name = re.escape(error.message.split()[0])
-    edge = rf"control-predecessors={{[^}}]*{name}[,}}]"
-    return error.code == "undefined-instruction" and re.search(edge, dump.read_text("utf-8"))
 
 
 def allocated(dump):

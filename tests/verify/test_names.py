@@ -1,3 +1,6 @@
+import pytest
+
+import hlo_lsp
 from tests.snippets import check
 
 
@@ -173,3 +176,11 @@ def test_table_rows_have_their_tables_fields():
           a = f32[] constant(0)
         }
     """)
+
+
+@pytest.mark.parametrize(
+    ("name", "code"), [("m.hlo", "undefined-instruction"), ("module_0001.m.cpu_after_optimizations.txt", "not-checked")]
+)
+def test_a_control_edge_that_xla_printed_without_its_end_is_no_error_in_a_dump(name, code):
+    text = "HloModule m\nENTRY e {\n t = (f32[]) parameter(0)\n c = f32[] copy(%t#0), control-predecessors={%gte.1}\n}"
+    assert [found.code for found in hlo_lsp.parse(text, path=name).diagnostics] == [code]
