@@ -2,22 +2,45 @@
 
 from typing import TYPE_CHECKING
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
+    "CostReport",
     "Diagnostic",
+    "DiffReport",
+    "ExplainReport",
+    "Loadable",
+    "MemoryReport",
     "NoAnswer",
     "ParsedModule",
     "UnreadableFile",
     "cost",
     "diff",
     "explain",
+    "load",
     "memory",
     "parse",
     "read",
 ]
 
 if TYPE_CHECKING:
-    from hlo_lsp.api import Diagnostic, NoAnswer, ParsedModule, UnreadableFile, cost, diff, explain, memory, parse, read
+    from hlo_lsp.api import (
+        CostReport,
+        Diagnostic,
+        DiffReport,
+        ExplainReport,
+        Loadable,
+        MemoryReport,
+        NoAnswer,
+        ParsedModule,
+        UnreadableFile,
+        cost,
+        diff,
+        explain,
+        load,
+        memory,
+        parse,
+        read,
+    )
 else:
 
     def __getattr__(name: str) -> object:

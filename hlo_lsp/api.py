@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, wraps
 from pathlib import Path
-from typing import Concatenate, ParamSpec, Protocol, TypedDict, TypeVar, Unpack, cast
+from typing import Concatenate, ParamSpec, Protocol, TypeAlias, TypedDict, TypeVar, Unpack, cast, runtime_checkable
 
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.files import UnreadableFile, read_text
@@ -19,20 +19,30 @@ from hlo_lsp.questions.cost import cost_report
 from hlo_lsp.questions.diff import diff_report
 from hlo_lsp.questions.explain import explain_report
 from hlo_lsp.questions.memory import memory_report
+from hlo_lsp.reports.cost import CostReport
 from hlo_lsp.reports.diagnostics import Diagnostic, diagnostic_in
+from hlo_lsp.reports.diff import DiffReport
+from hlo_lsp.reports.explain import ExplainReport
+from hlo_lsp.reports.memory import MemoryReport
 from hlo_lsp.text.safety import printable
 
 P = ParamSpec("P")
 R_co = TypeVar("R_co", covariant=True)
 
 __all__ = [
+    "CostReport",
     "Diagnostic",
+    "DiffReport",
+    "ExplainReport",
+    "Loadable",
+    "MemoryReport",
     "NoAnswer",
     "ParsedModule",
     "UnreadableFile",
     "cost",
     "diff",
     "explain",
+    "load",
     "memory",
     "parse",
     "read",
@@ -48,6 +58,7 @@ class Keywords(TypedDict, total=False):
     rules: Mapping[str, str]
     max_diagnostics: int
     embedded: bool
+    jax_python: str
 
 
 class ParsedModule:
@@ -112,7 +123,7 @@ def parse(text: str, *, path: str = "<string>", **settings: Unpack[Keywords]) ->
     """Never raises on bad HLO. `path` names the text in diagnostics, and counts as a file's name would."""
     if not isinstance(text, str):
         raise TypeError(f"parse takes HLO text, not {type(text).__name__}; read takes a path")
-    return ParsedModule(choose(Document(text, path, Settings(**settings))))
+    return ParsedModule(Subject(Document(text, path, Settings(**settings))))
 
 
 def read(path: str | os.PathLike[str], **settings: Unpack[Keywords]) -> ParsedModule:
@@ -120,26 +131,73 @@ def read(path: str | os.PathLike[str], **settings: Unpack[Keywords]) -> ParsedMo
     return parse(read_text(Path(path)), path=os.fspath(path), **settings)
 
 
+@runtime_checkable
+class _Compiled(Protocol):
+    """JAX's stages are known by their methods, so that JAX need not be imported."""
+
+    def as_text(self) -> str | None: ...
+
+
+@runtime_checkable
+class _Lowered(Protocol):
+    def as_text(self, dialect: str, *, debug_info: bool) -> str: ...
+
+    def compile(self) -> object: ...
+
+
+Loadable: TypeAlias = ParsedModule | _Lowered | _Compiled | str | os.PathLike[str]
+
+
+def load(given: Loadable, *, module: str = "", **settings: Unpack[Keywords]) -> ParsedModule:
+    """From JAX's `Lowered` or `Compiled`, a text, or the path of anything that the commands take.
+
+    `module` names one of several, as `--module` does. A string with a line break, `{` or ` = ` is a text.
+    """
+    if not isinstance(given, ParsedModule):
+        chosen = Settings(**settings)
+        return ParsedModule(choose(_document_or_path(given, chosen), chosen, name=module))
+    if settings:
+        raise TypeError("a ParsedModule keeps the settings with which it was loaded; load its text or path again")
+    return ParsedModule(replace(given.subject, named=choose(given.document, name=module).named)) if module else given
+
+
+def _document_or_path(given: object, settings: Settings) -> Document | str | os.PathLike[str]:
+    match given:
+        case str() if not given or (any(sign in given for sign in ("\n", "{", " = ")) and not os.path.exists(given)):
+            return Document(given, "<string>", settings)
+        case str() | os.PathLike():
+            return given
+        case _Lowered():
+            return Document(given.as_text("hlo", debug_info=True), "<lowered>", settings)
+        case _Compiled():
+            if (text := given.as_text()) is None:
+                raise NoAnswer("this backend gives no text of a Compiled; its Lowered will do")
+            return Document(text, "<compiled>", settings)
+    hint = "; call its lower() first" if hasattr(given, "lower") and not isinstance(given, bytes | bytearray) else ""
+    wanted = "JAX's Lowered or Compiled, HLO or StableHLO text, a path or a ParsedModule"
+    raise TypeError(f"hlo-lsp takes {wanted}, not {type(given).__name__}{hint}")
+
+
 class _OnOne(Protocol[P, R_co]):
-    def __call__(self, module: ParsedModule, *args: P.args, **options: P.kwargs) -> R_co: ...
+    def __call__(self, module: Loadable, *args: P.args, **options: P.kwargs) -> R_co: ...
 
 
 class _OnTwo(Protocol[P, R_co]):
-    def __call__(self, old: ParsedModule, new: ParsedModule, *args: P.args, **options: P.kwargs) -> R_co: ...
+    def __call__(self, old: Loadable, new: Loadable, *args: P.args, **options: P.kwargs) -> R_co: ...
 
 
 def _on_one(question: Callable[Concatenate[Subject, P], R_co]) -> _OnOne[P, R_co]:
     @wraps(question)
-    def ask(module: ParsedModule, *args: P.args, **options: P.kwargs) -> R_co:
-        return question(module.subject, *args, **options)
+    def ask(module: Loadable, *args: P.args, **options: P.kwargs) -> R_co:
+        return question(load(module).subject, *args, **options)
 
     return cast(_OnOne[P, R_co], ask)
 
 
 def _on_two(question: Callable[Concatenate[Subject, Subject, P], R_co]) -> _OnTwo[P, R_co]:
     @wraps(question)
-    def ask(old: ParsedModule, new: ParsedModule, *args: P.args, **options: P.kwargs) -> R_co:
-        return question(old.subject, new.subject, *args, **options)
+    def ask(old: Loadable, new: Loadable, *args: P.args, **options: P.kwargs) -> R_co:
+        return question(load(old).subject, load(new).subject, *args, **options)
 
     return cast(_OnTwo[P, R_co], ask)
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from dataclasses import FrozenInstanceError, asdict
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -114,3 +115,36 @@ def test_a_path_cannot_steer_the_terminal():
     module = hlo_lsp.parse("ENTRY e { a = f32[2] parameter(0) b = s32[2] negate(a) }", path="\x1b[2J.hlo")
     for printed in (module, module.errors[0], hlo_lsp.memory(module), hlo_lsp.cost(module)):
         assert "\x1b" not in str(printed) and "x1b" in str(printed)
+
+
+ONE = "HloModule one\nENTRY e { ROOT a = f32[4] parameter(0) }\n"
+TWO = "HloModule two\nENTRY e { ROOT a = f32[8] parameter(0) }\n"
+
+
+def test_an_analysis_takes_a_text_a_path_or_a_parsed_module(tmp_path):
+    (path := tmp_path / "lr = {1}.hlo").write_text(ONE)
+    for given in (ONE, ONE.splitlines()[1], path, str(path), tmp_path, hlo_lsp.parse(ONE)):
+        assert hlo_lsp.memory(module=given).peak_bytes == 16
+        assert not hlo_lsp.diff(given, ONE).changes
+    with pytest.raises(hlo_lsp.UnreadableFile, match=r"missing\.hlo"):
+        hlo_lsp.cost("lr=0.1/missing.hlo")
+
+
+def test_load_takes_a_modules_name_and_the_settings():
+    for given in (ONE + TWO, hlo_lsp.parse(ONE + TWO)):
+        assert hlo_lsp.memory(hlo_lsp.load(given, module="two")).peak_bytes == 32
+    faulty = ROOT / "examples" / "subtract.hlo"
+    assert hlo_lsp.load(faulty).errors and not hlo_lsp.load(faulty, verify=False).errors
+    with pytest.raises(TypeError, match="keeps the settings"):
+        hlo_lsp.load(hlo_lsp.parse(ONE), verify=False)
+
+
+@pytest.mark.parametrize("given", [None, 3, b"HloModule m", [ONE], len])
+def test_anything_else_is_told_what_would_do(given):
+    with pytest.raises(TypeError, match=rf"Lowered or Compiled.*path.*not {type(given).__name__}$"):
+        hlo_lsp.cost(given)
+
+
+def test_a_backend_may_have_no_text_of_a_compiled():
+    with pytest.raises(hlo_lsp.NoAnswer, match="its Lowered will do"):
+        hlo_lsp.load(SimpleNamespace(as_text=lambda: None))

@@ -55,6 +55,10 @@ for (const name of readdirSync(LIBS)) {
   for (const list of ["RECORD", "sboms"])
     if (name.endsWith(".dist-info")) rmSync(`${LIBS}/${name}/${list}`, { recursive: true, force: true });
 }
+// protobuf's compiled part fits only this machine. Without it, protobuf falls back on plain Python.
+rmSync(`${LIBS}/google/_upb`, { recursive: true, force: true });
+const compiled = readdirSync(LIBS, { recursive: true }).filter((name) => /\.(so|pyd|dll|dylib)$/.test(name));
+assert.deepEqual(compiled, [], "the bundle has to run on every platform");
 cpSync("server/main.py", "dist/server/main.py");
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));

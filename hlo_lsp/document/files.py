@@ -3,8 +3,10 @@
 import gzip
 import os
 import shutil
+import sys
 import tempfile
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,12 +33,13 @@ def read_text(path: Path) -> str:
     return decode(read_bytes(path), str(path))
 
 
-def read_bytes(path: Path) -> bytes:
-    """Unpacked, if it is named .gz."""
+def read_bytes(path: Path, unless: Callable[[bytes, str], object] | None = None) -> bytes:
+    """Unpacked, if it is named .gz. A binary file is refused, `unless` its first bytes and its name are of use."""
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
             head = file.read(_HEAD)
-            decode(head, str(path))  # A vast binary file is refused before it is read.
+            if not (unless and unless(head, path.name)):
+                decode(head, str(path))  # A vast binary file is refused before it is read.
             return head + file.read()
     except gzip.BadGzipFile as error:
         raise NotText(path, "it is named .gz, but is not compressed with gzip, or is damaged") from error
@@ -46,11 +49,16 @@ def read_bytes(path: Path) -> bytes:
         raise UnreadableFile(path, error.strerror or error) from error
 
 
+def stdin_bytes() -> bytes:
+    return sys.stdin.buffer.read() if sys.stdin else b""
+
+
 def decode(data: bytes, name: str, errors: str = "surrogateescape") -> str:
     """A byte that is not UTF-8 becomes one character, from which it can be told again."""
     if name.endswith((".pb", ".pb.gz")) or b"\0" in data:
-        advice = "unpack it or name a gzip file .gz, save UTF-16 as UTF-8, or for protos use --xla_dump_hlo_as_text"
-        raise NotText(name, f"it is binary, not UTF-8 text; {advice}")
+        advice = "unpack it or name a gzip file .gz, or save UTF-16 as UTF-8"
+        converting = "hlo-lsp convert prints a proto or StableHLO's bytecode as HLO text"
+        raise NotText(name, f"it is binary, not UTF-8 text; {advice}; {converting}")
     return data.decode("utf-8-sig", errors)
 
 

@@ -3,36 +3,66 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
+from hlo_lsp.conversion.formats import format_of
+from hlo_lsp.conversion.xla import Convertible
 from hlo_lsp.document.document import Document
-from hlo_lsp.document.files import read_text
+from hlo_lsp.document.files import decode, read_bytes
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.dumps.allocations import dump_behind
+from hlo_lsp.inputs.converted import converted, largest_converted
 from hlo_lsp.inputs.dump_folders import choose_in_folder
+from hlo_lsp.inputs.folders import convertibles_in
+from hlo_lsp.inputs.profiles import choose_in_profile, profile_at
 from hlo_lsp.inputs.subject import Subject, with_name
 from hlo_lsp.module.rows import Progress
 
 
+class Content(NamedTuple):
+    """What a file holds, or standard input."""
+
+    data: bytes
+    path: str
+
+
 def choose(
-    given: Document | str | os.PathLike[str],
+    given: Document | Content | str | os.PathLike[str],
     settings: Settings | None = None,
     *,
     name: str = "",
     line: int | None = None,
     progress: Progress | None = None,
 ) -> Subject:
-    """From a document, or the path of a file or a folder: the module of that name, or on that line.
+    """From a document, or the path of a file, a folder or a profile: the module of that name, or on that line.
 
-    Without either, it is the first whole module of a text, and of a folder the one that failed, or else the largest.
+    Without either, it is the first whole module of a text, of a folder the one that failed, or else the largest, and of
+    a profile the one with the most time. XLA converts StableHLO and protos.
     """
     if isinstance(given, Document):
-        return _in_document(given, name, line)
+        foreign = None if given.regions else Content("\n".join(given.lines).encode(errors="replace"), given.path)
+        return (foreign and _converted(foreign, given.settings, name)) or _in_document(given, name, line)
+    if isinstance(given, Content):
+        subject = _converted(given, settings, name)
+        return subject or _in_document(Document(decode(*given), given.path, settings, progress), name, line)
+    path = Path(given)
+    if profile := profile_at(path):
+        return choose_in_profile(profile, settings, name)
     if os.path.isdir(given):
-        return choose_in_folder(Path(given), settings, name)
-    if dump := dump_behind(Path(given)):
+        files = convertibles_in(str(path))
+        return largest_converted(files, settings, name) if files else choose_in_folder(path, settings, name)
+    if dump := dump_behind(path):
         remark = f"This is about {dump.name}, the module that XLA's report is on."
         return replace(choose(dump, settings, name=name, progress=progress), remarks=[remark])
-    return _in_document(Document(read_text(Path(given)), os.fspath(given), settings, progress), name, line)
+    content = Content(read_bytes(path, unless=format_of), os.fspath(given))
+    return choose(content, settings, name=name, line=line, progress=progress)
+
+
+def _converted(content: Content, settings: Settings | None, name: str) -> Subject | None:
+    if not (kind := format_of(*content)):
+        return None
+    subject = converted(Convertible(content.path, content.data, kind), settings)
+    return replace(subject, named=_in_document(subject.document, name, None).named)
 
 
 def _in_document(document: Document, name: str, line: int | None) -> Subject:

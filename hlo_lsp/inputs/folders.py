@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 from hlo_lsp.document.files import NotText, UnreadableFile, read_text
 from hlo_lsp.text.dump_names import dump_name
+from hlo_lsp.text.patterns import lazy_pattern
 from hlo_lsp.text.regions.survey import is_worth_reading, looks_like_hlo
+
+_CONVERTIBLE = lazy_pattern(r"\.(?:mlir|mlirbc|stablehlo|hlo\.pb)(?:\.gz)?$")
 
 
 class Input(NamedTuple):
@@ -30,13 +33,37 @@ class Input(NamedTuple):
 
 
 def inputs_in(folder: str, on_error: Callable[[UnreadableFile], None]) -> Iterator[Input]:
+    paths = _files_in(folder, on_error)
+    return (Input(path, folder) for path in paths if is_worth_reading(path.removesuffix(".gz")))
+
+
+def _files_in(folder: str, on_error: Callable[[UnreadableFile], None]) -> Iterator[str]:
     """By name, and dumps by pass. Hidden folders and links to folders are left out."""
     walk = os.walk(folder, onerror=lambda error: on_error(UnreadableFile(error.filename, error.strerror)))
     for parent, children, names in walk:
         children[:] = sorted(child for child in children if not child.startswith("."))
         for name in sorted(names, key=_order):
-            if is_worth_reading(name.removesuffix(".gz")) and os.path.isfile(path := os.path.join(parent, name)):
-                yield Input(path, folder)
+            if os.path.isfile(path := os.path.join(parent, name)):
+                yield path
+
+
+def convertibles_in(folder: str) -> dict[str, Path]:
+    """For a folder without HLO text: the last proto that XLA dumped of each module, or else each file to convert."""
+    if any(_holds_hlo(file) for file in inputs_in(folder, lambda _: None)):
+        return {}
+    paths = sorted(path for path in _files_in(folder, lambda _: None) if _CONVERTIBLE.search(path))
+    names = {path: dump_name(_CONVERTIBLE.sub(".txt", os.path.basename(path))) for path in paths if ".hlo.pb" in path}
+    dumps = sorted((name.order, path, name.module) for path, name in names.items() if name)
+    modules = {os.path.join(os.path.dirname(path), module): path for _, path, module in dumps}
+    return {os.path.relpath(key, folder): Path(path) for key, path in (modules or {p: p for p in paths}).items()}
+
+
+def _holds_hlo(file: Input) -> bool:
+    """One that cannot be read is left to the reader of HLO text, which says why."""
+    try:
+        return bool(dump_name(os.path.basename(file.path))) or file.read() is not None
+    except UnreadableFile:
+        return True
 
 
 def _order(file_name: str) -> tuple[object, ...]:

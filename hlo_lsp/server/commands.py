@@ -110,7 +110,7 @@ class Call:
 
     def ask_subject(self, title: str, question: Callable[[Subject], T]) -> T:
         """Asks about the module of the name `module` or at the position, in an open document, a file or a folder."""
-        name, line = self._module_name, self.position.line if self.argument.get("position") else None
+        name, line = self.module_name, self.position.line if self.argument.get("position") else None
         session = self.server.sessions.get(self.uri)
         answer = self._ask_open(session, lambda document, _: question(choose(document, name=name, line=line)))
         if answer is not None:
@@ -125,10 +125,10 @@ class Call:
         with self.working(title) as progress:
             settings = self.server.settings
             given = Document(self.text_of(uri), path_of(uri) or uri, settings) if uri in self.server.sessions else None
-            return choose(given or file_at(uri), settings, name=self._module_name, progress=progress)
+            return choose(given or file_at(uri), settings, name=self.module_name, progress=progress)
 
     @property
-    def _module_name(self) -> str:
+    def module_name(self) -> str:
         if not isinstance(name := self.argument.get("module") or "", str):
             raise JsonRpcInvalidParams("module takes a module's name")
         return name

@@ -75,7 +75,7 @@ def test_a_misspelt_code_is_pointed_out(run):
         ("packed.hlo", gzip.compress(START.encode()), "name a gzip file .gz"),
         ("wide.hlo", START.encode("utf-16"), "save UTF-16 as UTF-8"),
         ("empty.hlo", b"\n", "is empty"),
-        ("m.hlo.pb", b"\n\x05jit_f\x12\x04main", "--xla_dump_hlo_as_text"),
+        ("m.hlo.pb", b"\n\x05jit_f\x12\x04main", "hlo-lsp convert"),
         ("m.hlo", b"\n\x05jit_f\0\xff", "binary"),
     ],
 )

@@ -1,6 +1,6 @@
-"""Real editors. They need `nvim`, `code-server` and `chromium` on PATH, and the built extension.
+"""Real editors. They need `nvim`, `code-server` and `chromium` on PATH, the built extension, and a Python with jaxlib.
 
-npm --prefix editors/vscode run build && pytest tests/editors
+npm --prefix editors/vscode run build && HLO_LSP_JAX_PYTHON=PYTHON pytest tests/editors
 """
 
 import json
@@ -50,6 +50,7 @@ def home(tmp_path_factory):
 def code_server(home):
     """The port of a VS Code that has the extension installed."""
     environment = os.environ | {"XDG_CONFIG_HOME": str(home), "XDG_DATA_HOME": str(home), "EXTENSIONS_GALLERY": "{}"}
+    environment.pop("HLO_LSP_JAX_PYTHON", None)  # The tests name it in a setting.
     command = ["code-server", "--user-data-dir", home / "user", "--extensions-dir", home / "extensions"]
     subprocess.run([*command, "--install-extension", VSIX], env=environment, check=True)
     (home / "user" / "User").mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { comparisons } from "./comparisons";
+import { conversion } from "./conversion";
 import { watchDocuments } from "./documents";
 import { examples } from "./examples";
 import { extraction } from "./extraction";
@@ -28,6 +29,7 @@ export function activate(context: vscode.ExtensionContext): void {
     examples(context),
     hloOfLine(context, server),
     ...comparisons(server),
+    ...conversion(server),
     ...graphView(context, server),
     ...memoryView(context, server),
     ...showStatus(server),

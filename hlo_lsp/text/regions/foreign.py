@@ -17,7 +17,7 @@ _LONGEST_MARK = 120
 
 _FROM_PROTO = (
     "dump with --xla_dump_hlo_as_text, or call to_string() on the HloModule "
-    "(as_hlo_text() on an XlaComputation), to get HLO text"
+    "(as_hlo_text() on an XlaComputation), to get HLO text; hlo-lsp convert reads only binary protos"
 )
 _ESCAPED = lazy_pattern(
     rf"""{INDENT}(?:
@@ -41,7 +41,7 @@ _TEXT_PROTO = lazy_pattern(rf'{INDENT}(?:\w++:? ?\{{ *+|\w++: ?(?:"[^"]*+"|\d++)
 _ADVICE = {
     _ESCAPED: r"this is a Python string's repr, with \n for each line break; print() the string, or write it to a "
     "file, to get HLO text",
-    _MLIR: 'this is StableHLO (MLIR), not HLO; in JAX, lowered.as_text("hlo") gives HLO text',
+    _MLIR: 'this is StableHLO (MLIR), not HLO; hlo-lsp convert gives HLO text, as does lowered.as_text("hlo") in JAX',
     _PROFILE: "this is a profile's trace, not HLO text; hlo-lsp cost MODULE --profile FILE gives its times",
     _JSON_PROTO: f"this is an HLO proto in JSON, not HLO text; {_FROM_PROTO}",
     _TEXT_PROTO: f"this is an HLO text proto, not HLO text; {_FROM_PROTO}",

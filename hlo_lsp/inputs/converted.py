@@ -1,0 +1,43 @@
+"""StableHLO and protos, alone or in a folder, as the HLO text that XLA makes of them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from hlo_lsp.conversion.formats import Format, format_of
+from hlo_lsp.conversion.xla import Convertible, hlo_of
+from hlo_lsp.document.document import Document
+from hlo_lsp.document.files import read_bytes
+from hlo_lsp.document.settings import Settings
+from hlo_lsp.inputs.dump_folders import _bytes_needed
+from hlo_lsp.inputs.subject import Subject, with_name
+
+_PLACES = "Places are those of the converted text, which hlo-lsp convert prints."
+_NO_LINES = "This StableHLO has no lines of Python; lowered.as_text(debug_info=True) keeps them."
+
+
+def converted(module: Convertible, settings: Settings | None) -> Subject:
+    [text] = hlo_of([module], settings)
+    return _subject(module, text, settings)
+
+
+def largest_converted(files: Mapping[str, Path], settings: Settings | None, name: str) -> Subject:
+    """Of the modules that have `name` in theirs."""
+    files = with_name(files, name) if name else files
+    modules = [_convertible(path) for path in files.values()]
+    texts = hlo_of(modules, settings)
+    subjects = {key: _subject(module, text, settings) for key, module, text in zip(files, modules, texts, strict=True)}
+    largest, *others = sorted(files, key=lambda key: -_bytes_needed(subjects[key])) if len(files) > 1 else files
+    return replace(subjects[largest], others=others)
+
+
+def _convertible(path: Path) -> Convertible:
+    data = read_bytes(path, unless=format_of)
+    return Convertible(str(path), data, format_of(data, path.name) or Format.STABLEHLO)
+
+
+def _subject(module: Convertible, text: str, settings: Settings | None) -> Subject:
+    """Its path is not the file's own, in which its lines would be other lines."""
+    lacks_lines = module.format is Format.STABLEHLO and not ("stack_frame_id=" in text or "source_file=" in text)
+    remarks = [_PLACES, _NO_LINES] if lacks_lines else [_PLACES]
+    return Subject(Document(text, f"{module.name} (as HLO)", settings), remarks=remarks)
