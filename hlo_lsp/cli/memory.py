@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from hlo_lsp.cli import reporting
 from hlo_lsp.cli.options import CLEAN, FOUND_ERRORS, settings_of
@@ -29,13 +30,16 @@ def declare(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     if options.module or options.subject == "-" or not os.path.isdir(options.subject):
         return reporting.run(memory_report, options)
-    paths, reports = list(files_by_module(Path(options.subject), complain).values()), []
+    reports, failures = list[MemoryReport](), list[object]()
+    paths = list(files_by_module(Path(options.subject), failures.append).values())
     work = partial(_reports, settings_of(options), reporting.keywords_for(memory_report, options))
     for result in each_result(work, paths, paths):
         if isinstance(result, Failure):
-            complain(result.reason)
+            failures.append(result.reason)
         else:
             reports.append(result)
+    for failure in failures:
+        complain(failure)
     if not reports:
         raise NoAnswer(f"no module in {options.subject} can be counted")
     ranking = MemoryRanking.of(reports)
@@ -43,10 +47,15 @@ def run(options: argparse.Namespace) -> int:
         print_json(ranking.reports[: options.top], options.top)
     else:
         print_report(ranking, options)
-    return FOUND_ERRORS if any(report.has_failed for report in reports) else CLEAN
+    complaints = [complaint for report in ranking.reports for complaint in report.complaints()]
+    if failures and options.max_peak is not None:
+        complaints.append("a module that cannot be counted may be above --max-peak")
+    for complaint in complaints:
+        complain(complaint)
+    return FOUND_ERRORS if complaints else CLEAN
 
 
-def _reports(settings: Settings, given: dict[str, object], paths: Sequence[Path]) -> Iterator[MemoryReport | Failure]:
+def _reports(settings: Settings, given: dict[str, Any], paths: Sequence[Path]) -> Iterator[MemoryReport | Failure]:
     loader = Loader(settings)
     for path in paths:
         try:

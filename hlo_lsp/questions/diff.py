@@ -9,18 +9,26 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.collectives import collectives_of
 from hlo_lsp.analysis.cost.counting import cost_of
+from hlo_lsp.analysis.cost.shares import Tally, WorkShare, shares_of, tallies
+from hlo_lsp.analysis.cost.work import UNKNOWN_WORK
+from hlo_lsp.analysis.grouping import Key
 from hlo_lsp.analysis.matching import changes
 from hlo_lsp.analysis.matching.changes import Difference
 from hlo_lsp.analysis.matching.signature import signature_changes
+from hlo_lsp.analysis.memory.shares import MemoryShare, bytes_by, memory_shares
 from hlo_lsp.analysis.memory.usage import memory_of
 from hlo_lsp.analysis.sources import source_of
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.graph import Instruction, Module, Node
+from hlo_lsp.questions.doubts import has_telling_errors
+from hlo_lsp.questions.groups import ByOption, DepthOption, breakdown
 from hlo_lsp.questions.places import located
 from hlo_lsp.reports.amounts import collectives_phrase, flops_phrase, memory_phrase
-from hlo_lsp.reports.diff import Change, DiffReport, LikeChanges, OpcodeStep, Side
+from hlo_lsp.reports.cost import CostTotals
+from hlo_lsp.reports.diff import Change, DiffGroup, DiffReport, GroupSide, LikeChanges, OpcodeStep, Side, size_of_change
 from hlo_lsp.reports.report import Rows
+from hlo_lsp.reports.values import relative_path
 from hlo_lsp.text.wording import count
 
 
@@ -41,14 +49,39 @@ class _Found(NamedTuple):
         return Change(self.change.kind, *sides, str(self.change))
 
 
-def diff_report(old: Subject, new: Subject) -> DiffReport:
+class _Shares(NamedTuple):
+    """Of one module. What cannot be counted is None."""
+
+    memory: list[MemoryShare] | None
+    work: list[WorkShare] | None
+
+    @staticmethod
+    def of(module: Module) -> "_Shares":
+        live = work = None
+        with suppress(NoAnswer):
+            if peak := (memory := memory_of(module)).peak:
+                live = memory_shares(memory.live_at(peak.moment))
+        with suppress(NoAnswer):
+            work = shares_of(module, False)
+        return _Shares(live, work)
+
+
+def diff_report(old: Subject, new: Subject, *, by: ByOption = None, depth: DepthOption = None) -> DiffReport:
     """What differs, whatever the names, the order and the metadata. Raises `NoAnswer` where a text holds no HLO."""
     pairs = list(_pairs(old, new))
     compared = [Comparison(a, b, Difference.between(a.module, b.module)) for a, b in pairs if a and b]
     found = [_Found(change, a, b) for a, b, difference in compared for change in difference.changes]
     found += [_Found(changes.Change(_top(a), _top(b)), a or old, b or new) for a, b in pairs if not (a and b)]
     shown = next((each for each in compared if each.difference.changes), compared[0])
+    before, after = (_Shares.of(side.module) if found or by else _Shares([], []) for side in (shown.old, shown.new))
+    totals = _groups(before, after, lambda _: None)
+    wholes = [max(pair) for each in totals for pair in zip(each.old.figures, each.new.figures, strict=True)]
+
+    def ranked(key: Key) -> list[DiffGroup]:
+        return sorted(_groups(before, after, key), key=lambda group: size_of_change(wholes, [group]), reverse=True)
+
     return DiffReport(
+        **breakdown(by, depth, ranked),
         changes=Rows(found, _Found.row),
         unchanged=sum(each.difference.unchanged for each in compared),
         old=_side(shown.old),
@@ -57,9 +90,22 @@ def diff_report(old: Subject, new: Subject) -> DiffReport:
         opcodes=opcode_steps(shown.old.module, shown.new.module),
         not_compared=list(_not_compared(compared)),
         notes=list(_notes(shown, len(pairs))),
+        wholes=wholes,
         kinds=Counter(each.change.kind for each in found),
-        like_changes=Rows(_grouped(found), lambda like: LikeChanges(like[0].row(), len(like), _source(like[0].change))),
+        like_changes=Rows(_grouped(found), lambda like: LikeChanges(like[0].row(), len(like))),
     )
+
+
+def _groups(old: _Shares, new: _Shares, key: Key) -> list[DiffGroup]:
+    sums = [(each, bytes_by(each.memory or (), key), tallies(each.work or (), key)) for each in (old, new)]
+
+    def sides(name: str | None) -> Iterator[GroupSide]:
+        for shares, sizes, works in sums:
+            work = CostTotals.of(Tally(UNKNOWN_WORK) if shares.work is None else works.get(name, Tally()))
+            yield GroupSide(**vars(work), bytes=None if shares.memory is None else sizes.get(name, 0))
+
+    names = dict.fromkeys(name for _, sizes, works in sums for name in (*sizes, *works))
+    return [DiffGroup(name, *sides(name)) for name in names]
 
 
 def _pairs(old: Subject, new: Subject) -> Iterator[tuple[Subject | None, Subject | None]]:
@@ -83,7 +129,7 @@ def _top(subject: Subject | None) -> Node | None:
 def _notes(shown: Comparison, pairs: int) -> Iterator[str]:
     if pairs > 1:
         yield f"All {pairs} modules are compared, each with its namesake or else in order; the totals are of one."
-    yield from (f"{side.path}: {note}" for side in (shown.old, shown.new) for note in side.notes())
+    yield from (f"{relative_path(side.path)}: {note}" for side in (shown.old, shown.new) for note in side.notes())
 
 
 def _not_compared(compared: Sequence[Comparison]) -> Iterator[str]:
@@ -110,7 +156,9 @@ def _side(subject: Subject) -> Side:
         flops=work.flops if work else None,
         collectives=None if collectives is None else len(collectives),
         collective_bytes=None if collectives is None else sum(each.total_bytes for each in collectives),
-        is_complete=bool(memory and work and not memory.gaps and not work.lacks_flops),
+        is_complete=bool(
+            memory and work and not memory.gaps and not work.lacks_flops and not has_telling_errors(subject)
+        ),
         peak_phrase=memory_phrase(memory) if memory else "unknown",
         flops_phrase=flops_phrase(work) if work else "unknown",
         collectives_phrase="unknown" if collectives is None else collectives_phrase(collectives),

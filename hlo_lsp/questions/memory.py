@@ -4,25 +4,39 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
 from hlo_lsp.analysis.devices import devices_of
 from hlo_lsp.analysis.memory import interface
 from hlo_lsp.analysis.memory.padding import PaddingCause, padding_cause
-from hlo_lsp.analysis.memory.usage import BufferKind, LiveBuffer, by_line, memory_of
+from hlo_lsp.analysis.memory.shares import memory_shares
+from hlo_lsp.analysis.memory.usage import BufferKind, LiveBuffer, memory_of
 from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, own_bytes
 from hlo_lsp.dumps.allocations import Allocation, allocation_beside
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.graph import parameter_number
-from hlo_lsp.questions.buffers import buffer_row, line_rows, padding_fields
+from hlo_lsp.questions.buffers import buffer_row, group_fields, padding_fields
+from hlo_lsp.questions.doubts import has_telling_errors
+from hlo_lsp.questions.groups import ByOption, DepthOption
+from hlo_lsp.questions.options import Bytes
 from hlo_lsp.questions.out_of_memory import out_of_memory_report
 from hlo_lsp.questions.places import located, place_of, value_of
+from hlo_lsp.reports.amounts import memory_phrase
 from hlo_lsp.reports.memory import Argument, Gap, MemoryReport, MemoryTotals, PaddedBuffer, Space
 from hlo_lsp.reports.report import Rows
 
 
-def memory_report(subject: Subject) -> MemoryReport:
+def memory_report(
+    subject: Subject,
+    *,
+    by: ByOption = None,
+    depth: DepthOption = None,
+    max_peak: Annotated[Bytes | None, "exit with 1 unless the peak is known to be at most this, such as 12GiB"] = None,
+) -> MemoryReport:
     """The peak, and what is live there. Raises `NoAnswer` where there is nothing to count."""
-    if report := out_of_memory_report(subject):
+    if max_peak is not None and not isinstance(max_peak, int | float):
+        raise ValueError(f"max_peak takes a number of bytes, not {max_peak!r}")
+    if report := out_of_memory_report(subject, by, depth, max_peak):
         return report
     memory = memory_of(subject.module)
     live = memory.live_at(memory.peak.moment) if memory.peak else []
@@ -44,11 +58,13 @@ def memory_report(subject: Subject) -> MemoryReport:
 
     return MemoryReport(
         **vars(memory_totals(subject)),
+        **group_fields(memory_shares(live), by, depth),
         live=Rows(live, partial(buffer_row, subject)),
-        lines=line_rows(by_line(live)),
+        max_peak_bytes=max_peak,
         could_donate=Rows(donatable, argument_row),
         padded=Rows(padded, padded_row),
         unknown=Rows(memory.gaps, lambda gap: Gap(**vars(place_of(subject, gap.node)), reason=gap.reason)),
+        arrays=Rows([each for each in live if not (each.shape and each.shape.is_tuple)], partial(buffer_row, subject)),
         bytes_by_kind=kinds,
         donatable_bytes=sum(own_bytes(argument.shape) or 0 for argument in donatable),
     )
@@ -70,9 +86,10 @@ def memory_totals(subject: Subject) -> MemoryTotals:
         allocated_bytes=allocation.bytes if allocation else None,
         spaces=[Space(space, each.bytes, located(subject, each.instruction)) for space, each in elsewhere.items()],
         is_scheduled=memory.is_scheduled,
-        is_complete=not memory.gaps,
+        is_complete=not (memory.gaps or has_telling_errors(subject)),
         is_per_device=not devices_of(subject.module).are_together,
         notes=[*_notes(subject, allocation), *subject.notes()],
+        peak_phrase=memory_phrase(memory),
     )
 
 

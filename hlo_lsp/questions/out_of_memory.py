@@ -1,13 +1,13 @@
 """What one of XLA's out-of-memory messages says of the buffers."""
 
+from hlo_lsp.analysis.grouping import By
 from hlo_lsp.analysis.memory.out_of_memory import ReportedBuffer, buffers_in
 from hlo_lsp.analysis.memory.padding import PaddingCause, padding_cause
+from hlo_lsp.analysis.memory.shares import reported_share
 from hlo_lsp.analysis.memory.shortage import shortage_in
-from hlo_lsp.analysis.memory.usage import totals_by_line
-from hlo_lsp.analysis.op_names import read_op_name
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.subject import Subject
-from hlo_lsp.questions.buffers import line_rows, padding_fields
+from hlo_lsp.questions.buffers import group_fields, padding_fields
 from hlo_lsp.questions.places import source_of
 from hlo_lsp.reports.out_of_memory import ListedBuffer, OutOfMemoryReport, PaddedListedBuffer
 from hlo_lsp.reports.report import Place, Rows
@@ -18,7 +18,9 @@ _NOTE = (
 )
 
 
-def out_of_memory_report(subject: Subject) -> OutOfMemoryReport | None:
+def out_of_memory_report(
+    subject: Subject, by: By | None = None, depth: int | None = None, max_peak: int | None = None
+) -> OutOfMemoryReport | None:
     """None for any other text, and for a log that holds a whole module too, which is better answered from that."""
     document = subject.document
     if any(not region.module.is_excerpt for region in document.regions) or not (
@@ -48,10 +50,13 @@ def out_of_memory_report(subject: Subject) -> OutOfMemoryReport | None:
         is_per_device=True,
         notes=[_NOTE],
         live=Rows([listed_buffer(subject.path, buffer) for buffer in buffers]),
-        lines=line_rows(totals_by_line((buffer.source, buffer.bytes) for buffer in buffers)),
+        **group_fields(list(map(reported_share, buffers)), by, depth),
         could_donate=Rows(),
         padded=Rows([padded_buffer(subject.path, *pair) for pair in padded]),
         unknown=Rows(),
+        max_peak_bytes=max_peak,
+        peak_phrase="unknown",
+        arrays=Rows(),
         bytes_by_kind={},
         donatable_bytes=0,
     )
@@ -62,12 +67,11 @@ def padded_buffer(path: str, buffer: ReportedBuffer, cause: PaddingCause) -> Pad
 
 
 def listed_buffer(path: str, buffer: ReportedBuffer) -> ListedBuffer:
-    source = buffer.source
     return ListedBuffer(
         **vars(Place.of(path, buffer.range)),
         name=buffer.name,
         computation=None,
-        source=source_of(source, read_op_name(source.op_name).scope if source else ()),
+        source=source_of(buffer.source, reported_share(buffer).site.context.label.scope),
         opcode=buffer.opcode,
         shape=buffer.shape.text() if buffer.shape else None,
         bytes=buffer.bytes,

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
 
-from hlo_lsp.analysis.memory.usage import Memory, by_line, memory_of
+from hlo_lsp.analysis.memory.shares import memory_shares
+from hlo_lsp.analysis.memory.usage import Memory, memory_of
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.questions.buffers import buffer_row, line_rows
@@ -46,7 +47,7 @@ def moment_of(subject: Subject, space: int, moment: int) -> Moment:
         bytes=sum(buffer.bytes for buffer in live),
         buffers=len(live),
         live=Rows(live, partial(buffer_row, subject)),
-        lines=line_rows(by_line(live)),
+        lines=line_rows(memory_shares(live)),
     )
 
 

@@ -17,17 +17,13 @@ def rounded(number: int) -> str:
     return f"{nearest / 1000**power:g}{_PREFIXES[power]}"
 
 
-def peak_phrase(peak: int | None, *, is_scheduled: bool, is_complete: bool) -> str:
-    if peak is None:
-        return "unknown"
-    if not is_scheduled:
-        return f"{byte_size(peak)} (an estimate{'' if is_complete else ' of a part'})"
-    return byte_size(peak) if is_complete else f"at least {byte_size(peak)}"
-
-
 def memory_phrase(memory: Memory) -> str:
-    peak = memory.peak.bytes if memory.peak else None
-    return peak_phrase(peak, is_scheduled=memory.is_scheduled, is_complete=not memory.gaps)
+    if memory.peak is None:
+        return "unknown"
+    peak = byte_size(memory.peak.bytes)
+    if not memory.is_scheduled:
+        return f"{peak} (an estimate{' of a part' if memory.gaps else ''})"
+    return f"at least {peak}" if memory.gaps else peak
 
 
 def flops_figure(work: Work) -> str:

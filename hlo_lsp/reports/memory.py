@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from hlo_lsp.analysis.memory.usage import BufferKind
-from hlo_lsp.reports.amounts import peak_phrase
+from hlo_lsp.reports.groups import Columns, Group, GroupedReport
 from hlo_lsp.reports.report import Place, Report, Rows, TextOnly
 from hlo_lsp.reports.terminal import Style, paragraph, share
-from hlo_lsp.reports.values import Line, Located, Value
+from hlo_lsp.reports.values import Line, Located, Value, relative_path
 from hlo_lsp.text.wording import braced, byte_size, count, listing, shorten
 
 _MOST_ADVISED = 3
@@ -64,6 +64,11 @@ class LineBytes(Line):
 
 
 @dataclass(frozen=True)
+class MemoryGroup(Group):
+    bytes: int
+
+
+@dataclass(frozen=True)
 class Space:
     space: int
     peak_bytes: int
@@ -92,28 +97,30 @@ class MemoryTotals:
     is_complete: bool
     is_per_device: bool
     notes: list[str]
-
-    @property
-    def peak_phrase(self) -> str:
-        return peak_phrase(self.peak_bytes, is_scheduled=self.is_scheduled, is_complete=self.is_complete)
+    peak_phrase: TextOnly[str]
 
 
 @dataclass(frozen=True, repr=False)
-class MemoryReport(Report, MemoryTotals):
+class MemoryReport(GroupedReport, MemoryTotals):
+    max_peak_bytes: int | None
     live: Rows[Buffer]
     lines: Rows[LineBytes]
+    groups: Rows[MemoryGroup]
     could_donate: Rows[Argument]
     padded: Rows[PaddedBuffer]
     unknown: Rows[Gap]
+    arrays: TextOnly[Rows[Buffer]]
+    """Those of `live` that are no tuple's pointers."""
     bytes_by_kind: TextOnly[Mapping[BufferKind, int]]
     donatable_bytes: TextOnly[int]
 
     def sections(self, style: Style) -> Iterator[str]:
         yield style.heading(self._headline(), [*self._parts(), *self.notes])
-        yield from self._by_line(style)
-        heading = ("Size", "Share", "Line", "Until", "Buffer", "Kind", "Shape", "Source")
-        yield from style.listing("Largest buffers at the peak", heading, 4, self.live, self._row)
-        yield from paragraph(self._advice())
+        yield from self._groups(style, self.peak_bytes or 0)
+        if not self.by:
+            heading = ("Size", "Share", "Line", "Until", "Buffer", "Kind", "Shape", "Source")
+            yield from style.listing("Largest buffers at the peak", heading, 4, self.arrays, self._row)
+            yield from paragraph(self._advice())
         yield from style.listing("Left out", ("Line", "Why"), 1, self.unknown, lambda gap: (str(gap.line), gap.reason))
 
     def summary(self) -> str:
@@ -123,6 +130,18 @@ class MemoryReport(Report, MemoryTotals):
 
     def focus(self) -> Place | None:
         return self.at
+
+    def complaints(self) -> Iterator[str]:
+        if (most := self.max_peak_bytes) is None:
+            return
+        if (excess := (self.peak_bytes or 0) - most) > 0:
+            yield f"{self.path}: the peak is {self.peak_phrase}, which is {byte_size(excess)} above {byte_size(most)}"
+        elif self.peak_bytes is None or not self.is_complete:
+            yield f"{self.path}: the peak cannot be counted in full, so it may be above {byte_size(most)}"
+
+    @property
+    def has_failed(self) -> bool:
+        return any(self.complaints())
 
     def _headline(self) -> str:
         answer = f"{self.module or self.path}: the peak is {self.peak_phrase}"
@@ -140,15 +159,15 @@ class MemoryReport(Report, MemoryTotals):
         if others := [f"S({each.space}) at {byte_size(each.peak_bytes)}" for each in self.spaces]:
             yield f"Other memory spaces peak apart: {listing(others)}."
 
-    def _by_line(self, style: Style) -> Iterator[str]:
-        total = sum(line.bytes for line in self.lines)
+    def _groups(self, style: Style, total: int) -> Iterator[str]:
+        def weight(groups: Sequence[MemoryGroup]) -> tuple[int]:
+            return (sum(group.bytes for group in groups),)
 
-        def row(line: LineBytes) -> tuple[str, ...]:
-            return byte_size(line.bytes), share(line.bytes, total), str(line) or "(arguments, or no source)"
+        def cells(groups: Sequence[MemoryGroup]) -> tuple[str, str]:
+            [size] = weight(groups)
+            return byte_size(size), share(size, total)
 
-        if any(line.file for line in self.lines):
-            ranked = sorted(self.lines, key=lambda line: -line.bytes)
-            yield from style.listing("By line of Python", ("Size", "Share", "Source"), 2, ranked, row)
+        return self.group_tables(style, Columns(("Size", "Share"), cells, weight))
 
     def _row(self, buffer: Buffer) -> tuple[str, ...]:
         until = str(buffer.last_use.line) if buffer.last_use and buffer.kind is BufferKind.TEMPORARY else "end"
@@ -179,7 +198,8 @@ class MemoryRanking(Report):
 
     def sections(self, style: Style) -> Iterator[str]:
         def row(report: MemoryReport) -> tuple[str, ...]:
-            return report.peak_phrase, byte_size(size) if (size := report.allocated_bytes) else "-", report.path
+            path = relative_path(report.path)
+            return report.peak_phrase, byte_size(size) if (size := report.allocated_bytes) else "-", path
 
         heading = ("Peak", "XLA's total", "Module")
         yield from style.listing("Modules by peak, each on its own", heading, 2, self.reports, row)

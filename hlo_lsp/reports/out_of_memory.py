@@ -35,7 +35,7 @@ class OutOfMemoryReport(MemoryReport):
 
     def sections(self, style: Style) -> Iterator[str]:
         yield style.heading(self._headline(), self.notes)
-        yield from self._by_line(style)
+        yield from self._groups(style, self.listed_bytes)
         heading = ("Size", "Share", "Padding", "Line", "Buffer", "Shape", "Source")
         yield from style.listing("Largest buffers", heading, 4, self.live, self._row)
         yield from paragraph(buffer.advice() for buffer in self.padded[: style.top])

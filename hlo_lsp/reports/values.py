@@ -16,13 +16,19 @@ _LAYOUT = re.compile(r"\{[^{}]*\}")
 _SHORT_PATH = 40
 
 
+def relative_path(file: str) -> str:
+    """From the current folder, if it lies within that."""
+    with suppress(OSError):
+        return file.removeprefix(os.getcwd() + os.sep)
+    return file
+
+
 def short_path(file: str) -> str:
     """From a package's name, or from the current folder, or else its last two parts where it is long."""
     if found := LIBRARY_FOLDER.match(file):
         return file[found.end() :]
-    with suppress(OSError):
-        if file.startswith(here := os.getcwd() + os.sep):
-            return file.removeprefix(here)
+    if (relative := relative_path(file)) != file:
+        return relative
     parts = re.split(r"[/\\]", file)
     return "/".join(["...", *parts[-2:]]) if len(file) > _SHORT_PATH and len(parts) > 3 else file
 

@@ -1,5 +1,6 @@
 """The modules are gradients of `decoder(encoder(x))`, with and without a checkpoint, and of a scan."""
 
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
@@ -106,13 +107,113 @@ def test_a_module_without_names_has_no_table_of_them():
     assert "By " not in hlo_lsp.cost(hlo_lsp.parse(LOOP)).text()
 
 
+@pytest.mark.parametrize("by", get_args(By))
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_memory_adds_up(path, by):
+    report = hlo_lsp.memory(hlo_lsp.read(path), by=by)
+    sizes = [group.bytes for group in report.groups]
+    assert sum(sizes) == report.peak_bytes
+    assert sizes == sorted(sizes, reverse=True)
+
+
+def test_arguments_go_by_their_pytree_path():
+    assert by_key(hlo_lsp.memory(read("plain"), by="scope"), "bytes")["params/encoder"] == 2 << 20
+    assert "3 MiB  40.0%  the argument params" in hlo_lsp.memory(read("plain")).text()
+
+
+def test_what_a_scan_keeps_belongs_to_the_layer():
+    report = hlo_lsp.memory(read("scanned"), by="scope")
+    assert by_key(report, "bytes")["wide"] > 0.9 * report.peak_bytes
+    assert report.lines[0].function.endswith("block")
+    assert report.live[0].source.scope == "wide"
+
+
+STACKING = """HloModule m, is_scheduled=true
+put {
+  stack = f32[4,100] parameter(0)
+  value = f32[100] parameter(1)
+  at = s32[] parameter(2)
+  row = f32[1,100] reshape(value)
+  ROOT new = f32[4,100] dynamic-update-slice(stack, row, at, at)
+}
+go { s = (s32[], f32[4,100], f32[4,100], f32[100]) parameter(0)\n ROOT c = pred[] compare(s#0, s#0), direction=LT }
+step {
+  s = (s32[], f32[4,100], f32[4,100], f32[100]) parameter(0)
+  EARLY
+  a = f32[100] sine(s#3), metadata={op_name="jit(f)/while/body/a/sin"}
+  b = f32[100] cosine(a), metadata={op_name="jit(f)/while/body/b/cos"}
+  as = f32[4,100] call(s#1, a, s#0), to_apply=put
+  bs = f32[4,100] call(s#2, b, s#0), to_apply=put
+  LATE
+  ROOT t = (s32[], f32[4,100], f32[4,100], f32[100]) tuple(s#0, as, bs, s#3)
+}
+ENTRY e {
+  x = f32[100] parameter(0)
+  zero = f32[] constant(0)
+  one = f32[4,100] broadcast(zero), dimensions={}
+  two = f32[4,100] broadcast(zero), dimensions={}
+  t = (s32[], f32[4,100], f32[4,100], f32[100]) tuple(s32[] constant(0), one, two, x)
+  ROOT w = (s32[], f32[4,100], f32[4,100], f32[100]) while(t), condition=go, body=step
+}"""
+
+
+@pytest.mark.parametrize(("peak", "other"), [("EARLY", "LATE"), ("LATE", "EARLY")])
+def test_each_stack_has_its_own_owner_before_and_after_its_update(peak, other):
+    text = STACKING.replace(peak, "large = f32[9999] iota(), iota_dimension=0").replace(other, "")
+    sizes = by_key(hlo_lsp.memory(hlo_lsp.parse(text), by="scope"), "bytes")
+    assert (sizes["a"], sizes["b"]) == (1600, 1600)
+
+
+def test_an_update_outside_a_loop_is_its_own_owner():
+    text = """HloModule m
+    ENTRY e {
+      x = f32[9] parameter(0)
+      y = f32[1] iota(), iota_dimension=0
+      n = f32[1] negate(y), metadata={op_name="jit(f)/part/neg"}
+      z = f32[9] dynamic-update-slice(x, n, s32[] constant(0)), metadata={op_name="jit(f)/cache/dynamic_update_slice"}
+    }"""
+    assert by_key(hlo_lsp.memory(hlo_lsp.parse(text), by="scope"), "bytes")["cache"] == 36
+
+
+def test_a_buffer_of_a_nested_jit_belongs_to_the_call_that_made_it():
+    text = """HloModule m
+    relu { p = f32[100] parameter(0)\n r = f32[100] abs(p), metadata={op_name="abs"} }
+    ENTRY e {
+      x = f32[100] parameter(0)
+      a = f32[100] call(x), to_apply=relu, metadata={op_name="jit(f)/a/jit(relu)" source_file="m.py" source_line=1}
+      b = f32[100] call(x), to_apply=relu, metadata={op_name="jit(f)/b/jit(relu)" source_file="m.py" source_line=2}
+      t = (f32[100], f32[100]) tuple(a, b)
+    }"""
+    report = hlo_lsp.memory(hlo_lsp.parse(text), by="line")
+    assert by_key(report, "bytes") == {None: 416, "m.py:1": 400, "m.py:2": 400}
+    assert [each.source.with_scope for each in report.live if each.source] == ["m.py:1 (a)", "m.py:2 (b)"]
+    assert "%t " not in hlo_lsp.memory(hlo_lsp.parse(text)).text().partition("Largest buffers")[2]
+
+
+def test_a_diff_says_what_moved():
+    first, *rest = hlo_lsp.diff(read("plain"), read("recomputed"), by="phase").groups
+    assert (first.key, first.old.flops, first.old.bytes) == ("recomputed", 0, 0)
+    assert first.new.flops == pytest.approx(268e6, rel=0.01)
+    assert sum(each.new.bytes for each in (first, *rest)) == hlo_lsp.memory(read("recomputed")).peak_bytes
+    text = hlo_lsp.diff(read("plain"), read("recomputed")).text()
+    assert text.index("Peak memory") < text.index("+3.5 MiB  model/encoder") < text.index("\n+ %")
+    assert "decoder" not in text.partition("\n+ %")[0]
+
+
+def test_a_side_that_cannot_be_counted_is_not_zero():
+    cut = hlo_lsp.parse("HloModule cut_off\n")
+    assert {group.old.bytes for group in hlo_lsp.diff(cut, read("plain"), by="phase").groups} == {None}
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [({"by": "layer"}, "by takes line, scope"), ({"depth": 0}, "from 1 up, not 0"), ({"depth": "2"}, "not '2'")],
 )
 def test_an_option_that_makes_no_sense(options, message):
-    with pytest.raises(ValueError, match=message):
-        hlo_lsp.cost(read("plain"), **options)
+    module = read("plain")
+    for ask in (hlo_lsp.cost, hlo_lsp.memory, partial(hlo_lsp.diff, module)):
+        with pytest.raises(ValueError, match=message):
+            ask(module, **options)
 
 
 @pytest.mark.parametrize(
@@ -125,7 +226,7 @@ def test_an_option_that_makes_no_sense(options, message):
 )
 def test_an_error_that_may_change_a_figure(line, is_complete):
     module = hlo_lsp.parse(f"HloModule m\nENTRY e {{\nx = f32[4] parameter(0)\ny = {line}\n}}")
-    assert hlo_lsp.cost(module).is_complete == is_complete
+    assert hlo_lsp.cost(module).is_complete == hlo_lsp.memory(module).is_complete == is_complete
     assert set(CODES) >= BESIDE_THE_FIGURES
 
 

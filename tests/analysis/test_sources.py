@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from hlo_lsp.analysis.sources import Frame, Source, source_of
+from hlo_lsp.reports.values import short_path
 from hlo_lsp.text.positions import Position, Range
 from tests.snippets import with_cursor
 
@@ -110,3 +113,17 @@ def test_missing_frames_come_from_the_body_or_the_caller(name, frame, borrowed_f
 
 def test_what_a_pass_put_into_a_loop_has_no_source():
     assert source_of(with_cursor(BORROWING.replace(" k =", " $0k ="))[1].node) is None
+
+
+@pytest.mark.parametrize(
+    ("file", "short"),
+    [
+        ("{here}/models/net.py", "models/net.py"),
+        ("{here}/.venv/lib/python3.12/site-packages/flax/linen/linear.py", "flax/linen/linear.py"),
+        ("/usr/lib/python3.12/contextlib.py", "contextlib.py"),
+        ("/home/someone/work/experiments/project/models/net.py", ".../models/net.py"),
+        ("/src/net.py", "/src/net.py"),
+    ],
+)
+def test_a_short_path(file, short):
+    assert short_path(file.format(here=Path.cwd())) == short

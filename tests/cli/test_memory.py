@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 from tests.dump_folders import FUSED, write_dumps
 
 CASES = Path(__file__).parents[1] / "data" / "cases"
@@ -83,3 +85,33 @@ def test_only_a_whole_module_without_fusions_is_called_unfused(run):
     excerpt = "f = f32[8] fusion(f32[8] a), kind=kLoop, calls=elsewhere"
     whole = "HloModule m\nENTRY e {\n a = f32[8] parameter(0)\n b = f32[8] abs(a)\n}"
     assert ["Nothing is fused" in run("cost", "-", stdin=text).out for text in (excerpt, whole)] == [False, True]
+
+
+SMALL = "HloModule m\nENTRY e {\n x = f32[256] parameter(0)\n y = f32[256] negate(x)\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "most", "complaint"),
+    [
+        (SMALL, "2KiB", ""),
+        (SMALL, "2047", "1 B above"),
+        (SMALL.replace("negate(x)", "negate(lost)"), "1GiB", "cannot be counted in full"),
+        (SMALL.replace("y = f32[256]", "y = f32[2]"), "1GiB", "cannot be counted in full"),
+        (SMALL.removesuffix("}\n"), "1GiB", "cannot be counted in full"),
+    ],
+)
+@pytest.mark.parametrize("path", ["models/b.hlo", "models"])
+@pytest.mark.parametrize("form", ["text", "json"])
+def test_a_limit_on_the_peak(run, tmp_path, text, most, complaint, path, form):
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models/a.hlo").write_text(SMALL.replace("256", "8"))
+    (tmp_path / "models/b.hlo").write_text(text)
+    status, out, err = run("memory", path, "--max-peak", most, "--format", form)
+    assert (status, bool(out), len(err.splitlines())) == (bool(complaint), True, bool(complaint))
+    assert complaint in err
+
+
+def test_a_folder_with_a_module_that_cannot_be_counted_is_not_within_a_limit(run, tmp_path):
+    (tmp_path / "a.hlo").write_text(SMALL)
+    (tmp_path / "b.hlo").write_text("HloModule cut_off\n")
+    assert (run("memory", ".").status, run("memory", ".", "--max-peak", "1GiB").status) == (0, 1)

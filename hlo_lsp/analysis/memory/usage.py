@@ -1,10 +1,10 @@
 """The memory that a module takes over its time: the peak, and what is live at any moment."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from hlo_lsp.analysis.memory.buffers import Pair, buffers_of
@@ -12,12 +12,13 @@ from hlo_lsp.analysis.memory.gaps import gaps_in
 from hlo_lsp.analysis.memory.interface import Interface, entry_of, interface_of
 from hlo_lsp.analysis.memory.tracing import Trace, trace
 from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, NEVER, Buffer, Value, own_bytes
-from hlo_lsp.analysis.sources import Frame, Source, source_of
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.ir.shapes import Shape, ShapeIndex
 from hlo_lsp.ir.sizes import unpadded_bytes
 from hlo_lsp.module.caching import cached_until_edit
-from hlo_lsp.module.graph import Instruction, Module
+from hlo_lsp.module.graph import Computation, Instruction, Module
+
+_DEEPEST_CALLS = 100
 
 
 class BufferKind(StrEnum):
@@ -43,6 +44,8 @@ class LiveBuffer(NamedTuple):
     kind: BufferKind
     last_use: Instruction | None
     """None if nothing uses it. An output, and an argument that is not donated, stay beyond it."""
+    calls: tuple[Instruction, ...]
+    """The calls, loops and conditionals that its instruction ran in, the outermost first."""
 
     @property
     def padding(self) -> int:
@@ -80,6 +83,7 @@ class Memory:
         self._buffers: dict[int, list[Buffer]] = {DEVICE_MEMORY: []}
         for buffer in buffers_of(self._trace, donations, is_scheduled=self.is_scheduled, on_gpu=self.interface.on_gpu):
             self._buffers.setdefault(buffer.space, []).append(buffer)
+        self._called_at: dict[Computation, list[int]] = {}
         self.peaks = {space: self._peak_in(space) for space in sorted(self._buffers) if self.schedule}
         """By memory space."""
 
@@ -156,7 +160,20 @@ class Memory:
         else:
             kind = BufferKind.TEMPORARY if self._outputs.isdisjoint(buffer.values) else BufferKind.OUTPUT
         last_use = self._instruction_at(buffer.used)
-        return LiveBuffer(value.instruction, value.index, value.shape, buffer.bytes, kind, last_use)
+        calls = self._calls_around(value.instruction.computation, value.start)
+        return LiveBuffer(value.instruction, value.index, value.shape, buffer.bytes, kind, last_use, calls)
+
+    def _calls_around(self, computation: Computation, moment: int) -> tuple[Instruction, ...]:
+        """A callee runs before its caller's own moment, so of several callers it is the next."""
+        calls: list[Instruction] = []
+        while computation is not self.entry and len(calls) < _DEEPEST_CALLS:
+            if computation not in self._called_at:
+                self._called_at[computation] = sorted(chain(*map(self.moments_of, computation.callers())))
+            if not (moments := self._called_at[computation]):
+                break
+            calls.append(self.schedule[moments[min(bisect_left(moments, moment), len(moments) - 1)]])
+            computation = calls[-1].computation
+        return tuple(reversed(calls))
 
     def _instruction_at(self, moment: int) -> Instruction | None:
         return None if moment == NEVER else self.schedule[moment]
@@ -168,18 +185,6 @@ def memory_of(module: Module) -> Memory:
     if not (memory.schedule or memory.interface.signature):
         raise NoAnswer("no entry computation can be read, so there is nothing to count")
     return memory
-
-
-def by_line(buffers: Iterable[LiveBuffer]) -> list[tuple[Frame | None, int]]:
-    """Bytes by line of Python, the largest first. Those without a source come last, under None."""
-    return totals_by_line((source_of(buffer.instruction), buffer.bytes) for buffer in buffers)
-
-
-def totals_by_line(sizes: Iterable[tuple[Source | None, int]]) -> list[tuple[Frame | None, int]]:
-    totals: Counter[Frame | None] = Counter()
-    for source, size in sizes:
-        totals[source.frame if source else None] += size
-    return sorted(totals.items(), key=lambda row: (row[0] is None, -row[1]))
 
 
 def _donations(run: Trace, interface: Interface) -> list[Pair]:

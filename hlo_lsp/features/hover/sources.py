@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from hlo_lsp.analysis.scopes import Phase, label_of
 from hlo_lsp.analysis.sources import Frame, Source, source_of
 from hlo_lsp.features.hover.markup import Item, Line, Link, Quote, first_few
 from hlo_lsp.features.links import SourceFiles
@@ -10,6 +11,11 @@ from hlo_lsp.module.graph import Instruction
 _MOST_SEARCHED = 64
 _LONGEST_PATH = 80
 _LONGEST_OP_NAME = 200
+_PHASES = {
+    Phase.FORWARD: ", in the forward pass.",
+    Phase.BACKWARD: ", in the backward pass.",
+    Phase.RECOMPUTED: ", recomputed for the backward pass.",
+}
 
 
 def explain_provenance(instruction: Instruction, files: SourceFiles) -> Iterator[Line]:
@@ -18,6 +24,7 @@ def explain_provenance(instruction: Instruction, files: SourceFiles) -> Iterator
         if source.borrowed_from and source.stack:
             several = ", the first of several callers" if source.is_one_of_several else ""
             yield Line("This line of Python is taken from ", Quote(source.borrowed_from), f"{several}.")
+        yield from _explain_scope(instruction)
     elif instruction.statement.opcode != "parameter" and not instruction.statement.fault:
         lack = "Its metadata names no source." if "metadata" in instruction.attributes else "No metadata."
         if nearest := _nearest_with_source(instruction):
@@ -25,6 +32,12 @@ def explain_provenance(instruction: Instruction, files: SourceFiles) -> Iterator
             yield from explain_source(nearest[1], files)
         else:
             yield Line(lack)
+
+
+def _explain_scope(instruction: Instruction) -> Iterator[Line]:
+    scope, phase = label_of(instruction)
+    if scope and phase is not Phase.ARGUMENT:
+        yield Line("In the scope ", Quote(_tail("/".join(scope), _LONGEST_OP_NAME)), _PHASES.get(phase, "."))
 
 
 def explain_source(source: Source, files: SourceFiles) -> Iterator[Line]:
