@@ -12,7 +12,7 @@ from hlo_lsp.document.files import UnreadableFile, read_text
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.errors import NoAnswer
-from hlo_lsp.inputs.choice import choose
+from hlo_lsp.inputs.choice import choose, choose_namesake
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.graph import Computation, Instruction, Module, Node, instructions_with
 from hlo_lsp.questions.cost import cost_report
@@ -197,7 +197,10 @@ def _on_one(question: Callable[Concatenate[Subject, P], R_co]) -> _OnOne[P, R_co
 def _on_two(question: Callable[Concatenate[Subject, Subject, P], R_co]) -> _OnTwo[P, R_co]:
     @wraps(question)
     def ask(old: Loadable, new: Loadable, *args: P.args, **options: P.kwargs) -> R_co:
-        return question(load(old).subject, load(new).subject, *args, **options)
+        first, settings = load(old).subject, Settings()
+        if isinstance(new, ParsedModule):
+            return question(first, new.subject, *args, **options)
+        return question(first, choose_namesake(_document_or_path(new, settings), settings, first), *args, **options)
 
     return cast(_OnTwo[P, R_co], ask)
 

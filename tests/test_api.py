@@ -139,6 +139,12 @@ def test_load_takes_a_modules_name_and_the_settings():
         hlo_lsp.load(hlo_lsp.parse(ONE), verify=False)
 
 
+def test_of_a_second_folder_diff_takes_the_namesake(tmp_path):
+    (tmp_path / "one.hlo").write_text(ONE)
+    (tmp_path / "two.hlo").write_text(TWO)
+    assert hlo_lsp.memory(tmp_path).peak_bytes == 32 and not hlo_lsp.diff(ONE, tmp_path).changes
+
+
 @pytest.mark.parametrize("given", [None, 3, b"HloModule m", [ONE], len])
 def test_anything_else_is_told_what_would_do(given):
     with pytest.raises(TypeError, match=rf"Lowered or Compiled.*path.*not {type(given).__name__}$"):

@@ -1,6 +1,7 @@
 """The one choice of module, for the command line, the server and the Python API."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from hlo_lsp.document.document import Document
 from hlo_lsp.document.files import decode, read_bytes
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.dumps.allocations import dump_behind
+from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.converted import converted, largest_converted
 from hlo_lsp.inputs.dump_folders import choose_in_folder
 from hlo_lsp.inputs.folders import convertibles_in
@@ -26,8 +28,11 @@ class Content(NamedTuple):
     path: str
 
 
+Given = Document | Content | str | os.PathLike[str]
+
+
 def choose(
-    given: Document | Content | str | os.PathLike[str],
+    given: Given,
     settings: Settings | None = None,
     *,
     name: str = "",
@@ -56,6 +61,14 @@ def choose(
         return replace(choose(dump, settings, name=name, progress=progress), remarks=[remark])
     content = Content(read_bytes(path, unless=format_of), os.fspath(given))
     return choose(content, settings, name=name, line=line, progress=progress)
+
+
+def choose_namesake(given: Given, settings: Settings | None, other: Subject) -> Subject:
+    """For a comparison. Of a folder it is the namesake of the other module, even if a third has grown larger."""
+    if isinstance(given, str | os.PathLike) and os.path.isdir(given) and (name := other.module.name):
+        with suppress(NoAnswer):
+            return choose(given, settings, name=name)
+    return choose(given, settings)
 
 
 def _converted(content: Content, settings: Settings | None, name: str) -> Subject | None:

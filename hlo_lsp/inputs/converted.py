@@ -12,6 +12,9 @@ from hlo_lsp.document.settings import Settings
 from hlo_lsp.inputs.dump_folders import _bytes_needed
 from hlo_lsp.inputs.subject import Subject, with_name
 
+AS_HLO = " (as HLO)"
+"""It follows the path of a converted file, in which the lines of a report would be other lines."""
+
 _PLACES = "Places are those of the converted text, which hlo-lsp convert prints."
 _NO_LINES = "This StableHLO has no lines of Python; lowered.as_text(debug_info=True) keeps them."
 
@@ -37,7 +40,6 @@ def _convertible(path: Path) -> Convertible:
 
 
 def _subject(module: Convertible, text: str, settings: Settings | None) -> Subject:
-    """Its path is not the file's own, in which its lines would be other lines."""
     lacks_lines = module.format is Format.STABLEHLO and not ("stack_frame_id=" in text or "source_file=" in text)
     remarks = [_PLACES, _NO_LINES] if lacks_lines else [_PLACES]
-    return Subject(Document(text, f"{module.name} (as HLO)", settings), remarks=remarks)
+    return Subject(Document(text, module.name + AS_HLO, settings), remarks=remarks)
