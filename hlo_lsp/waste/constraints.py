@@ -1,6 +1,7 @@
 """Which sharding constraint asked for a collective. Only the module before optimization still has them."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from typing import NamedTuple
 
 from hlo_lsp.analysis.sources import Frame, inner_source, is_in_library, source_of
@@ -30,10 +31,10 @@ class Constraints:
         for constraint in cancellable(filter(is_constraint, before.with_opcode("custom-call") if before else ())):
             self._add(constraint)
 
-    def request_for(self, collective: Instruction, elements: int) -> Request | None:
-        """It has the name and frames of what it moves. None unless just one constraint leaves so many elements."""
+    def request_for(self, collective: Instruction, fits: Callable[[Request], bool]) -> Request | None:
+        """A collective has the name and frames of what it moves. None unless just one constraint fits."""
         name, requests = inner_source(collective).op_name, self._by_stack.get(_stack(collective), ())
-        fitting = [each for operation, each in requests if operation in name and each.shard.element_count == elements]
+        fitting = [each for operation, each in requests if operation in name and fits(each)]
         return fitting[0] if len({(_stack(each.constraint), each.wanted) for each in fitting}) == 1 else None
 
     def _add(self, constraint: Instruction) -> None:

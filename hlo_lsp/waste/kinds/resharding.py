@@ -34,6 +34,17 @@ class _Exchange(NamedTuple):
     def bytes(self) -> int:
         return sum(own_bytes(shape) or 0 for shape in self.arrays)
 
+    def satisfies(self, request: Request) -> bool:
+        """It leaves on each device what the constraint wants there. An all-to-all may give that in pieces."""
+        kind, wanted, size = _kind(self.collective), request.wanted, self.collective.group_size or 1
+        if request.shard.element_count != self.arrays[0].element_count * (len(self.arrays) if kind == _ALL_TO_ALL else 1):
+            return False
+        if kind != _GATHER:
+            return request.had != wanted
+        dimensions, tiling = wanted.dimensions if isinstance(wanted, NamedSharding) else (), tiling_of(wanted)
+        is_split = any(axis.name in (self.collective.axes or ()) for each in dimensions for axis in each.axes)
+        return bool(tiling and (tiling.kind == "replicated" or not tiling.replicas % size)) and not is_split
+
 
 def _check(evidence: Evidence) -> Iterator[Found]:
     added = (each for each in collectives_of(evidence.module) if each.bytes and each.runs.number and _is_added(each))
@@ -43,10 +54,8 @@ def _check(evidence: Evidence) -> Iterator[Found]:
     constraints, exchanges = Constraints(evidence.before), []
     for collective in collectives_of(evidence.module, earlier=evidence.before):
         if exchange := arrays.get(collective.instruction):
-            # An all-to-all may give one array in pieces.
-            pieces = len(exchange.arrays) if _kind(collective) == _ALL_TO_ALL else 1
-            request = constraints.request_for(collective.instruction, exchange.arrays[0].element_count * pieces)
-            exchanges.append(_Exchange(collective, exchange.arrays, request))
+            named = exchange._replace(collective=collective)
+            exchanges.append(named._replace(request=constraints.request_for(collective.instruction, named.satisfies)))
     for alike in grouped(exchanges, _likeness).values():
         instruction, request = alike[0].collective.instruction, alike[0].request
         weight = _weight(evidence, alike, by_size=bool(request))

@@ -84,8 +84,8 @@ def _found(evidence: Evidence, before: Module, types: _Types, products: Sequence
 
 def _entrance(product: Instruction, types: _Types) -> Instruction | None:
     """Where the wide type came in: the first conversion on the way to the other operand, or else a wide argument."""
-    makers = [_maker(operand) for operand in product.operands()[:2] if operand]
-    others = [Slot(maker) for maker in makers if _float(maker) is types[1] and not _conversion(maker)]
+    makers = {operand: _maker(operand) for operand in product.operands()[:2] if operand}
+    others = [Slot(each) for each, maker in makers.items() if _float(each) is types[1] and not _conversion(maker)]
 
     def step(slot: Slot) -> list[Slot]:
         steps = [] if _conversion(slot.instruction) else earlier(slot, lambda _: True)
@@ -93,7 +93,7 @@ def _entrance(product: Instruction, types: _Types) -> Instruction | None:
             steps = [each for each in steps if not _conversion(_maker(each.instruction))]
         return [each for each in steps if _float(each.instruction) in (types[1], None)]
 
-    trail = [slot.instruction for slot in upstream(others, step)] if others else makers
+    trail = [slot.instruction for slot in upstream(others, step)] if others else list(makers.values())
     # A bias that is converted has only met the wide type.
     conversions = [each for each in trail if _conversion(each) == types and _is_matrix(each)]
     arguments = [each for each in trail if is_argument(each)]
