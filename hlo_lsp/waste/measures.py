@@ -50,7 +50,7 @@ class Evidence:
         self._subject = subject
         self.module = subject.module
         self.memory: Memory = memory_of(self.module)
-        self.cost: ModuleCost = cost_of(self.module)
+        self.cost: ModuleCost = cost_of(self.module, False)
         self.claimed: set[Instruction] = set()
         memory, work = self.memory, self.cost.work
         is_exact = memory.is_scheduled and not memory.gaps
@@ -65,7 +65,8 @@ class Evidence:
     @cached_property
     def before(self) -> Module | None:
         """The module before optimization. That may cost a parse, so take a cheap look first."""
-        return self._subject.before_optimizations if self.memory.is_scheduled else self.module
+        is_optimized = self.memory.is_scheduled or self.module.with_opcode("fusion")
+        return self._subject.before_optimizations or (None if is_optimized else self.module)
 
 
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:

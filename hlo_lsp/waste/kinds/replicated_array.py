@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from hlo_lsp.analysis.cost.meshes import declared_meshes
+from hlo_lsp.analysis.devices import devices_of
 from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, space_of
 from hlo_lsp.ir.shardings import NamedSharding
 from hlo_lsp.ir.tilings import tiling_of
@@ -20,7 +21,10 @@ def _check(evidence: Evidence) -> Iterator[Found]:
     # The partitioner of a recent XLA drops the arguments' shardings.
     parameters, before = memory.entry.parameters(), evidence.before
     entry = before and before.entry()
-    originals = entry.parameters() if entry and len(entry.parameters()) == len(parameters) else parameters
+    is_partitioned = not devices_of(evidence.module).are_together
+    originals = entry.parameters() if entry and is_partitioned else parameters
+    if len(originals) != len(parameters):
+        return
     whole = [
         part
         for parameter, original in zip(parameters, originals, strict=True)

@@ -37,7 +37,8 @@ class _Exchange(NamedTuple):
     def satisfies(self, request: Request) -> bool:
         """It leaves on each device what the constraint wants there. An all-to-all may give that in pieces."""
         kind, wanted, size = _kind(self.collective), request.wanted, self.collective.group_size or 1
-        if request.shard.element_count != self.arrays[0].element_count * (len(self.arrays) if kind == _ALL_TO_ALL else 1):
+        pieces = self.arrays if kind == _ALL_TO_ALL else self.arrays[:1]
+        if request.shard.element_count != sum(piece.element_count for piece in pieces):
             return False
         if kind != _GATHER:
             return request.had != wanted
@@ -47,12 +48,12 @@ class _Exchange(NamedTuple):
 
 
 def _check(evidence: Evidence) -> Iterator[Found]:
-    added = (each for each in collectives_of(evidence.module) if each.bytes and each.runs.number and _is_added(each))
+    added = filter(_is_added, collectives_of(evidence.module, False))
     arrays = {each.instruction: _Exchange(each, shapes) for each in added if (shapes := _arrays(each))}
     if not _weight(evidence, list(arrays.values()), by_size=True).matters:
         return
     constraints, exchanges = Constraints(evidence.before), []
-    for collective in collectives_of(evidence.module, earlier=evidence.before):
+    for collective in collectives_of(evidence.module, False, evidence.before):
         if exchange := arrays.get(collective.instruction):
             named = exchange._replace(collective=collective)
             exchanges.append(named._replace(request=constraints.request_for(collective.instruction, named.satisfies)))
@@ -71,7 +72,7 @@ def _kind(collective: Collective) -> str:
 def _is_added(collective: Collective) -> bool:
     """An older XLA does not mark them, but leaves on each the name of the operation that it serves."""
     instruction = collective.instruction
-    if _kind(collective) not in _KINDS:
+    if _kind(collective) not in _KINDS or not collective.total_bytes:
         return False
     if instruction.attributes.frontend("is_spmd_generated") == "true":
         return True
@@ -97,11 +98,8 @@ def _is_of_arguments(operand: Instruction) -> bool:
 
 def _likeness(exchange: _Exchange) -> Hashable:
     collective, _, request = exchange
-    return (
-        _kind(collective),
-        line_of(request.constraint if request else collective.instruction),
-        request and request.wanted,
-    )
+    where = (line_of(request.constraint), request.wanted) if request else line_of(collective.instruction)
+    return _kind(collective), where
 
 
 def _holders(exchanges: Sequence[_Exchange]) -> set[Instruction]:

@@ -70,7 +70,7 @@ def _widening(product: Instruction) -> _Types | None:
 
 
 def _found(evidence: Evidence, before: Module, types: _Types, products: Sequence[Instruction]) -> Found:
-    cost = cost_of(before)
+    cost = cost_of(before, False)
     flops = {each: cost.prices[each].work.times(n).flops for each in products if (n := cost.runs_of(each.computation))}
     weight = Weight(
         sum(flops.values()), Measure("the FLOPs", cost.work.flops, not cost.work.lacks_flops, is_in_flops=True)
