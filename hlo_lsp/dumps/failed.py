@@ -35,8 +35,10 @@ def _clues(modules: Mapping[str, list[Dump]], outcome: Outcome | None) -> Iterat
         yield Clue(_latest([name for name in modules if named[1] in name.split(".")]), "the one that the error names")
 
     latest = _latest(list(modules))
-    unfinished = [name for name, dumps in modules.items() if not dumps[-1].name.is_final]
-    if len(unfinished) == len(modules) and not (outcome and (outcome.error or outcome.status)):
+    # A TPU's compiler drops some modules after a few passes, and starts them again under a new number.
+    last_tries = {_NUMBER.sub("", name): name for name in sorted(modules, key=_number)}
+    unfinished = [name for name in last_tries.values() if not modules[name][-1].name.is_final]
+    if len(unfinished) == len(last_tries) and not (outcome and (outcome.error or outcome.status)):
         unfinished = []  # Someone has kept only the early dumps.
     stopped = "the one whose dumps stop short, so its compilation seems not to have ended"
     yield Clue([name for name in latest if name in unfinished], stopped)
@@ -56,15 +58,18 @@ def _clues(modules: Mapping[str, list[Dump]], outcome: Outcome | None) -> Iterat
         yield Clue(_latest([name for fit, name in fits if fit == best]), "the one with the instruction in the error")
 
     yield Clue(_latest(unfinished), stopped)
-    if outcome and outcome.error and not shortage:
+    if outcome and outcome.failure:
         yield Clue(latest, "the last that XLA compiled, and so probably the one that failed")
 
 
 def _latest(names: list[str]) -> list[str]:
     """Several where several processes have dumped it."""
-    numbers = {name: int(_NUMBER.findall(name)[-1]) for name in names}
-    highest = max(numbers.values(), default=0)
-    return [name for name, number in numbers.items() if number == highest]
+    highest = max(map(_number, names), default=0)
+    return [name for name in names if _number(name) == highest]
+
+
+def _number(module: str) -> int:
+    return int(_NUMBER.findall(module)[-1])
 
 
 def _allocates(dump: Dump, size: int) -> bool:

@@ -20,8 +20,9 @@ _LAST_LINE = lazy_pattern(r"\nhlo-lsp run: status (-?\d{1,10})\s*\Z")
 _TRACEBACK = lazy_pattern(r"(?m)(above exception.*\n.*\n)?^(?:(?!Error).){0,80}Traceback \(most recent call last\):")
 _EXCEPTION = lazy_pattern(r"(?m)^(?:\[\w+\]: )?[\w.]*(?:Error|Exception|Interrupt)\b.*")
 _XLA_ERROR = lazy_pattern(
-    r"(?:(?:Jax|Xla)RuntimeError: |(?=RESOURCE_EXHAUSTED|Resource exhausted|Ran out of memory|RET_CHECK|Check failed"
-    r"|(?:INTERNAL|INVALID_ARGUMENT|UNIMPLEMENTED|FAILED_PRECONDITION|Internal|Invalid argument|Unimplemented): ))(.*)"
+    r"(?:(?:Jax|Xla)RuntimeError: |(?=RESOURCE_EXHAUSTED|Resource exhausted|Ran out of memory|RET_CHECK fail"
+    r"|(?:Check failed|INTERNAL|INVALID_ARGUMENT|UNIMPLEMENTED|FAILED_PRECONDITION"
+    r"|Internal|Invalid argument|Unimplemented): ))(.*)"
 )
 _FROM_OUTSIDE = ("SIGINT", "SIGTERM", "SIGKILL", "SIGHUP")
 _LONGEST_QUOTE = 300
@@ -70,6 +71,11 @@ class Outcome:
         return Error(exceptions[-1], "", is_xlas=False) if exceptions else None
 
     @property
+    def failure(self) -> Error | None:
+        """An error of XLA's that is not about memory."""
+        return self.error if self.error and self.error.is_xlas and not self.shortage else None
+
+    @property
     def xla_text(self) -> str:
         """XLA's error; or all of a message without any, which may have been cut out of one."""
         return self.error.text if self.error else self.message if self.status is None else ""
@@ -87,10 +93,10 @@ class Outcome:
             return f"The program was {'interrupted' if name == 'SIGINT' else 'killed'} ({name})."
         if not error:
             return f"The program exited with {self.status}, and with no error of XLA's." if self.status else None
-        quoted = shorten(error.line.strip(), _LONGEST_QUOTE)
+        quoted = shorten(error.line.strip().removesuffix(":"), _LONGEST_QUOTE)
         if not error.is_xlas:
             return f"The program ended with an error of Python's, not of XLA's: {quoted}"
-        return None if self.shortage else f"XLA failed: {quoted}"
+        return f"XLA failed: {quoted}" if self.failure else None
 
 
 def save_outcome(folder: Path, stderr: bytes, status: int) -> None:

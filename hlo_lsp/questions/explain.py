@@ -19,14 +19,14 @@ from hlo_lsp.questions.memory import memory_report
 from hlo_lsp.questions.overview import caveats, memory_topic, work_topic
 from hlo_lsp.questions.passes import when
 from hlo_lsp.questions.shortages import bulk_of, shortage_in_words
-from hlo_lsp.questions.validity import dumps_up_to, faults_of, named_in
+from hlo_lsp.questions.validity import dumps_up_to, faults_of, named_in, origins_of
 from hlo_lsp.reports.explain import MOST_ERRORS, ExplainReport, NextStep
 from hlo_lsp.reports.memory import MemoryReport
 from hlo_lsp.waste.selection import MOST_FINDINGS
 
 MessageOption = Annotated[Path | None, "a file with the program's error, which also picks a folder's module"]
 
-_FIND_THE_LAYER = NextStep("hlo-lsp run -- python PROGRAM.py", "learn which layers and lines of Python are behind it")
+_FIND_THE_LAYER = NextStep("hlo-lsp run -- python PROGRAM.py", "learn what the message cannot tell")
 _FIND_THE_PASS = NextStep("hlo-lsp run --passes -- python PROGRAM.py", "find the pass")
 
 
@@ -40,7 +40,9 @@ def explain_report(subject: Subject, *, message: MessageOption = None) -> Explai
     )
     if (report.conclusions or report.findings) and all(each.module.is_excerpt for each in subject.document.regions):
         report = replace(report, next_steps=list(_steps_from(outcome)))
-        return _with_errors(report, subject) or report
+        if not (outcome.failure and subject.document.regions):  # Only then is what it quotes meant to be judged.
+            return report
+        return _with_errors(report, subject) or replace(report, origins=origins_of(list(subject.module.instructions())))
     return _with_errors(report, subject) or _with_figures(report, subject, outcome)
 
 
@@ -67,7 +69,7 @@ def _steps_from(outcome: Outcome) -> Iterator[NextStep]:
     if outcome.shortage and len(buffers_in(outcome.xla_text.split("\n"))) > 1:
         yield NextStep(f"hlo-lsp memory {_argument(outcome.path)}", "rank the buffers in the message")
     if outcome.status is None and not (outcome.error and not outcome.error.is_xlas):
-        yield _FIND_THE_PASS if outcome.error and not outcome.shortage else _FIND_THE_LAYER
+        yield _FIND_THE_PASS if outcome.failure else _FIND_THE_LAYER
 
 
 def _with_errors(report: ExplainReport, subject: Subject) -> ExplainReport | None:
@@ -108,7 +110,7 @@ def _with_figures(report: ExplainReport, subject: Subject, outcome: Outcome) -> 
     conclusions = [*report.conclusions, *([] if findings else _bulk_at_the_peak(memory, outcome))]
     if outcome.shortage:
         steps = steps[:1]
-    elif outcome.error and outcome.error.is_xlas and (dumps := dumps_up_to(subject)):
+    elif outcome.failure and (dumps := dumps_up_to(subject)):
         steps = [_FIND_THE_PASS] * (not has_passes(dumps) and not dumps[-1].name.is_final)
         if has_passes(dumps) and not dumps[-1].name.is_final:
             verdict += f" in its last dump, {when(dumps[-1])}; what failed came later"
@@ -116,7 +118,7 @@ def _with_figures(report: ExplainReport, subject: Subject, outcome: Outcome) -> 
         report,
         module=subject.module.name,
         conclusions=conclusions,
-        origins=named_in(outcome.error.line, subject) if outcome.error and outcome.error.is_xlas else [],
+        origins=named_in(outcome.failure, subject) if outcome.failure else [],
         valid=True,
         verdict=f"{subject.module.name or subject.path} {verdict}.",
         peak_bytes=memory.peak_bytes,

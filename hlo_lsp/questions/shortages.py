@@ -45,9 +45,10 @@ PARTS = {
     ),
 }
 _HELD_BY_OTHERS = (
-    "so something else holds the memory: arrays that are still alive (see jax.live_arrays()), "
+    "something else holds the memory: arrays that are still alive (see jax.live_arrays()), "
     "or another process or framework on the same device."
 )
+_HELD_BY_ARRAYS = "The rest of the device holds the arguments and every other live array; see jax.live_arrays()."
 _ON_CHIP = {
     "vmem": "That is the working memory of one kernel, not the device's main memory, so sharding and donation do not "
     "help. For a Pallas kernel, use smaller blocks, or raise vmem_limit_bytes as far as the chip has room.",
@@ -61,7 +62,10 @@ def shortage_in_words(shortage: Shortage, buffers: list[ReportedBuffer]) -> Iter
     yield _lack(shortage)
     if verdict := _verdict(shortage, buffers):
         yield verdict
-    if buffers:
+    if buffers and shortage.is_on_chip and buffers[0].stated_bytes is None:
+        kernel = listed_buffer("", min(buffers, key=lambda buffer: buffer.range))
+        yield f"The kernel is {kernel.label}{f', from {kernel.source.with_scope}' if kernel.source else ''}."
+    elif buffers:
         yield _largest(buffers[0])
 
 
@@ -97,7 +101,7 @@ def _verdict(shortage: Shortage, buffers: list[ReportedBuffer]) -> str | None:
     if request and free and request <= free:
         return "That much is free, but not in one piece. Make the large arrays first, and free others sooner."
     if needed and needed < _TINY and not limit:
-        return f"The program is small, {_HELD_BY_OTHERS}"
+        return f"The program is small, so {_HELD_BY_OTHERS}"
     if PADDING not in parts and needed and 2 * (padding := sum(buffer.padding for buffer in buffers)) > needed:
         parts = {PADDING: padding}
     if bulk := bulk_of(parts, max([needed or 0, *parts.values()])):
@@ -105,7 +109,9 @@ def _verdict(shortage: Shortage, buffers: list[ReportedBuffer]) -> str | None:
     if request and request >= _VAST:
         return "No accelerator has that much: look for a shape that is larger than was meant, as after a broadcast."
     if request and request < _TINY and not needed:
-        return f"That request is small: unless the program's own arguments fill the device, {_HELD_BY_OTHERS[3:]}"
+        return f"That request is small: unless the program's own arguments fill the device, {_HELD_BY_OTHERS}"
+    if request and free is not None:
+        return f"{byte_size(request - free)} are missing. {_HELD_BY_ARRAYS}"
     return None
 
 
@@ -114,7 +120,7 @@ def _largest(buffer: ReportedBuffer) -> str:
     what = row.short_shape if row.shape else row.label
     kind = ", an argument" * (row.kind is BufferKind.ARGUMENT)
     origin = f", from {row.source.with_scope}" if row.source else ""
-    sentence = f"The largest buffer that XLA lists takes {byte_size(row.bytes)}: {what}{kind}{origin}."
+    sentence = f"The largest buffer in the message takes {byte_size(row.bytes)}: {what}{kind}{origin}."
     if "spill" in (row.purpose or ""):
         return f"{sentence} Those are the values that the kernel computes at once, beyond what its registers hold."
     cause = buffer.shape and padding_cause(buffer.shape)

@@ -11,6 +11,7 @@ from hlo_lsp.document.files import UnreadableFile, read_text
 from hlo_lsp.dumps.first_invalid import first_invalid
 from hlo_lsp.dumps.folder import Dump, series_of
 from hlo_lsp.dumps.messages import find_quotes, quotes_in
+from hlo_lsp.dumps.outcome import Error
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.graph import Instruction, Node
@@ -41,9 +42,10 @@ def faults_of(subject: Subject) -> Faults | None:
         if first := report.first_invalid:
             pasts = [line for suspect in first.instructions[:MOST_ERRORS] for line in suspect.past()]
             return Faults(report.verdict, first.diagnostics, pasts, first.lines)
-    origins = _origins([error.finding.node for error in errors if error.finding])
+    origins = origins_of([error.finding.node for error in errors if error.finding])
     rows = [diagnostic_in(subject.path, error) for error in errors]
-    return Faults(f"invalid, with {count(len(errors), 'error')}", rows, origins, subject.document.lines)
+    verdict = f"invalid, with {count(len(errors), 'error')}" if subject.document.regions else "not HLO text"
+    return Faults(verdict, rows, origins, subject.document.lines)
 
 
 def dumps_up_to(subject: Subject) -> list[Dump]:
@@ -54,18 +56,18 @@ def dumps_up_to(subject: Subject) -> list[Dump]:
     return []
 
 
-def named_in(error: str, subject: Subject) -> list[str]:
+def named_in(error: Error, subject: Subject) -> list[str]:
     """The Python behind the instructions that XLA's error names; or else behind its custom call or its opcode."""
-    quotes, module = quotes_in(error)[:MOST_ERRORS], subject.module
+    quotes, module = quotes_in(error.text)[:MOST_ERRORS], subject.module
     named = [match.line.node for match in find_quotes(quotes, {"": dumps_up_to(subject)}, read_text)] if quotes else []
-    words = set(re.findall(r"[\w$]+", error))
+    words = set(re.findall(r"[\w$]+", error.line))
     calls = [
         call for call in module.with_opcode("custom-call") if call.attributes.get("custom_call_target", str) in words
     ]
-    kinds = [each for opcode in re.findall(r"`([a-z\-]+)`", error) for each in module.with_opcode(opcode)]
-    return _origins(named or calls or kinds)
+    kinds = [each for opcode in re.findall(r"`([a-z\-]+)`", error.line) for each in module.with_opcode(opcode)]
+    return origins_of(named or calls or kinds)
 
 
-def _origins(nodes: Sequence[Node]) -> list[str]:
+def origins_of(nodes: Sequence[Node]) -> list[str]:
     sources = ((node, origin_of(node)) for node in nodes[:MOST_ERRORS] if isinstance(node, Instruction))
     return list(dict.fromkeys(f"{node} is from {source.with_scope}" for node, source in sources if source))
