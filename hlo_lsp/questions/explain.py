@@ -16,12 +16,13 @@ from hlo_lsp.questions.alarms import alarm_findings, memory_warnings
 from hlo_lsp.questions.cost import cost_report
 from hlo_lsp.questions.findings import findings_of
 from hlo_lsp.questions.memory import memory_report
-from hlo_lsp.questions.overview import caveats, memory_topic, work_topic
+from hlo_lsp.questions.overview import caveats, topics_of
 from hlo_lsp.questions.passes import when
-from hlo_lsp.questions.shortages import bulk_of, shortage_in_words
+from hlo_lsp.questions.shortages import bulk_at_the_peak, shortage_in_words
 from hlo_lsp.questions.validity import dumps_up_to, faults_of, named_in, origins_of
 from hlo_lsp.reports.explain import MOST_ERRORS, ExplainReport, NextStep
-from hlo_lsp.reports.memory import MemoryReport
+from hlo_lsp.questions.doubts import has_telling_errors
+from hlo_lsp.dumps.first_invalid import has_errors
 from hlo_lsp.waste.selection import MOST_FINDINGS
 
 MessageOption = Annotated[Path | None, "a file with the program's error, which also picks a folder's module"]
@@ -38,12 +39,18 @@ def explain_report(subject: Subject, *, message: MessageOption = None) -> Explai
     report = ExplainReport(
         subject.path, _conclusions(outcome), alarm_findings(outcome, subject), remarks=list(subject.remarks)
     )
-    if (report.conclusions or report.findings) and all(each.module.is_excerpt for each in subject.document.regions):
+    regions = subject.document.regions
+    if (report.conclusions or report.findings) and all(region.module.is_excerpt for region in regions):
         report = replace(report, next_steps=list(_steps_from(outcome)))
-        if not (outcome.failure and subject.document.regions):  # Only then is what it quotes meant to be judged.
+        if not outcome.failure or not regions:  # What a warning quotes is a piece of a valid module.
             return report
-        return _with_errors(report, subject) or replace(report, origins=origins_of(list(subject.module.instructions())))
-    return _with_errors(report, subject) or _with_figures(report, subject, outcome)
+        quoted = [each for region in regions for part in region.module.computations() for each in part.instructions()]
+        return _with_errors(replace(report, origins=origins_of(quoted)), subject)
+    if not (regions or has_errors(subject.document)):
+        subject.document.require_hlo()
+    if regions and (subject.profile or not has_telling_errors(subject)):
+        report = _with_figures(report, subject, outcome)
+    return _with_errors(report, subject)
 
 
 def _outcome_of(subject: Subject) -> Outcome:
@@ -72,9 +79,9 @@ def _steps_from(outcome: Outcome) -> Iterator[NextStep]:
         yield _FIND_THE_PASS if outcome.failure else _FIND_THE_LAYER
 
 
-def _with_errors(report: ExplainReport, subject: Subject) -> ExplainReport | None:
+def _with_errors(report: ExplainReport, subject: Subject) -> ExplainReport:
     if not (faults := faults_of(subject)):
-        return None
+        return report
     name = subject.module.name if subject.named or len(subject.document.regions) == 1 else None
     steps, dumps, path = list(report.next_steps), dumps_up_to(subject), faults.errors[0].path
     if len(faults.errors) > MOST_ERRORS:
@@ -87,8 +94,8 @@ def _with_errors(report: ExplainReport, subject: Subject) -> ExplainReport | Non
         valid=False,
         verdict=f"{name or subject.path} is {faults.verdict}.",
         errors=faults.errors,
-        origins=faults.origins,
-        next_steps=steps,
+        origins=faults.origins or report.origins,
+        next_steps=list(dict.fromkeys(steps)),
         lines=faults.lines,
     )
 
@@ -98,49 +105,44 @@ def _with_figures(report: ExplainReport, subject: Subject, outcome: Outcome) -> 
     alarms = [alarm for alarm in report.findings if all(alarm.code != finding.code for finding in findings)]
     notes = [f"The finding {alarm.code} is from XLA's warning in {alarm.path}." for alarm in alarms]
     notes += (note for note in subject.notes() if note not in subject.remarks)
-    is_checked = subject.document.settings.verify and not subject.module.is_excerpt
-    verdict = "is valid" if is_checked else "has no errors, as far as it is checked"
-    argument = _argument(subject.path)
-    if (subject.named or subject.profile) and subject.module.name:
-        argument += f" --module {shlex.quote(subject.module.name)}"
-    steps = [
-        NextStep(f"hlo-lsp memory {argument}", "see more of the peak"),
-        NextStep(f"hlo-lsp cost {argument}", "see more of the work"),
-    ]
-    conclusions = [*report.conclusions, *([] if findings else _bulk_at_the_peak(memory, outcome))]
-    if outcome.shortage:
-        steps = steps[:1]
-    elif outcome.failure and (dumps := dumps_up_to(subject)):
-        steps = [_FIND_THE_PASS] * (not has_passes(dumps) and not dumps[-1].name.is_final)
-        if has_passes(dumps) and not dumps[-1].name.is_final:
-            verdict += f" in its last dump, {when(dumps[-1])}; what failed came later"
+    bulk = bulk_at_the_peak(outcome.shortage, memory) if outcome.shortage and not findings else None
     return replace(
         report,
         module=subject.module.name,
-        conclusions=conclusions,
-        origins=named_in(outcome.failure, subject) if outcome.failure else [],
+        conclusions=[*report.conclusions, bulk] if bulk else report.conclusions,
         valid=True,
-        verdict=f"{subject.module.name or subject.path} {verdict}.",
+        verdict=f"{subject.module.name or subject.path} {_valid(subject, outcome)}.",
+        origins=named_in(outcome.failure, subject) if outcome.failure else [],
         peak_bytes=memory.peak_bytes,
         flops=cost.flops,
         bytes_accessed=cost.bytes_accessed,
+        seconds=cost.seconds,
         is_complete=memory.is_complete and cost.is_complete,
-        topics=[memory_topic(memory), work_topic(cost)],
+        topics=topics_of(memory, cost),
         findings=[*findings, *alarms][:MOST_FINDINGS],
         notes=[*caveats(subject, memory, cost), *notes],
-        next_steps=steps,
+        next_steps=_steps_for(subject, outcome),
     )
 
 
-def _bulk_at_the_peak(memory: MemoryReport, outcome: Outcome) -> Iterator[str]:
-    """Where the message gives no parts, and the module is large enough to be the one that it is about."""
-    shortage, peak = outcome.shortage, memory.peak_bytes or 0
-    if (
-        shortage
-        and not (shortage.parts or shortage.is_on_chip)
-        and 2 * peak >= (shortage.needed or shortage.request or 0)
-    ):
-        yield from filter(None, [bulk_of(dict[str, int](memory.bytes_by_kind.items()), peak)])
+def _valid(subject: Subject, outcome: Outcome) -> str:
+    if subject.module.is_excerpt or not subject.document.settings.verify:
+        return "has no errors, as far as it is checked"
+    if outcome.failure and (dumps := dumps_up_to(subject)) and not dumps[-1].name.is_final:
+        return f"is still valid {when(dumps[-1])}, where its dumps end"
+    return "is valid"
+
+
+def _steps_for(subject: Subject, outcome: Outcome) -> list[NextStep]:
+    if outcome.failure:
+        dumps = dumps_up_to(subject)
+        return [_FIND_THE_PASS] if dumps and not (has_passes(dumps) or dumps[-1].name.is_final) else []
+    argument = _argument(subject.path)
+    if (subject.named or subject.profile) and subject.module.name:
+        argument += f" --module {shlex.quote(subject.module.name)}"
+    memory = NextStep(f"hlo-lsp memory {argument}", "see more of the peak")
+    cost = NextStep(f"hlo-lsp cost {argument}", f"see more of the {'time' if subject.profile else 'work'}")
+    return [memory] if outcome.shortage else [cost] if subject.profile else [memory, cost]
 
 
 def _argument(path: str) -> str:

@@ -13,6 +13,7 @@ from hlo_lsp.reports.cost import CostReport
 from hlo_lsp.reports.explain import Topic
 from hlo_lsp.reports.groups import GroupedReport
 from hlo_lsp.reports.memory import MemoryReport
+from hlo_lsp.reports.times import duration
 from hlo_lsp.text.wording import byte_size, count, shorten
 
 _MUCH_MORE = 1.1
@@ -21,7 +22,21 @@ _LEAST_SHARE = 1 / 50
 _NOUNS: dict[By, str] = {"scope": "layer", "line": "line"}
 
 
-def memory_topic(memory: MemoryReport) -> Topic:
+def topics_of(memory: MemoryReport, cost: CostReport) -> list[Topic]:
+    exchanged = f"; {cost.collectives_phrase}" if cost.collectives else ""
+    work = f"A run has {work_phrase(cost.work)}{exchanged}."
+    if not cost.profile:
+        return [_memory_topic(memory), Topic("Work", [work, *_heaviest(cost, lambda group: group.flops, "FLOPs by")])]
+    time = f"It took {cost.profile.phrase(cost.seconds or 0)}."
+    reached = f" It reached {rates}." if (rates := cost.rates_phrase()) else ""
+    return [
+        Topic("Time", [time, *_heaviest(cost, lambda group: group.seconds or 0, "By")]),
+        Topic("Work", [work + reached]),
+        _memory_topic(memory),
+    ]
+
+
+def _memory_topic(memory: MemoryReport) -> Topic:
     kinds = sorted(memory.bytes_by_kind.items(), key=lambda item: -item[1])
     parts = [f"{byte_size(size)} of {PARTS[kind].noun}" for kind, size in kinds if size]
     total = [f"The peak is {memory.peak_phrase}{': ' * bool(parts)}{', '.join(parts)}."]
@@ -29,21 +44,15 @@ def memory_topic(memory: MemoryReport) -> Topic:
         total.append(f"Constants add {byte_size(constants)}.")
     if (allocated := memory.allocated_bytes or 0) > _MUCH_MORE * ((memory.peak_bytes or 0) + constants):
         total.append(f"XLA's report gives {byte_size(allocated)}.")
-    return Topic("Memory", [" ".join(total)])
-
-
-def work_topic(cost: CostReport) -> Topic:
-    exchanged = f"; {cost.collectives_phrase}" if cost.collectives else ""
-    return Topic(
-        "Work",
-        [f"One run: {work_phrase(cost.work)}{exchanged}.", *_heaviest(cost, lambda group: group.flops, "FLOPs by")],
-    )
+    return Topic("Memory", [" ".join(total), *_heaviest(memory, lambda group: group.bytes, "By")])
 
 
 def caveats(subject: Subject, memory: MemoryReport, cost: CostReport) -> Iterator[str]:
     """What the figures count, in short. The two reports say it in full."""
     unfused = "" if memory.is_scheduled else " The module is not compiled yet, and fusion will lower its bytes."
-    yield f"The figures are counted from the text, for {devices_of(subject.module)}.{unfused}"
+    yield f"Bytes and FLOPs are counted from the text, for {devices_of(subject.module)}.{unfused}"
+    if cost.profile and (unmatched := cost.profile.unmatched_seconds):
+        yield f"A further {duration(unmatched)} matched no instruction."
     if cost.unknown:
         first = cost.unknown[0]
         others = f" and {count(len(cost.unknown) - 1, 'other')}" * (len(cost.unknown) > 1)

@@ -8,6 +8,7 @@ from hlo_lsp.analysis.memory.padding import padding_cause
 from hlo_lsp.analysis.memory.shortage import CONSTANT, PADDING, Shortage
 from hlo_lsp.analysis.memory.usage import BufferKind
 from hlo_lsp.questions.out_of_memory import listed_buffer, padded_buffer
+from hlo_lsp.reports.memory import MemoryReport
 from hlo_lsp.text.wording import byte_size
 
 _TINY = 512 << 20
@@ -69,7 +70,15 @@ def shortage_in_words(shortage: Shortage, buffers: list[ReportedBuffer]) -> Iter
         yield _largest(buffers[0])
 
 
-def bulk_of(parts: Mapping[str, int], whole: int) -> str | None:
+def bulk_at_the_peak(shortage: Shortage, memory: MemoryReport) -> str | None:
+    """Where the message gives no parts, and the module is large enough to be the one that it is about."""
+    peak = memory.peak_bytes or 0
+    if shortage.parts or shortage.is_on_chip or 2 * peak < (shortage.needed or shortage.request or 0) or peak < _TINY:
+        return None
+    return _bulk(dict(memory.bytes_by_kind.items()), peak)
+
+
+def _bulk(parts: Mapping[str, int], whole: int) -> str | None:
     """The largest part, and what follows from it. None where that is too little to be the bulk."""
     part = max(parts, key=parts.__getitem__, default=None)
     if part is None or not 0 < whole <= 3 * parts[part]:
@@ -104,7 +113,7 @@ def _verdict(shortage: Shortage, buffers: list[ReportedBuffer]) -> str | None:
         return f"The program is small, so {_HELD_BY_OTHERS}"
     if PADDING not in parts and needed and 2 * (padding := sum(buffer.padding for buffer in buffers)) > needed:
         parts = {PADDING: padding}
-    if bulk := bulk_of(parts, max([needed or 0, *parts.values()])):
+    if bulk := _bulk(parts, max([needed or 0, *parts.values()])):
         return bulk
     if request and request >= _VAST:
         return "No accelerator has that much: look for a shape that is larger than was meant, as after a broadcast."

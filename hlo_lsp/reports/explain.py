@@ -48,7 +48,8 @@ class ExplainReport(Report):
     flops: int | None = None
     bytes_accessed: int | None = None
     is_complete: bool = False
-    """Else those figures are lower bounds."""
+    """Else those figures may lack something."""
+    seconds: float | None = None
     topics: list[Topic] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     next_steps: list[NextStep] = field(default_factory=list)
