@@ -12,10 +12,11 @@ from hlo_lsp.cli.child import run_child
 from hlo_lsp.cli.output import complain, wants_colour
 from hlo_lsp.document import collector
 from hlo_lsp.document.files import UnreadableFile, read_text
-from hlo_lsp.dumps.outcome import save_outcome
+from hlo_lsp.dumps.outcome import OUTCOME_FILE, save_outcome
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.choice import choose
 from hlo_lsp.questions.explain import explain_report
+from hlo_lsp.text.safety import printable
 
 # As a shell gives them.
 _NOT_EXECUTABLE, _NOT_FOUND, _SIGNALLED = 126, 127, 128
@@ -74,13 +75,20 @@ def _dump_variables(own_flags: str, folder: Path, every_pass: bool) -> dict[str,
 
 def _explain(folder: Path, stderr: bytes, status: int) -> None:
     print(file=sys.stderr)
-    complain(f"the dumps are in {folder}; to read this again: hlo-lsp explain {shlex.quote(str(folder))}")
     try:
         save_outcome(folder, stderr, status)
     except OSError as error:
         complain(f"cannot save the program's messages: {error.strerror}")
+    if any(path.name != OUTCOME_FILE for path in folder.iterdir()):
+        complain(f"the dumps are in {folder}; to read this again: hlo-lsp explain {shlex.quote(str(folder))}")
+    else:
+        complain(f"the program's messages are in {folder / OUTCOME_FILE}")
     try:
         with collector.paused():
             print(explain_report(choose(folder)).text(colour=wants_colour(sys.stderr)), file=sys.stderr)
     except (NoAnswer, UnreadableFile) as error:
-        complain(error)
+        print(printable(str(error)), file=sys.stderr)
+    except KeyboardInterrupt:  # Only the explanation is given up.
+        print(file=sys.stderr)
+    except Exception as error:  # A fault of ours must not take the place of the program's status.
+        complain(f"cannot explain the dumps, which is a bug in hlo-lsp: {error!r}")

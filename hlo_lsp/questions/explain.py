@@ -8,21 +8,21 @@ from pathlib import Path
 from typing import Annotated
 
 from hlo_lsp.analysis.memory.out_of_memory import buffers_in
+from hlo_lsp.dumps.first_invalid import has_errors
 from hlo_lsp.dumps.folder import has_passes
 from hlo_lsp.dumps.outcome import Outcome, read_outcome
 from hlo_lsp.inputs.dump_folders import FolderSubject
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.questions.alarms import alarm_findings, memory_warnings
 from hlo_lsp.questions.cost import cost_report
+from hlo_lsp.questions.doubts import has_telling_errors
 from hlo_lsp.questions.findings import findings_of
 from hlo_lsp.questions.memory import memory_report
 from hlo_lsp.questions.overview import caveats, topics_of
 from hlo_lsp.questions.passes import when
 from hlo_lsp.questions.shortages import bulk_at_the_peak, shortage_in_words
-from hlo_lsp.questions.validity import dumps_up_to, faults_of, named_in, origins_of
+from hlo_lsp.questions.validity import dumps_up_to, faults_of, named_in, quoted_in
 from hlo_lsp.reports.explain import MOST_ERRORS, ExplainReport, NextStep
-from hlo_lsp.questions.doubts import has_telling_errors
-from hlo_lsp.dumps.first_invalid import has_errors
 from hlo_lsp.waste.selection import MOST_FINDINGS
 
 MessageOption = Annotated[Path | None, "a file with the program's error, which also picks a folder's module"]
@@ -41,11 +41,10 @@ def explain_report(subject: Subject, *, message: MessageOption = None) -> Explai
     )
     regions = subject.document.regions
     if (report.conclusions or report.findings) and all(region.module.is_excerpt for region in regions):
-        report = replace(report, next_steps=list(_steps_from(outcome)))
-        if not outcome.failure or not regions:  # What a warning quotes is a piece of a valid module.
-            return report
-        quoted = [each for region in regions for part in region.module.computations() for each in part.instructions()]
-        return _with_errors(replace(report, origins=origins_of(quoted)), subject)
+        origins = quoted_in(outcome.failure) if outcome.failure else []
+        report = replace(report, origins=origins, next_steps=list(_steps_from(outcome)))
+        # What a warning quotes is a piece of a valid module.
+        return _with_errors(report, subject) if outcome.failure and regions else report
     if not (regions or has_errors(subject.document)):
         subject.document.require_hlo()
     if regions and (subject.profile or not has_telling_errors(subject)):

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from hlo_lsp.analysis.memory.out_of_memory import quoted_at
+from hlo_lsp.questions.out_of_memory import listed_buffer
 from hlo_lsp.codes import Severity
 from hlo_lsp.document.files import UnreadableFile, read_text
 from hlo_lsp.dumps.first_invalid import first_invalid
@@ -42,7 +45,7 @@ def faults_of(subject: Subject) -> Faults | None:
         if first := report.first_invalid:
             pasts = [line for suspect in first.instructions[:MOST_ERRORS] for line in suspect.past()]
             return Faults(report.verdict, first.diagnostics, pasts, first.lines)
-    origins = origins_of([error.finding.node for error in errors if error.finding])
+    origins = _origins([error.finding.node for error in errors if error.finding])
     rows = [diagnostic_in(subject.path, error) for error in errors]
     verdict = f"invalid, with {count(len(errors), 'error')}" if subject.document.regions else "not HLO text"
     return Faults(verdict, rows, origins, subject.document.lines)
@@ -65,9 +68,17 @@ def named_in(error: Error, subject: Subject) -> list[str]:
         call for call in module.with_opcode("custom-call") if call.attributes.get("custom_call_target", str) in words
     ]
     kinds = [each for opcode in re.findall(r"`([a-z\-]+)`", error.line) for each in module.with_opcode(opcode)]
-    return origins_of(named or calls or kinds)
+    return _origins(named or calls or kinds)
 
 
-def origins_of(nodes: Sequence[Node]) -> list[str]:
+def quoted_in(error: Error) -> list[str]:
+    """The same without any dumps, from the metadata in the error itself."""
+    lines = error.text.split("\n")
+    starts = ((number, at.start()) for number, line in enumerate(lines) if (at := re.search(r"%[\w.\-]+ = ", line)))
+    quoted = (listed_buffer("", quoted_at(lines, *start)[0]) for start in islice(starts, MOST_ERRORS))
+    return list(dict.fromkeys(f"{each.label} is from {each.source.with_scope}" for each in quoted if each.source))
+
+
+def _origins(nodes: Sequence[Node]) -> list[str]:
     sources = ((node, origin_of(node)) for node in nodes[:MOST_ERRORS] if isinstance(node, Instruction))
     return list(dict.fromkeys(f"{node} is from {source.with_scope}" for node, source in sources if source))

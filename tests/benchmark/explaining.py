@@ -1,0 +1,52 @@
+"""`explain` beside `check`, on one module and on a folder of many."""
+
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tests import generated
+
+_MODULES = 200
+_COUNTING = """
+import sys
+from hlo_lsp.cli.main import main
+from hlo_lsp.document.document import Document
+parsed, parse = [], Document.__init__
+Document.__init__ = lambda *arguments: parsed.append(parse(*arguments))
+main(sys.argv[1:])
+print(len(parsed))
+"""
+
+
+def _seconds(*arguments):
+    """Of CPU time, the best of three."""
+
+    def spent():
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    def once():
+        before = spent()
+        subprocess.run([sys.executable, "-m", "hlo_lsp", *arguments], capture_output=True, check=True)
+        return spent() - before
+
+    return min(once() for _ in range(3))
+
+
+def beside_check(text):
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "module.hlo")).write_text(text, "utf-8")
+        check, explain = _seconds("check", path), _seconds("explain", path)
+    yield "explain", f"{explain * 1000:.0f} ms, {explain / check:.2f} times check"
+
+
+def in_a_folder():
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(_MODULES):
+            path = Path(folder, f"module_{number:04}.jit_f{number}.cpu_after_optimizations.txt")
+            path.write_text(generated.model(1) if number == _MODULES // 2 else generated.chain(100 + number), "utf-8")
+        counted = subprocess.run([sys.executable, "-c", _COUNTING, "explain", folder], capture_output=True, text=True)
+        yield f"explain of {_MODULES} modules, one of them of 1 MB", _seconds("explain", folder)
+        yield "explain of that one", _seconds("explain", max(Path(folder).iterdir(), key=lambda path: path.stat().st_size))
+        yield "modules parsed", counted.stdout.split()[-1]
