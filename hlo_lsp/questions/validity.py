@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hlo_lsp.analysis.memory.out_of_memory import quoted_at
-from hlo_lsp.questions.out_of_memory import listed_buffer
 from hlo_lsp.codes import Severity
 from hlo_lsp.document.files import UnreadableFile, read_text
 from hlo_lsp.dumps.first_invalid import first_invalid
@@ -18,6 +17,7 @@ from hlo_lsp.dumps.outcome import Error
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.graph import Instruction, Node
+from hlo_lsp.questions.out_of_memory import listed_buffer
 from hlo_lsp.questions.passes import verdict_report
 from hlo_lsp.questions.places import origin_of
 from hlo_lsp.reports.diagnostics import Diagnostic, diagnostic_in

@@ -48,5 +48,8 @@ def in_a_folder():
             path.write_text(generated.model(1) if number == _MODULES // 2 else generated.chain(100 + number), "utf-8")
         counted = subprocess.run([sys.executable, "-c", _COUNTING, "explain", folder], capture_output=True, text=True)
         yield f"explain of {_MODULES} modules, one of them of 1 MB", _seconds("explain", folder)
-        yield "explain of that one", _seconds("explain", max(Path(folder).iterdir(), key=lambda path: path.stat().st_size))
+        yield (
+            "explain of that one",
+            _seconds("explain", max(Path(folder).iterdir(), key=lambda path: path.stat().st_size)),
+        )
         yield "modules parsed", counted.stdout.split()[-1]
