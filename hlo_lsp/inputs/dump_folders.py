@@ -86,7 +86,9 @@ class Folder:
         if len(files) > 1:
             clue = failed_modules({each: dumps[each] for each in files if each in dumps}, outcome)
             clue = clue or self._invalid({each: path for each, path in files.items() if not _is_final(path)})
-        chosen = self._largest({each: files[each] for each in clue.modules} if clue else files, bounds)
+        # Before fusion a peak is far too high, so it cannot compete.
+        candidates = clue.modules if clue else [each for each, path in files.items() if _is_final(path)] or files
+        chosen = self._largest({each: files[each] for each in candidates}, bounds)
         self._parsed = {files[chosen]: self._parse(files[chosen])}
         others, remarks = [module for module in files if module != chosen], []
         if clue:

@@ -28,6 +28,8 @@ from hlo_lsp.waste.wording import sharding_in_words
 _FOLDING = "Constant folding an instruction is taking"
 _FOLDED = lazy_pattern(r"(?<!\S)(?=%?[\w.\-]+ (?:= |\(displaying))")
 _LINES_TO_THE_FOLDED = 4
+_WORTH_A_FINDING = 1 << 20
+"""Beside the dumps, which can tell what matters more."""
 _REMATERIALIZATION = lazy_pattern(
     r"Involuntary full rematerialization.{0,80}? from sharding (\{.*?\}) to (\{.*?\}) (?:without|efficiently)"
     r"(?:.{0,80}?HLO operation:? )?"
@@ -44,7 +46,8 @@ class _Alarm(NamedTuple):
 def alarm_findings(outcome: Outcome, subject: Subject) -> list[Finding]:
     """Of each kind, the one about the largest array. The subject may have the tables of its frames."""
     lines = outcome.message.split("\n")
-    kinds = (list(_foldings(lines)), list(_rematerializations(lines)))
+    least = _WORTH_A_FINDING if subject.dumps else 0
+    kinds = (list(_foldings(lines)), [alarm for alarm in _rematerializations(lines) if alarm.bytes >= least])
     return [_finding(outcome.path, alarms, subject) for alarms in kinds if alarms]
 
 
@@ -103,6 +106,7 @@ def _foldings(lines: list[str]) -> Iterator[_Alarm]:
         if largest.shape and largest.bytes:
             size, shape = byte_size(largest.bytes), largest.shape.text(layouts=False)
             fact += f" {'a constant' if largest is folded else 'with a constant'} of {size} ({shape})"
+            fact += ", from others whose size the message does not give" * (not operands and "(%" in lines[number])
         else:
             fact += " with constants, whose size the message does not give"
         yield _Alarm(LARGE_CONSTANT, folded, fact, largest.bytes)

@@ -47,8 +47,10 @@ def explain_report(subject: Subject, *, message: MessageOption = None) -> Explai
         return _with_errors(report, subject) if outcome.failure and regions else report
     if not (regions or has_errors(subject.document)):
         subject.document.require_hlo()
-    if regions and (subject.profile or not has_telling_errors(subject)):
-        report = _with_figures(report, subject, outcome)
+    if regions and outcome.failure:  # Its figures would only distract.
+        report = replace(_with_verdict(report, subject, outcome), origins=named_in(outcome.failure, subject))
+    elif regions and (subject.profile or not has_telling_errors(subject)):
+        report = _with_figures(_with_verdict(report, subject, outcome), subject, outcome)
     return _with_errors(report, subject)
 
 
@@ -101,17 +103,14 @@ def _with_errors(report: ExplainReport, subject: Subject) -> ExplainReport:
 
 def _with_figures(report: ExplainReport, subject: Subject, outcome: Outcome) -> ExplainReport:
     memory, cost, findings = memory_report(subject), cost_report(subject), findings_of(subject)
-    alarms = [alarm for alarm in report.findings if all(alarm.code != finding.code for finding in findings)]
+    codes = {finding.code for finding in findings}
+    alarms = [] if outcome.shortage else [alarm for alarm in report.findings if alarm.code not in codes]
     notes = [f"The finding {alarm.code} is from XLA's warning in {alarm.path}." for alarm in alarms]
     notes += (note for note in subject.notes() if note not in subject.remarks)
     bulk = bulk_at_the_peak(outcome.shortage, memory) if outcome.shortage and not findings else None
     return replace(
         report,
-        module=subject.module.name,
         conclusions=[*report.conclusions, bulk] if bulk else report.conclusions,
-        valid=True,
-        verdict=f"{subject.module.name or subject.path} {_valid(subject, outcome)}.",
-        origins=named_in(outcome.failure, subject) if outcome.failure else [],
         peak_bytes=memory.peak_bytes,
         flops=cost.flops,
         bytes_accessed=cost.bytes_accessed,
@@ -120,16 +119,18 @@ def _with_figures(report: ExplainReport, subject: Subject, outcome: Outcome) -> 
         topics=topics_of(memory, cost),
         findings=[*findings, *alarms][:MOST_FINDINGS],
         notes=[*caveats(subject, memory, cost), *notes],
-        next_steps=_steps_for(subject, outcome),
     )
 
 
-def _valid(subject: Subject, outcome: Outcome) -> str:
+def _with_verdict(report: ExplainReport, subject: Subject, outcome: Outcome) -> ExplainReport:
+    """For a module without errors."""
+    name, verdict = subject.module.name, "is valid"
     if subject.module.is_excerpt or not subject.document.settings.verify:
-        return "has no errors, as far as it is checked"
-    if outcome.failure and (dumps := dumps_up_to(subject)) and not dumps[-1].name.is_final:
-        return f"is still valid {when(dumps[-1])}, where its dumps end"
-    return "is valid"
+        verdict = "has no errors, as far as it is checked"
+    elif outcome.failure and (dumps := dumps_up_to(subject)) and not dumps[-1].name.is_final:
+        verdict = f"is still valid {when(dumps[-1])}, where its dumps end"
+    steps = _steps_for(subject, outcome)
+    return replace(report, module=name, valid=True, verdict=f"{name or subject.path} {verdict}.", next_steps=steps)
 
 
 def _steps_for(subject: Subject, outcome: Outcome) -> list[NextStep]:
@@ -137,7 +138,9 @@ def _steps_for(subject: Subject, outcome: Outcome) -> list[NextStep]:
         dumps = dumps_up_to(subject)
         return [_FIND_THE_PASS] if dumps and not (has_passes(dumps) or dumps[-1].name.is_final) else []
     argument = _argument(subject.path)
-    if (subject.named or subject.profile) and subject.module.name:
+    if isinstance(subject, FolderSubject) and subject.dumps:  # A dump's own name is very long.
+        argument = shlex.join([str(subject.folder.path), "--module", subject.dumps[-1].name.module])
+    elif (subject.named or subject.profile) and subject.module.name:
         argument += f" --module {shlex.quote(subject.module.name)}"
     memory = NextStep(f"hlo-lsp memory {argument}", "see more of the peak")
     cost = NextStep(f"hlo-lsp cost {argument}", f"see more of the {'time' if subject.profile else 'work'}")

@@ -1,5 +1,6 @@
 """The reports on memory and work in a few sentences each: the total, the top layers and the top lines."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -18,6 +19,7 @@ from hlo_lsp.text.wording import byte_size, count, shorten
 
 _MUCH_MORE = 1.1
 _MOST_NAMED = 3
+_FUNCTION = re.compile(r"(?<=\d) in .*")
 _LEAST_SHARE = 1 / 50
 _NOUNS: dict[By, str] = {"scope": "layer", "line": "line"}
 
@@ -25,18 +27,20 @@ _NOUNS: dict[By, str] = {"scope": "layer", "line": "line"}
 def topics_of(memory: MemoryReport, cost: CostReport) -> list[Topic]:
     exchanged = f"; {cost.collectives_phrase}" if cost.collectives else ""
     work = f"A run has {work_phrase(cost.work)}{exchanged}."
+    # The paths of arguments are scopes too, but alone they make no layers.
+    held = Topic("Memory", [_peak(memory), *_heaviest(memory, lambda group: group.bytes, "By", "scope" in cost.tables)])
     if not cost.profile:
-        return [_memory_topic(memory), Topic("Work", [work, *_heaviest(cost, lambda group: group.flops, "FLOPs by")])]
+        return [held, Topic("Work", [work, *_heaviest(cost, lambda group: group.flops, "FLOPs by")])]
     time = f"It took {cost.profile.phrase(cost.seconds or 0)}."
     reached = f" It reached {rates}." if (rates := cost.rates_phrase()) else ""
     return [
         Topic("Time", [time, *_heaviest(cost, lambda group: group.seconds or 0, "By")]),
         Topic("Work", [work + reached]),
-        _memory_topic(memory),
+        held,
     ]
 
 
-def _memory_topic(memory: MemoryReport) -> Topic:
+def _peak(memory: MemoryReport) -> str:
     kinds = sorted(memory.bytes_by_kind.items(), key=lambda item: -item[1])
     parts = [f"{byte_size(size)} of {PARTS[kind].noun}" for kind, size in kinds if size]
     total = [f"The peak is {memory.peak_phrase}{': ' * bool(parts)}{', '.join(parts)}."]
@@ -44,7 +48,7 @@ def _memory_topic(memory: MemoryReport) -> Topic:
         total.append(f"Constants add {byte_size(constants)}.")
     if (allocated := memory.allocated_bytes or 0) > _MUCH_MORE * ((memory.peak_bytes or 0) + constants):
         total.append(f"XLA's report gives {byte_size(allocated)}.")
-    return Topic("Memory", [" ".join(total), *_heaviest(memory, lambda group: group.bytes, "By")])
+    return " ".join(total)
 
 
 def caveats(subject: Subject, memory: MemoryReport, cost: CostReport) -> Iterator[str]:
@@ -59,15 +63,13 @@ def caveats(subject: Subject, memory: MemoryReport, cost: CostReport) -> Iterato
         yield f"The work of {first.label or f'line {first.line}'}{others} is not fully known."
 
 
-def _heaviest(report: GroupedReport, weight: Callable[[Any], float], lead: str) -> Iterator[str]:
+def _heaviest(report: GroupedReport, weight: Callable[[Any], float], lead: str, layered: bool = True) -> Iterator[str]:
     for by, noun in _NOUNS.items():
-        groups = report.tables.get(by, ())
-        total = sum(map(weight, groups))
-        weights = {group.key: weight(group) for group in groups if group.key}
-        ranked = sorted((top_layers(weights, total) if by == "scope" else weights).items(), key=lambda item: -item[1])
-        if named := [
-            f"{part / total:.0%} {shorten(key)}" for key, part in ranked[:_MOST_NAMED] if part > total * _LEAST_SHARE
-        ]:
+        groups = report.tables.get(by, ()) if layered or by != "scope" else ()
+        total, weights = sum(map(weight, groups)), {group.key: weight(group) for group in groups if group.key}
+        parts = top_layers(weights, total) if by == "scope" else weights
+        ranked = sorted((key for key in parts if parts[key] > total * _LEAST_SHARE), key=lambda key: -parts[key])
+        if named := [f"{parts[key] / total:.0%} {shorten(_FUNCTION.sub('', key))}" for key in ranked[:_MOST_NAMED]]:
             yield f"{lead} {noun}: {', '.join(named)}."
 
 
@@ -80,5 +82,10 @@ def top_layers(weights: Mapping[str, float], total: float, depth: int = 1) -> di
     for outer, members in branches.items():
         weight = sum(members.values())
         inside = top_layers(members, total, depth + 1) if len(members) > 1 else members
-        layers |= inside if len(inside) == 1 or 2 * weight > total else {outer: weight}
+        if len(inside) == 1:
+            layers |= inside
+        elif 2 * weight > total:
+            layers |= {f"the rest of {outer}" if scope == outer else scope: part for scope, part in inside.items()}
+        else:
+            layers[outer] = weight
     return layers

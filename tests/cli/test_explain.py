@@ -59,7 +59,7 @@ def test_with_nothing_to_report_it_says_so(run):
     [
         ({"Net/a/x": 3, "Net/a/y": 1, "Net/b/x/y": 3, "Net/b/x/z": 1}, {"Net/a": 4, "Net/b/x": 4}),
         ({"Net/a/x": 5, "Net/a/y": 1, "Net/b": 2}, {"Net/a/x": 5, "Net/a/y": 1, "Net/b": 2}),
-        ({"Net": 7, "Net/a": 1}, {"Net": 7, "Net/a": 1}),
+        ({"Net": 7, "Net/a": 1}, {"the rest of Net": 7, "Net/a": 1}),
     ],
 )
 def test_a_layer_with_most_of_the_total_gives_way_to_its_parts(weights, layers):
@@ -129,10 +129,11 @@ def test_dumps_that_stop_short(run, folder):
     ended(folder, xla("UNIMPLEMENTED: HLO opcode `negate` is not supported"))
     out = run("explain", folder).out
     assert "still valid in before_optimizations" in out and "%neg is from model.py:7" in out and "run --passes" in out
+    assert "peak" not in out
 
 
 def test_a_module_that_xla_started_again_has_not_failed(run, folder):
-    (folder / "module_0009.jit_f.before_optimizations.txt").write_text(START)
+    (folder / "module_0009.jit_f.before_optimizations.txt").write_text(module("jit_f", 1_000_000))
     (folder / "module_0011.jit_f.cpu_after_optimizations.txt").write_text(FUSED)
     assert run("explain", folder, "--format=json").json["module"] == "jit_step"
 
