@@ -1,13 +1,11 @@
 """A finding, as reports give it."""
 
-import textwrap
 from dataclasses import dataclass
 
-from hlo_lsp.reports.terminal import Style
+from hlo_lsp.reports.terminal import Style, wrapped
 from hlo_lsp.reports.values import Located, Source
 from hlo_lsp.text.safety import printable
 
-_WIDTH = 116
 
 
 @dataclass(frozen=True)
@@ -25,13 +23,6 @@ class Finding(Located):
         where = f"{self.label}, line {self.line}" if self.label else ""
         return [
             style.paint(self.code, "bold yellow") + printable(where and f" ({where})"),
-            *_indented(self.message),
-            *_indented(f"Remedy: {self.remedy}"),
+            *wrapped(self.message, 2),
+            *wrapped(f"Remedy: {self.remedy}", 2),
         ]
-
-
-def _indented(text: str) -> list[str]:
-    """A path stays in one piece, so that a terminal can make a link of it."""
-    return [
-        f"  {line}" for line in textwrap.wrap(printable(text), _WIDTH, break_long_words=False, break_on_hyphens=False)
-    ]
