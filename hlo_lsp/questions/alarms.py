@@ -54,10 +54,10 @@ def alarm_findings(outcome: Outcome, subject: Subject) -> list[Finding]:
 def memory_warnings(message: str) -> Iterator[str]:
     """A GPU's compiler gives these, and goes on."""
     size, limit = (amount_after(rf"{words} \(", message) for words in ("input/output arguments", "the base limit"))
-    if size and limit:
+    if size and limit:  # It says this of single kernels too, so these need not be the user's arguments.
         yield (
-            f"XLA warns that the arguments and outputs alone take {byte_size(size)}, and that a device has "
-            f"{byte_size(limit)}. So jax.checkpoint cannot help: shard them, donate arguments, or use narrower types."
+            f"XLA warns that the program will hardly fit: the inputs and outputs of it, or of one of its kernels, "
+            f"take {byte_size(size)}, where {byte_size(limit)} are to be had."
         )
     elif (left := amount_after("only reduced to ", message)) and (before := amount_after("down from ", message)):
         yield (

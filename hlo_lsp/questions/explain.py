@@ -11,6 +11,8 @@ from hlo_lsp.analysis.memory.out_of_memory import buffers_in
 from hlo_lsp.dumps.first_invalid import has_errors
 from hlo_lsp.dumps.folder import has_passes
 from hlo_lsp.dumps.outcome import Outcome, read_outcome
+from hlo_lsp.errors import NoAnswer
+from hlo_lsp.inputs.converted import AS_HLO
 from hlo_lsp.inputs.dump_folders import FolderSubject
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.questions.alarms import alarm_findings, memory_warnings
@@ -45,11 +47,15 @@ def explain_report(subject: Subject, *, message: MessageOption = None) -> Explai
         report = replace(report, origins=origins, next_steps=list(_steps_from(outcome)))
         # What a warning quotes is a piece of a valid module.
         return _with_errors(report, subject) if outcome.failure and regions else report
-    if not (regions or has_errors(subject.document)):
+    try:
         subject.document.require_hlo()
-    if regions and outcome.failure:  # Its figures would only distract.
+    except NoAnswer:
+        if not has_errors(subject.document):
+            raise
+        return _with_errors(report, subject)
+    if outcome.failure:  # Its figures would only distract.
         report = replace(_with_verdict(report, subject, outcome), origins=named_in(outcome.failure, subject))
-    elif regions and (subject.profile or not has_telling_errors(subject)):
+    elif subject.profile or not has_telling_errors(subject):
         report = _with_figures(_with_verdict(report, subject, outcome), subject, outcome)
     return _with_errors(report, subject)
 
@@ -83,7 +89,8 @@ def _steps_from(outcome: Outcome) -> Iterator[NextStep]:
 def _with_errors(report: ExplainReport, subject: Subject) -> ExplainReport:
     if not (faults := faults_of(subject)):
         return report
-    name = subject.module.name if subject.named or len(subject.document.regions) == 1 else None
+    regions = [subject.named] if subject.named else subject.document.regions
+    name = regions[0].module.name if len(regions) == 1 else None
     steps, dumps, path = list(report.next_steps), dumps_up_to(subject), faults.errors[0].path
     if len(faults.errors) > MOST_ERRORS:
         steps.append(NextStep(f"hlo-lsp check {_argument(path)}", "list every error"))
@@ -125,19 +132,20 @@ def _with_figures(report: ExplainReport, subject: Subject, outcome: Outcome) -> 
 def _with_verdict(report: ExplainReport, subject: Subject, outcome: Outcome) -> ExplainReport:
     """For a module without errors."""
     name, verdict = subject.module.name, "is valid"
+    valid: bool | None = True
     if subject.module.is_excerpt or not subject.document.settings.verify:
-        verdict = "has no errors, as far as it is checked"
+        verdict, valid = "has no errors, as far as it is checked", None
     elif outcome.failure and (dumps := dumps_up_to(subject)) and not dumps[-1].name.is_final:
         verdict = f"is still valid {when(dumps[-1])}, where its dumps end"
     steps = _steps_for(subject, outcome)
-    return replace(report, module=name, valid=True, verdict=f"{name or subject.path} {verdict}.", next_steps=steps)
+    return replace(report, module=name, valid=valid, verdict=f"{name or subject.path} {verdict}.", next_steps=steps)
 
 
 def _steps_for(subject: Subject, outcome: Outcome) -> list[NextStep]:
     if outcome.failure:
         dumps = dumps_up_to(subject)
         return [_FIND_THE_PASS] if dumps and not (has_passes(dumps) or dumps[-1].name.is_final) else []
-    argument = _argument(subject.path)
+    argument = _argument(subject.path.removesuffix(AS_HLO))
     if isinstance(subject, FolderSubject) and subject.dumps:  # A dump's own name is very long.
         argument = shlex.join([str(subject.folder.path), "--module", subject.dumps[-1].name.module])
     elif (subject.named or subject.profile) and subject.module.name:

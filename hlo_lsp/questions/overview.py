@@ -68,9 +68,14 @@ def _heaviest(report: GroupedReport, weight: Callable[[Any], float], lead: str, 
         groups = report.tables.get(by, ()) if layered or by != "scope" else ()
         total, weights = sum(map(weight, groups)), {group.key: weight(group) for group in groups if group.key}
         parts = top_layers(weights, total) if by == "scope" else weights
-        ranked = sorted((key for key in parts if parts[key] > total * _LEAST_SHARE), key=lambda key: -parts[key])
-        if named := [f"{parts[key] / total:.0%} {shorten(_FUNCTION.sub('', key))}" for key in ranked[:_MOST_NAMED]]:
-            yield f"{lead} {noun}: {', '.join(named)}."
+        ranked = sorted(parts, key=lambda key: -parts[key])[:_MOST_NAMED]
+        if named := [key for key in ranked if parts[key] > total * _LEAST_SHARE]:
+            yield f"{lead} {noun}: {', '.join(f'{parts[key] / total:.0%} {_name(key, named)}' for key in named)}."
+
+
+def _name(key: str, named: list[str]) -> str:
+    is_rest = any(other.startswith(f"{key}/") for other in named)
+    return "the rest of " * is_rest + shorten(_FUNCTION.sub("", key))
 
 
 def top_layers(weights: Mapping[str, float], total: float, depth: int = 1) -> dict[str, float]:
@@ -82,10 +87,5 @@ def top_layers(weights: Mapping[str, float], total: float, depth: int = 1) -> di
     for outer, members in branches.items():
         weight = sum(members.values())
         inside = top_layers(members, total, depth + 1) if len(members) > 1 else members
-        if len(inside) == 1:
-            layers |= inside
-        elif 2 * weight > total:
-            layers |= {f"the rest of {outer}" if scope == outer else scope: part for scope, part in inside.items()}
-        else:
-            layers[outer] = weight
+        layers |= inside if len(inside) == 1 or 2 * weight > total else {outer: weight}
     return layers

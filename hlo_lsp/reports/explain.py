@@ -37,7 +37,7 @@ class ExplainReport(Report):
     findings: list[Finding]
     module: str | None = None
     valid: bool | None = None
-    """None for a message without a module."""
+    """None where there is no whole module, or the verifier is off."""
     verdict: str | None = None
     remarks: list[str] = field(default_factory=list)
     """How the module was come by, such as why it is taken for the one that failed."""
@@ -83,7 +83,7 @@ class ExplainReport(Report):
         ]
         yield [line for topic in self.topics for line in _beside(topic.title, topic.sentences, style)]
         yield from (finding.lines(style) for finding in self.findings)
-        if self.valid and self.topics and not self.findings:
+        if self.topics and not (self.findings or self.errors):
             yield ["No findings: none of the usual kinds of waste takes a large share here."]
         yield [line for note in self.notes for line in wrapped(note)]
         yield [f"To {step.purpose}: {style.paint(step.command, 'cyan')}" for step in self.next_steps]

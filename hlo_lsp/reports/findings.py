@@ -7,7 +7,6 @@ from hlo_lsp.reports.values import Located, Source
 from hlo_lsp.text.safety import printable
 
 
-
 @dataclass(frozen=True)
 class Finding(Located):
     code: str

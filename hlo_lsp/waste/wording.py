@@ -20,9 +20,8 @@ def sharding_in_words(sharding: Leaf) -> str:
     """`split along 'data' in dimension 0`; without the axes' names, `split 2 ways in dimension 0`."""
     tiling = tiling_of(sharding)
     if tiling is None or tiling.kind != "tiled":
-        return (
-            "whole on each device" if tiling and tiling.kind == "replicated" else tiling.kind if tiling else "unknown"
-        )
+        kind = tiling.kind if tiling else "unknown"
+        return {"replicated": "whole on each device", "maximal": "whole on one device"}.get(kind, kind)
     named = sharding.dimensions if isinstance(sharding, NamedSharding) else ()
     splits = [
         (f"along {listing(map(axis_text, named[number].axes))}" if named else f"{ways} ways")

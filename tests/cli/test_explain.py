@@ -48,6 +48,14 @@ def test_a_module_gets_its_layers_lines_and_findings_in_one_screen(run):
     assert (report["valid"], report["peakBytes"], report["flops"]) == (True, 67371008, 1 << 29)
 
 
+def test_what_is_named_of_a_scope_is_not_counted_in_it_again(run):
+    assert "50% Net/attn, 50% the rest of Net." in run("explain", "-", stdin=LAYERS.replace("Net/head", "Net")).out
+
+
+def test_without_the_verifier_it_is_not_called_valid(run):
+    assert run("explain", "-", "--no-verify", "--format=json", stdin=FUSED).json["valid"] is None
+
+
 def test_with_nothing_to_report_it_says_so(run):
     assert "No findings" in run("explain", "-", stdin=FUSED).out
     summary = hlo_lsp.explain(hlo_lsp.parse(FUSED)).summary()
@@ -59,7 +67,7 @@ def test_with_nothing_to_report_it_says_so(run):
     [
         ({"Net/a/x": 3, "Net/a/y": 1, "Net/b/x/y": 3, "Net/b/x/z": 1}, {"Net/a": 4, "Net/b/x": 4}),
         ({"Net/a/x": 5, "Net/a/y": 1, "Net/b": 2}, {"Net/a/x": 5, "Net/a/y": 1, "Net/b": 2}),
-        ({"Net": 7, "Net/a": 1}, {"the rest of Net": 7, "Net/a": 1}),
+        ({"Net": 7, "Net/a": 1}, {"Net": 7, "Net/a": 1}),
     ],
 )
 def test_a_layer_with_most_of_the_total_gives_way_to_its_parts(weights, layers):
@@ -78,7 +86,9 @@ def test_an_invalid_dump_gets_its_pass(run, tmp_path, given):
     assert found.status == 1 and "first invalid after pass algsimp" in found.out and "model.py:7" in found.out
 
 
-@pytest.mark.parametrize(("text", "status"), [("just some words", 1), ("", 2), ("W0101 10:00:00.1 1 a.cc:1] hello", 2)])
+@pytest.mark.parametrize(
+    ("text", "status"), [("just some words", 1), ("// a comment", 1), ("", 2), ("W0101 10:00:00.1 1 a.cc:1] hello", 2)]
+)
 def test_a_text_without_hlo(run, text, status):
     found = run("explain", "-", stdin=text)
     assert found.status == status and "HLO" in found.out + found.err

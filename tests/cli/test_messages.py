@@ -49,7 +49,7 @@ RESHARDING = "[spmd] Involuntary full rematerialization. The compiler was not ab
         ),
         (
             "The byte size of input/output arguments (4294967296) exceeds the base limit (2147483648).",
-            "alone take 4 GiB, and that a device has 2 GiB",
+            "or of one of its kernels, take 4 GiB, where 2 GiB are to be had",
         ),
         (
             'INTERNAL: no emitter for %t = f32[2] tan(%x), metadata={source_file="a.py" source_line=4}',
