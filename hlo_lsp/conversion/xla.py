@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 from codecs import BOM_UTF8
@@ -73,6 +72,8 @@ def _module_in(proto: bytes) -> bytes:
 
 def _run(python: str, arguments: list[str], folder: Path) -> int:
     """In a folder of its own, so that nothing is imported from the user's, and no core dump is left there."""
+    import subprocess  # A command on HLO text starts sooner without it.
+
     if not (program := shutil.which(os.path.expanduser(python))):
         raise NoAnswer(f"converting needs jaxlib, but there is no program {python}; {_REMEDY}")
     command = [os.path.abspath(program), os.path.abspath(child.__file__), *arguments]
