@@ -1,6 +1,6 @@
 """Where a value comes from and where it goes: through tuples, copies, calls, loops, fusions and async pairs.
 
-It knows no opcode, only their traits. Go to origin, the rules on handles and buffers, and memory all walk here.
+It goes by the opcodes' traits. Go to origin, trip counts, and the rules on handles and buffers all walk here.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator

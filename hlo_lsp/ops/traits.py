@@ -1,4 +1,4 @@
-"""What an opcode does, apart from its shape. Rules and analyses ask for a trait, never for a list of names."""
+"""What an opcode does, apart from its shape. Code that means every opcode of a kind asks for one of these."""
 
 from collections.abc import Callable, Iterable
 from enum import Enum, Flag, auto

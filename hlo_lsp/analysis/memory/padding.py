@@ -1,4 +1,4 @@
-"""Why a tiled array is mostly padding, and which order of its dimensions would cause less."""
+"""Why a tiled array is mostly padding, and which order of its dimensions would waste less."""
 
 from functools import lru_cache
 from itertools import permutations
