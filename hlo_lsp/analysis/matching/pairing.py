@@ -10,8 +10,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import product
 from operator import attrgetter
 
-from hlo_lsp.analysis.matching.likeness import BACK, ON, Judge, Pairs, Step
 from hlo_lsp.analysis.matching.network import Body, Network, Vertex
+from hlo_lsp.analysis.matching.similarity import BACK, ON, Pairs, Similarity, Step
 from hlo_lsp.analysis.matching.values import equal_values
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.syntax.lookup import metadata
@@ -38,7 +38,7 @@ def pair_up(old: Network, new: Network) -> Pairs:
 class _Pairing:
     def __init__(self, old: Network, new: Network) -> None:
         self._old, self._new, self._pairs = old, new, Pairs()
-        self._paired, self._judge = self._pairs.vertices, Judge(self._pairs)
+        self._paired, self._similarity = self._pairs.vertices, Similarity(self._pairs)
         self._fresh: list[Pair] = []
         """Pairs whose neighbours have not been looked at."""
         self._frontier: list[Pair] = []
@@ -245,7 +245,7 @@ class _Pairing:
 
     def _propose(self, pairs: Iterable[Pair]) -> None:
         for old, new in dict.fromkeys(pairs):
-            if old not in self._paired and new not in self._paired and (score := self._judge.score(old, new)):
+            if old not in self._paired and new not in self._paired and (score := self._similarity.score(old, new)):
                 heapq.heappush(self._candidates, (-score, old.number, new.number))
 
     def _pair_best(self) -> bool:
@@ -254,7 +254,7 @@ class _Pairing:
             old, new = self._old.vertices[first], self._new.vertices[second]
             if old in self._paired or new in self._paired:
                 continue
-            score = self._judge.score(old, new)
+            score = self._similarity.score(old, new)
             if score >= -promised:
                 self._pair(old, new)
                 return True

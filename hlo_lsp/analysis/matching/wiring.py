@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from hlo_lsp.analysis.matching.aspects import Aspect, computation_aspects, shape_aspect
-from hlo_lsp.analysis.matching.likeness import Pairs
 from hlo_lsp.analysis.matching.network import Body, Vertex
+from hlo_lsp.analysis.matching.similarity import Pairs
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.syntax.statements import display
 

@@ -1,6 +1,9 @@
-"""How likely two instructions are to be one, given the pairs that are known so far."""
+"""How similar two instructions are, given the pairs that are known so far.
 
-from collections import Counter
+The score adds three parts, each from 0 to 1: the instructions themselves, their inputs and their users.
+`python -m tests.differential.matching` measures what a weight is worth; one that moves no score there should go.
+"""
+
 from collections.abc import Callable, Sequence
 from functools import cache
 from operator import attrgetter
@@ -16,8 +19,30 @@ ON: Step = attrgetter("consumers")
 _MOST_COMPARED = 16
 """Of the neighbours of a tuple or a constant, which may have thousands."""
 _MOST_NEARBY, _FARTHEST = 12, 3
+
+_LEAST_SCORE = 1.5
+_LEAST_ON_EACH_SIDE = 0.3
+"""Of inputs and of users, for two instructions with different opcodes."""
+
+# The instructions themselves, where they are not the same.
+_OTHER_SHAPE_OR_ATTRIBUTES, _OTHER_SHAPE_AND_ATTRIBUTES, _ONLY_THE_SHAPE = 0.8, 0.6, 0.2
+
+# Two neighbours, where they are not partners in the same place.
+_SAME_VALUE = 0.95
+_DISPLACED = 0.8
+"""Partners, but as another operand, or behind a reshape."""
 _NEARBY = 0.6
-"""What a neighbour counts for, if a few new instructions have come between."""
+"""Partners, but a few new instructions have come between."""
+_UNPAIRED, _UNPAIRED_AND_ALIKE = 0.1, 0.45
+"""Neither has a partner yet. The second is the most that their own similarity adds."""
+_CONSTANT = 0.8
+"""A factor: to share a constant tells little."""
+_LOST_USERS = 0.3
+"""The most that the users cost which one side lacks. A clone takes only some of them with it."""
+
+# Ties. Each counts fully towards the least score, and for little in the ranking.
+_SAME_NAME = _SAME_OP_NAME = 0.25
+_TIES_IN_RANKING, _SAME_COMPUTATION = 0.2, 0.1
 
 
 class Pairs:
@@ -38,7 +63,7 @@ class Pairs:
         return found
 
 
-class Judge:
+class Similarity:
     def __init__(self, pairs: Pairs) -> None:
         self._pairs, self._partner = pairs, pairs.vertices.get
         self._input_set = cache(lambda vertex: frozenset(vertex.inputs))
@@ -51,48 +76,45 @@ class Judge:
             return 0
         own, inputs, users = _own(old, new), self._inputs(old, new), self._users(old, new)
         if is_at_home and old.home.root is old and new.home.root is new:
-            users = max(users, 1 if old.opcode == new.opcode else 0.8)
-        if _wraps(old) and _wraps(new):
-            own *= self._contents(old.bodies[0], new.bodies[0])
-        elif old.opcode != new.opcode and (_wraps(old) or _wraps(new) or min(inputs, users) < 0.3):
+            users = 1
+        if old.opcode != new.opcode and (_wraps(old) != _wraps(new) or min(inputs, users) < _LEAST_ON_EACH_SIDE):
             return 0
         ties = self._ties(old, new)
-        if own + inputs + users + ties < (1.5 if old.opcode == new.opcode else 1.1):
+        if own + inputs + users + ties < _LEAST_SCORE:
             return 0
-        return own + inputs + users + 0.1 * is_at_home + 0.2 * ties
+        return own + inputs + users + _SAME_COMPUTATION * is_at_home + _TIES_IN_RANKING * ties
 
     def _ties(self, old: Vertex, new: Vertex) -> float:
-        ties = 0.25 * (old.instruction.name == new.instruction.name)
+        ties = _SAME_NAME * (old.instruction.name == new.instruction.name)
         if (first := self._metadata(old)) and (second := self._metadata(new)):
-            ties += 0.25 * (first.op_name == second.op_name) + 0.05 * (first == second)
+            ties += _SAME_OP_NAME * (first.op_name == second.op_name)
         return ties
 
     def _inputs(self, old: Vertex, new: Vertex) -> float:
         olds, news = old.inputs, new.inputs
         if not (olds and news):
-            return 0 if olds or news else 1 if old.value == new.value else 0.4
+            return not (olds or news) and old.value == new.value
         if len(olds) != len(news) or _wraps(old):
             sample, others = _sample(olds), self._input_set(new)
             shared = sum(self._partner(each) in others for each in sample) * len(olds) / len(sample)
             return min(1, 2 * shared / (len(olds) + len(news)))
         pairs = list(zip(_sample(olds), _sample(news), strict=True))
         agreement = sum(self._input(*pair) for pair in pairs) / len(pairs)
-        if len(olds) == 2 and agreement < 0.8:  # Passes swap the operands of an add.
-            agreement = max(agreement, 0.4 * (self._input(olds[0], news[1]) + self._input(olds[1], news[0])))
+        if len(olds) == 2 and agreement < _DISPLACED:  # Passes swap the operands of an add.
+            swapped = (self._input(olds[0], news[1]) + self._input(olds[1], news[0])) / 2
+            agreement = max(agreement, _DISPLACED * swapped)
         return agreement
 
     def _input(self, old: Vertex, new: Vertex) -> float:
-        heir, ancestor = self._partner(old), self._partner(new)
-        if heir is new:
-            return 0.8 if old.is_constant else 1
-        if old.value == new.value or (heir and heir.value == new.value) or (ancestor and ancestor.value == old.value):
-            return 0.75 if old.is_constant else 0.95
+        old_partner, new_partner = self._partner(old), self._partner(new)
+        if old_partner is new or old.value == new.value:
+            return (1 if old_partner is new else _SAME_VALUE) * (_CONSTANT if old.is_constant else 1)
         if (arranged := self._partner(_before_rearranging(old))) and arranged is _before_rearranging(new):
-            return 0.8
-        if heir and ancestor:
+            return _DISPLACED
+        if old_partner and new_partner:
             return 0
-        if heir or ancestor:
-            return _NEARBY if (heir or ancestor) in self._pairs.nearby(new if heir else old, BACK) else 0
+        if partner := old_partner or new_partner:
+            return _NEARBY if partner in self._pairs.nearby(new if old_partner else old, BACK) else 0
         return _resemblance(old, new)
 
     def _users(self, old: Vertex, new: Vertex) -> float:
@@ -100,7 +122,7 @@ class Judge:
         is_direct = old.origin is not old or new.origin is not new
         olds, news = (old.users, new.users) if is_direct else (old.consumers, new.consumers)
         if not (olds and news):
-            return 0 if olds or news else 0.5
+            return not (olds or news)
         if len(olds) > len(news):
             old, new, olds, news = new, old, news, olds
         sample, found = _sample(olds), 0.0
@@ -109,20 +131,10 @@ class Judge:
             if not (partner := self._partner(user)):
                 found += max((_resemblance(user, other) for other in free), default=0)
             elif new.origin in self._input_set(partner):
-                found += 1 if _places(user, old) == _places(partner, new) else 0.8
+                found += 1 if _places(user, old) == _places(partner, new) else _DISPLACED
             elif partner in self._pairs.nearby(new.origin, ON):
                 found += _NEARBY
-        # A clone takes only some of the users with it, so those that one side lacks count for less.
-        return found / len(sample) * (0.7 + 0.3 * len(olds) / len(news))
-
-    def _contents(self, old: Body, new: Body) -> float:
-        if old.digest == new.digest:
-            return 1
-        sample = _sample([vertex for vertex in old.vertices[-200:] if vertex.origin is vertex] or old.vertices)
-        partners = [partner for vertex in sample if (partner := self._partner(vertex))]
-        kinds = [Counter(vertex.opcode for vertex in body.vertices[-200:]) for body in (old, new)]
-        alike = (kinds[0] & kinds[1]).total() / (kinds[0] | kinds[1]).total()
-        return (alike + sum(each.home is new for each in partners) / len(partners)) / 2 if partners else 0.8 * alike
+        return found / len(sample) * (1 - _LOST_USERS * (1 - len(olds) / len(news)))
 
 
 def _before_rearranging(vertex: Vertex) -> Vertex:
@@ -142,17 +154,15 @@ def _own(old: Vertex, new: Vertex) -> float:
     first, second = old.marks, new.marks
     if first.label == second.label:
         return 1
-    if first.essence == second.essence:
-        return 0.9
     has_shape = first.form.shape is second.form.shape
     if old.opcode == new.opcode:
-        return 0.8 if has_shape or first.action == second.action else 0.6
-    return 0.2 if has_shape else 0
+        return _OTHER_SHAPE_OR_ATTRIBUTES if has_shape or first.action == second.action else _OTHER_SHAPE_AND_ATTRIBUTES
+    return _ONLY_THE_SHAPE if has_shape else 0
 
 
 def _resemblance(old: Vertex, new: Vertex) -> float:
     """Of two neighbours that have no partners yet."""
-    return 0.7 if old.look == new.look else 0.1 + 0.45 * _own(old, new)
+    return _UNPAIRED + _UNPAIRED_AND_ALIKE * _own(old, new)
 
 
 def _places(user: Vertex, used: Vertex) -> list[bool]:
