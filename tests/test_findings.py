@@ -219,9 +219,10 @@ UPDATE = "dynamic-update-slice(new, key, at, at)"
         ("is_scheduled=true", "is_scheduled=true, buffer_donor={ (0, {}) }"),
         (UPDATE, f"{UPDATE}, {at(1, 'jit(f)/transpose(jvp())/add_any')}"),
         (UPDATE, 'custom-call(new), custom_call_target="solve"'),
+        (UPDATE, "copy(new)"),
         ("parameter(0)", 'parameter(0), metadata={op_name="XLA_Args"}'),
     ],
-    ids=["aliased", "donor", "gradient", "no update", "tensorflow"],
+    ids=["aliased", "donor", "gradient", "no update", "only a copy", "tensorflow"],
 )
 def test_nothing_to_donate(change):
     assert codes(changed(EXAMPLES["could-donate"], *change)) == []
@@ -377,6 +378,11 @@ def test_a_gather_names_both_shardings_and_its_constraint(beside):
 def test_no_single_constraint_is_no_cause(beside, change):
     [finding] = beside(changed(CONSTRAINED, *change), GATHERED)
     assert (finding.code, finding.cause) == ("resharding", None)
+
+
+def test_a_gather_without_a_line_has_its_operands():
+    [finding] = findings(changed(EXAMPLES["resharding"], PRODUCT, f"{PRODUCT}, {at(3)}"))
+    assert (finding.name, line_of(finding.source)) == ("whole", 3)
 
 
 def test_the_gather_of_a_cast_argument_is_intended():

@@ -21,7 +21,7 @@ def _finding(subject: Subject, waste: Waste, found: Found) -> Finding:
     place = located(subject, found.instruction or subject.module.header() or subject.module.first_node())
     source, cause = (origin_of(each) if each else None for each in (found.source, found.cause))
     sentences = [found.fact + _how_much(found.weight)]
-    if source and source.stack:
+    if source and (source.stack or source.scope):
         sentences.append(f"{waste.source_is} {source.with_scope}")
     if cause and cause.stack:
         sentences.append(f"{waste.cause_is} {_seen_from(source, cause)}")

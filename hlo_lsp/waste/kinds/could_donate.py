@@ -8,7 +8,7 @@ from hlo_lsp.module.graph import Instruction, parameter_number
 from hlo_lsp.text.wording import byte_size
 from hlo_lsp.waste.declaration import Found, Waste
 from hlo_lsp.waste.measures import Evidence, Weight
-from hlo_lsp.waste.trails import earlier, keeps_elements, parts_of, upstream
+from hlo_lsp.waste.trails import earlier, is_argument, keeps_elements, parts_of, upstream
 from hlo_lsp.waste.wording import argument_name, arguments_in_words
 
 _TENSORFLOWS = "XLA_Args"
@@ -25,6 +25,10 @@ def _check(evidence: Evidence) -> Iterator[Found]:
     makers = {output: _maker(output.slot) for output in parts_of(root) if output.shape.dims in sizes}
     # A gradient only has its argument's shape, and so has a product, which the trail does not pass.
     updates = [output for output, maker in makers.items() if phase_of(maker) is not Phase.BACKWARD]
+    # A program that changes nothing, as `jnp.copy` does, is run for the copy.
+    computed = [output for output in updates if not is_argument(makers[output])]
+    if not computed:
+        return
     trail = set(upstream([output.slot for output in updates], lambda slot: earlier(slot, keeps_elements)))
     donated = interface.donors | {(alias.source, alias.source_index) for alias in interface.aliases}
     updated = []
@@ -43,7 +47,7 @@ def _check(evidence: Evidence) -> Iterator[Found]:
             f"The program returns a new version of {arguments_in_words(updated)}. "
             f"Without donation, {byte_size(weight.amount)} is held twice"
         )
-        maker = next((makers[output] for output in updates if output.shape.dims == largest.shape.dims), None)
+        maker = next((makers[output] for output in computed if output.shape.dims == largest.shape.dims), None)
         yield Found(largest.slot.instruction, weight, fact, maker)
 
 

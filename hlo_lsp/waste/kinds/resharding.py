@@ -60,9 +60,8 @@ def _check(evidence: Evidence) -> Iterator[Found]:
     for alike in grouped(exchanges, _likeness).values():
         instruction, request = alike[0].collective.instruction, alike[0].request
         weight = _weight(evidence, alike, by_size=bool(request))
-        yield Found(
-            instruction, weight, _fact(alike), instruction, request.constraint if request else None, _holders(alike)
-        )
+        cause = request.constraint if request else None
+        yield Found(instruction, weight, _fact(alike), _served(instruction), cause, _holders(alike))
 
 
 def _kind(collective: Collective) -> str:
@@ -96,6 +95,12 @@ def _is_of_arguments(operand: Instruction) -> bool:
     return all(is_argument(each) or not each.statement.operands or keeps_elements(each) for each in makers)
 
 
+def _served(collective: Instruction) -> Instruction:
+    """The gather of an output has no line of its own."""
+    trail = (slot.instruction for slot in upstream([Slot(collective)], lambda slot: earlier(slot, keeps_elements)))
+    return next(filter(line_of, trail), collective)
+
+
 def _likeness(exchange: _Exchange) -> Hashable:
     collective, _, request = exchange
     where = (line_of(request.constraint), request.wanted) if request else line_of(collective.instruction)
@@ -119,7 +124,7 @@ def _weight(evidence: Evidence, exchanges: Sequence[_Exchange], *, by_size: bool
     holders, shapes = _holders(exchanges), {shape for each in exchanges for shape in each.arrays}
     held = bytes_in(buffer for buffer in evidence.live() if buffer.instruction in holders and buffer.shape in shapes)
     size = max((each.bytes for each in exchanges if by_size), default=0)
-    by_its_size = Weight(size, evidence.peak._replace(name="the peak at a time"))
+    by_its_size = Weight(size, evidence.peak._replace(name="the peak each time"))
     weights = Weight(accessed, evidence.accessed), Weight(held, evidence.peak), by_its_size
     return max(weights, key=lambda weight: (weight.matters, weight.fraction))
 
