@@ -59,7 +59,8 @@ def _maker(output: Slot) -> Instruction:
 COULD_DONATE = Waste(
     "could-donate",
     finds="Arguments that are not donated, though the program returns an update of each, with the same shape. An "
-    "output that is a gradient, or a product with the argument, is no update.",
+    "output that is a gradient, or a product with the argument, is no update. The finding "
+    "counts the buffers of the outputs, so an argument in it may be in another finding too.",
     why="The old value and the new one each take memory, and an update of a small part has to copy all the rest.",
     remedy="If the caller does not need the old value afterwards, name the argument in jax.jit's donate_argnums or "
     "donate_argnames.",

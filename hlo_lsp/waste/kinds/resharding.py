@@ -173,7 +173,8 @@ RESHARDING = Waste(
     "resharding",
     finds="An all-gather, all-to-all or collective-permute that the partitioner added, because a value is made with "
     "one sharding and needed with another. The gather of an argument is not reported, since FSDP intends it. With "
-    "the dump named `before_optimizations` beside the module, it names the constraint that asked for it.",
+    "the dump named `before_optimizations` beside the module, it names the constraint that asked for it. Such "
+    "an array is also weighed by its size against the peak, even if it is not live there.",
     why="The devices wait for the exchange, and after a gather each of them holds what the others hold too.",
     remedy="Unless the exchange is intended, make the shardings on both sides agree: correct the "
     "with_sharding_constraint or out_shardings that asks for it, or keep whole the dimension that the operation needs.",

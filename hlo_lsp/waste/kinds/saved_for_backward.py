@@ -105,7 +105,8 @@ def _found(evidence: Evidence, group: Sequence[_Saved], subject: str) -> Found:
 SAVED_FOR_BACKWARD = Waste(
     "saved-for-backward",
     finds="Values that are made in the forward pass and kept for the backward pass, summed by scope, or by line where "
-    "there is no scope. The inputs of a checkpoint are left out, and so is what the backward pass uses at once.",
+    "there is no scope. The inputs of a checkpoint are left out, and so is what the backward pass uses at once. "
+    "The two scopes that keep the most are named.",
     why="They add up over all the layers, and grow with the batch, while each could be computed again when needed.",
     remedy="Wrap that layer in jax.checkpoint (nn.remat in Flax, eqx.filter_checkpoint in Equinox), so that the "
     "backward pass computes its values again. In a scan, wrap the body; the carry of each trip is kept even so.",
