@@ -2,12 +2,11 @@
 
 import argparse
 
-from hlo_lsp.cli.options import CLEAN, STDIN
+from hlo_lsp.cli.options import CLEAN, given_as
 from hlo_lsp.cli.output import complain
 from hlo_lsp.document import collector
-from hlo_lsp.document.files import stdin_bytes
 from hlo_lsp.document.settings import Settings
-from hlo_lsp.inputs.choice import Content, choose
+from hlo_lsp.inputs.choice import choose
 from hlo_lsp.text.safety import printable_lines
 
 
@@ -17,9 +16,8 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    given = Content(stdin_bytes(), STDIN) if options.file == "-" else options.file
     with collector.paused():
-        subject = choose(given, Settings(verify=False), name=options.module)
+        subject = choose(given_as(options.file), Settings(verify=False), name=options.module)
     print(printable_lines("\n".join(subject.region.lines).rstrip()))
     for note in subject.notes():
         if note not in subject.remarks:  # Those are for the reader of a report.

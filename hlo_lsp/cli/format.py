@@ -11,7 +11,7 @@ from pathlib import Path
 from hlo_lsp.cli.options import CLEAN, COULD_NOT_RUN, STDIN
 from hlo_lsp.cli.output import complain
 from hlo_lsp.document.document import Document
-from hlo_lsp.document.files import UnreadableFile, decode, read_bytes, replace_file
+from hlo_lsp.document.files import UnreadableFile, decode, read_bytes, replace_file, stdin_bytes
 from hlo_lsp.document.formatting import rewrites
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.errors import NoAnswer
@@ -41,7 +41,7 @@ def run(options: argparse.Namespace) -> int:
 def _format_file(path: str, options: argparse.Namespace) -> int:
     name = STDIN if path == "-" else path
     try:
-        old = (sys.stdin.buffer.read() if sys.stdin else b"") if path == "-" else read_bytes(Path(path))
+        old = stdin_bytes() if path == "-" else read_bytes(Path(path))
         new = _formatted(old, name, options.strip_metadata)
         if options.in_place and new != old:
             replace_file(Path(path), new)

@@ -19,6 +19,8 @@ from hlo_lsp.document.settings import Settings
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.choice import choose
 from hlo_lsp.inputs.dump_folders import files_by_module
+from hlo_lsp.inputs.folders import convertibles_in
+from hlo_lsp.inputs.profiles import profile_at
 from hlo_lsp.questions.memory import memory_report
 from hlo_lsp.reports.memory import MemoryRanking, MemoryReport
 
@@ -28,7 +30,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    if options.module or options.subject == "-" or not os.path.isdir(options.subject):
+    if options.module or not _holds_text_modules(options.subject):
         return reporting.run(memory_report, options)
     reports, failures = list[MemoryReport](), list[object]()
     paths = list(files_by_module(Path(options.subject), failures.append).values())
@@ -53,6 +55,10 @@ def run(options: argparse.Namespace) -> int:
     for complaint in complaints:
         complain(complaint)
     return FOUND_ERRORS if complaints else CLEAN
+
+
+def _holds_text_modules(path: str) -> bool:
+    return path != "-" and os.path.isdir(path) and not (profile_at(Path(path)) or convertibles_in(path))
 
 
 def _reports(settings: Settings, given: dict[str, Any], paths: Sequence[Path]) -> Iterator[MemoryReport | Failure]:

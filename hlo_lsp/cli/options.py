@@ -2,7 +2,6 @@
 
 import argparse
 import re
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from hlo_lsp.cli.output import complain
 from hlo_lsp.codes import CODES
 from hlo_lsp.document import collector
 from hlo_lsp.document.document import Document
-from hlo_lsp.document.files import decode, read_text
+from hlo_lsp.document.files import Content, decode, read_text, stdin_bytes
 from hlo_lsp.document.settings import OFF, Settings
 from hlo_lsp.text.wording import closest, did_you_mean
 
@@ -67,11 +66,17 @@ def byte_count(text: str) -> int:
 
 
 def load(path: str, settings: Settings) -> Document:
-    """One file, or standard input for `-`, that has to hold HLO."""
+    """What a path names, or standard input for `-`. It has to hold HLO."""
+    from hlo_lsp.inputs.choice import choose  # `check` starts sooner without it.
+
     with collector.paused():
-        document = Document(read_input(path), STDIN if path == "-" else path, settings)
+        document = choose(given_as(path), settings).document
     document.require_hlo()
     return document
+
+
+def given_as(path: str) -> Content | str:
+    return Content(stdin_bytes(), STDIN) if path == "-" else path
 
 
 def read_input(path: str) -> str:
@@ -79,4 +84,4 @@ def read_input(path: str) -> str:
 
 
 def read_stdin() -> str:
-    return decode(sys.stdin.buffer.read() if sys.stdin else b"", STDIN)
+    return decode(stdin_bytes(), STDIN)

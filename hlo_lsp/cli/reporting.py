@@ -1,8 +1,6 @@
 """Makes a command of a question: its flags from the question's options, and its output from the report."""
 
 import argparse
-import os
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
@@ -10,18 +8,16 @@ from typing import Any, get_args, get_type_hints
 from hlo_lsp.cli.options import (
     CLEAN,
     FOUND_ERRORS,
-    STDIN,
     add_verifier_flags,
     at_least,
     byte_count,
-    read_stdin,
+    given_as,
     settings_of,
 )
 from hlo_lsp.cli.output import print_report
 from hlo_lsp.document import collector
-from hlo_lsp.document.document import Document
 from hlo_lsp.errors import NoAnswer
-from hlo_lsp.inputs.choice import choose
+from hlo_lsp.inputs.choice import choose, choose_namesake
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.questions.options import Bytes, Option, Question, options_of, subjects_of
 
@@ -70,11 +66,8 @@ def _subjects(paths: list[str], options: argparse.Namespace) -> list[Subject]:
         raise NoAnswer("only one of the two modules can come from standard input")
     settings, subjects = settings_of(options), list[Subject]()
     for path in paths:
-        given = Document(read_stdin(), STDIN, settings) if path == "-" else path
-        # Of a second folder, the module meant is the namesake of the first, even if another has grown larger.
-        if subjects and not options.module and os.path.isdir(path) and (namesake := subjects[0].module.name):
-            with suppress(NoAnswer):
-                subjects.append(choose(given, settings, name=namesake))
-                continue
-        subjects.append(choose(given, settings, name=options.module))
+        if subjects and not options.module:
+            subjects.append(choose_namesake(given_as(path), settings, subjects[0]))
+        else:
+            subjects.append(choose(given_as(path), settings, name=options.module))
     return subjects

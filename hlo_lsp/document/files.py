@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from hlo_lsp.errors import NoAnswer
 
@@ -27,6 +28,13 @@ class UnreadableFile(Exception):
 
 class NotText(UnreadableFile):
     pass
+
+
+class Content(NamedTuple):
+    """What a file holds, or standard input."""
+
+    data: bytes
+    path: str
 
 
 def read_text(path: Path) -> str:

@@ -4,12 +4,11 @@ import os
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from hlo_lsp.conversion.formats import format_of
 from hlo_lsp.conversion.xla import Convertible
 from hlo_lsp.document.document import Document
-from hlo_lsp.document.files import decode, read_bytes
+from hlo_lsp.document.files import Content, decode, read_bytes
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.dumps.allocations import dump_behind
 from hlo_lsp.errors import NoAnswer
@@ -19,14 +18,6 @@ from hlo_lsp.inputs.folders import convertibles_in
 from hlo_lsp.inputs.profiles import choose_in_profile, profile_at
 from hlo_lsp.inputs.subject import Subject, with_name
 from hlo_lsp.module.rows import Progress
-
-
-class Content(NamedTuple):
-    """What a file holds, or standard input."""
-
-    data: bytes
-    path: str
-
 
 Given = Document | Content | str | os.PathLike[str]
 

@@ -9,7 +9,7 @@ from hlo_lsp.conversion.xla import Convertible, hlo_of
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.files import read_bytes
 from hlo_lsp.document.settings import Settings
-from hlo_lsp.inputs.dump_folders import _bytes_needed
+from hlo_lsp.inputs.dump_folders import bytes_needed
 from hlo_lsp.inputs.subject import Subject, with_name
 
 AS_HLO = " (as HLO)"
@@ -30,7 +30,7 @@ def largest_converted(files: Mapping[str, Path], settings: Settings | None, name
     modules = [_convertible(path) for path in files.values()]
     texts = hlo_of(modules, settings)
     subjects = {key: _subject(module, text, settings) for key, module, text in zip(files, modules, texts, strict=True)}
-    largest, *others = sorted(files, key=lambda key: -_bytes_needed(subjects[key])) if len(files) > 1 else files
+    largest, *others = sorted(files, key=lambda key: -bytes_needed(subjects[key])) if len(files) > 1 else files
     return replace(subjects[largest], others=others)
 
 

@@ -119,13 +119,13 @@ class Folder:
     def _largest(self, files: Mapping[str, Path], bounds: Mapping[str, int]) -> str:
         """By peak and constants. Only a module whose bound is above the largest so far has to be parsed."""
         largest, *rest = files
-        most = _bytes_needed(self._parse(files[largest])) if rest else 0
+        most = bytes_needed(self._parse(files[largest])) if rest else 0
         # Each process of a program dumps the same modules.
         seen = {(bounds[largest], size_of(files[largest]))}
         for module in rest:
             if bounds[module] > most and (key := (bounds[module], size_of(files[module]))) not in seen:
                 seen.add(key)
-                if (needed := _bytes_needed(self._parse(files[module]))) > most:
+                if (needed := bytes_needed(self._parse(files[module]))) > most:
                     largest, most = module, needed
         return largest
 
@@ -140,7 +140,7 @@ def _is_final(path: Path) -> bool:
     return bool((name := dump_name(path.name)) and name.is_final)
 
 
-def _bytes_needed(subject: Subject) -> int:
+def bytes_needed(subject: Subject) -> int:
     try:
         memory = memory_of(subject.module)
     except NoAnswer:

@@ -20,7 +20,7 @@ def sizes_report(
     all: Annotated[bool, "also values with no memory of their own, as in fusions and tuples"] = False,
 ) -> SizesReport:
     devices, regions = devices_of(subject.module), [subject.named] if subject.named else subject.document.regions
-    values, doubts = largest_values(regions, with_all=all), []
+    values, doubts = largest_values(regions, with_all=all), list(subject.remarks)
     if any(severity is Severity.ERROR for region in regions for _, severity in region.graded()):
         if not values:
             raise NoAnswer(f"no value can be read from {subject.path}; hlo-lsp check says why")

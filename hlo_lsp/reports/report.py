@@ -5,7 +5,7 @@ from collections import UserList
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Annotated, Any, ClassVar, TypeVar, get_origin, get_type_hints
+from typing import Annotated, Any, ClassVar, SupportsIndex, TypeVar, get_origin, get_type_hints, overload
 
 from hlo_lsp.cancellation import cancellable
 from hlo_lsp.reports.terminal import Style
@@ -49,7 +49,11 @@ class Rows(UserList[T]):
     def __iter__(self) -> Iterator[T]:
         return iter(self.data)
 
-    def __getitem__(self, index: Any) -> Any:
+    @overload  # type: ignore[override]
+    def __getitem__(self, index: SupportsIndex) -> T: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[T]: ...
+    def __getitem__(self, index: SupportsIndex | slice) -> T | list[T]:
         if isinstance(index, slice) and "data" not in vars(self):
             return list(map(self._row, cancellable(self._items[index])))
         return self.data[index]

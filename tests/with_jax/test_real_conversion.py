@@ -87,6 +87,16 @@ def test_the_lines_of_mlir_do_not_pass_for_lines_of_python(run):
 def test_a_proto_comes_through_a_pipe():
     done = subprocess.run([sys.executable, "-m", "hlo_lsp", "convert", "-"], input=PROTO, capture_output=True)
     assert done.stdout.startswith(b"HloModule jit_step") and not done.stderr
+    done = subprocess.run([sys.executable, "-m", "hlo_lsp", "cost", "-"], input=PROTO, capture_output=True)
+    assert b"65.5k FLOPs" in done.stdout
+
+
+def test_the_other_commands_convert_too(run):
+    assert " tanh(" in run("extract", DATA / "step.mlir", "tanh.1").out
+    assert run("graph", DATA / "step.hlo.pb", "tanh.1").out.startswith("digraph")
+    assert "converted text" in run("sizes", DATA / "step.mlir").err
+    assert "step.mlir" in run("explain", DATA / "step.mlir").out.partition("hlo-lsp memory")[2]
+    assert "the peak is" in run("memory", DATA).out
 
 
 def test_stablehlo_and_its_proto_are_the_same_module(run):

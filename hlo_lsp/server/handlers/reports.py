@@ -6,7 +6,9 @@ from typing import Any, get_args
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
+from hlo_lsp.inputs.converted import AS_HLO
 from hlo_lsp.inputs.subject import Subject
+from hlo_lsp.profiles.files import XPLANE
 from hlo_lsp.questions.cost import cost_report
 from hlo_lsp.questions.diff import diff_report
 from hlo_lsp.questions.explain import explain_report
@@ -33,7 +35,7 @@ def _declare(name: str, title: str, question: Question) -> None:
         def answer(subject: Subject) -> object:
             report = question(*others, with_chosen_profile(call, subject), **keywords)
             result = {"uri": call.uri} | as_json(report, top)
-            if call.shows and (place := report.focus()):
+            if call.shows and not subject.path.endswith((AS_HLO, XPLANE)) and (place := report.focus()):
                 line, text = place.line - 1, subject.document.lines[place.line - 1]
                 start, end = (to_units(text, at - 1, call.server.encoding) for at in (place.column, place.end_column))
                 uri = call.uri_of(Path(place.path)) if subject.dumps else call.uri
