@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple, Protocol
 
-from hlo_lsp.analysis.scopes import OUTERMOST, Context, Phase, context_in
-from hlo_lsp.analysis.sources import Frame, is_in_library, source_of
+from hlo_lsp.analysis.scopes import OUTERMOST, Context, context_in
+from hlo_lsp.analysis.sources import Frame, inner_source, source_of
 from hlo_lsp.module.graph import Instruction
 
 By = Literal["line", "scope", "phase", "opcode", "type"]
@@ -19,13 +19,13 @@ class Site(NamedTuple):
 
 def site_in(instruction: Instruction, outer: Site) -> Site:
     """Where it runs for a caller at the `outer` site."""
-    source = source_of(instruction)
-    frame = source.frame if source else None
-    if (source and source.is_one_of_several) or (
-        instruction.computation.is_fused and not (source and source.users_frame)
-    ):
-        frame = outer.frame or frame
-    return Site(frame, context_in(instruction, outer.context))
+    inner = inner_source(instruction)
+    frame = inner.users_frame
+    if frame is None:
+        source = source_of(instruction, inner)
+        is_callers = instruction.computation.is_fused or (source and source.is_one_of_several)
+        frame = (outer.frame if is_callers else None) or (source.frame if source else None)
+    return Site(frame, context_in(instruction, outer.context, inner))
 
 
 class Share(Protocol):
@@ -56,11 +56,3 @@ def key_for(by: By, depth: int | None = None) -> Key:
 
 def frame_key(share: Share) -> Frame | None:
     return share.site.frame
-
-
-def origin_key(share: Share) -> Frame | str | None:
-    """The user's line; or else what says the most: the argument, the scope, or a library's line."""
-    frame, (scope, phase) = share.site.frame, share.site.context.label
-    if phase is Phase.ARGUMENT:
-        return f"the argument {scope[0]}" if scope else "arguments"
-    return f"in {'/'.join(scope)}" if scope and (not frame or is_in_library(frame.file)) else frame

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hlo_lsp.analysis.op_names import Label, Phase, Scope, common_label, pytree_path, read_op_name
-from hlo_lsp.analysis.sources import inner_source
+from hlo_lsp.analysis.sources import Source, inner_source
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.module.caching import cached_until_edit
 from hlo_lsp.module.flow import runs_of
@@ -43,15 +43,17 @@ def label_of(instruction: Instruction) -> Label:
     return context_in(instruction, _context_of(instruction.computation)).label
 
 
-def context_in(instruction: Instruction, outer: Context) -> Context:
-    """Where it runs for a caller with the `outer` context."""
-    name, home = inner_source(instruction).op_name, instruction.computation
+def context_in(instruction: Instruction, outer: Context, inner: Source | None = None) -> Context:
+    """Where it runs for a caller with the `outer` context. `inner` is its `inner_source`, if that is at hand."""
+    name, home = (inner or inner_source(instruction)).op_name, instruction.computation
     if instruction.statement.opcode == "parameter":
         is_argument = home is home.module.entry()
         return Context(Label(pytree_path(name), Phase.ARGUMENT)) if is_argument else outer
     if not name:
         return outer
-    if name in _argument_names(home.module):  # XLA leaves it on the copies that it makes.
+    if not name.startswith("jit(") and name in _argument_names(
+        home.module
+    ):  # XLA leaves it on the copies that it makes.
         return outer._replace(label=Label(pytree_path(name), outer.label.phase))
     label, program = read_op_name(name), name.partition("/")[0]
     if program != outer.program:

@@ -61,9 +61,9 @@ class Source(NamedTuple):
 _NO_SOURCE = Source("", ())
 
 
-def source_of(instruction: Instruction) -> Source | None:
+def source_of(instruction: Instruction, inner: Source | None = None) -> Source | None:
     """None where nothing says. The texts come from the document: make them printable to show them."""
-    source = inner_source(instruction)
+    source = inner or inner_source(instruction)
     if source is _NO_SOURCE and not instruction.computation.calls():
         return None
     if not source.users_frame and (call := _framing_caller(instruction, source)):
@@ -89,9 +89,10 @@ def source_in(record: Metadata, module: Module) -> Source | None:
 
 
 def inner_source(instruction: Instruction) -> Source:
-    """A fusion is asked once for each of its outputs, and its body may be long."""
+    """What it and its body say, without its callers."""
     if not instruction.statement.callees:
         return _own_or_wrapped(instruction)
+    # A fusion is asked once for each of its outputs, and its body may be long.
     known = _inner_sources(instruction.computation.module)
     if instruction not in known:
         known[instruction] = _own_or_wrapped(instruction)
@@ -102,7 +103,7 @@ def _own_or_wrapped(instruction: Instruction) -> Source:
     """Its own; but what a pass wrapped around other instructions has theirs, from the root backwards."""
     best = written_source(instruction) or _NO_SOURCE
     if best.stack:
-        return _of_result(instruction, best)
+        return _of_result(instruction, best) if instruction.statement.callees else best
     if not _wrapped_by(instruction):
         return best
     for inner in walk(instruction, _wrapped_by):

@@ -73,7 +73,9 @@ def diff_report(old: Subject, new: Subject, *, by: ByOption = None, depth: Depth
     found = [_Found(change, a, b) for a, b, difference in compared for change in difference.changes]
     found += [_Found(changes.Change(_top(a), _top(b)), a or old, b or new) for a, b in pairs if not (a and b)]
     shown = next((each for each in compared if each.difference.changes), compared[0])
-    before, after = (_Shares.of(side.module) if found or by else _Shares([], []) for side in (shown.old, shown.new))
+    modules = shown.old.module, shown.new.module
+    has_groups = by or (found and any("op_name=" in line for module in modules for line in module.lines()))
+    before, after = (_Shares.of(module) if has_groups else _Shares([], []) for module in modules)
     totals = _groups(before, after, lambda _: None)
     wholes = [max(pair) for each in totals for pair in zip(each.old.figures, each.new.figures, strict=True)]
 
@@ -87,7 +89,7 @@ def diff_report(old: Subject, new: Subject, *, by: ByOption = None, depth: Depth
         old=_side(shown.old),
         new=_side(shown.new),
         signature=signature_changes(shown.difference),
-        opcodes=opcode_steps(shown.old.module, shown.new.module),
+        opcodes=opcode_steps(*modules),
         not_compared=list(_not_compared(compared)),
         notes=list(_notes(shown, len(pairs))),
         wholes=wholes,

@@ -1,10 +1,9 @@
 """The options `by` and `depth`, which the questions on memory, work and differences share."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Annotated, Any, get_args
 
-from hlo_lsp.analysis.grouping import By, Key, Share, key_for, origin_key
+from hlo_lsp.analysis.grouping import By, Key, Share, key_for
 from hlo_lsp.analysis.scopes import Phase
 from hlo_lsp.analysis.sources import Frame, is_in_library
 from hlo_lsp.reports.groups import Group
@@ -22,30 +21,35 @@ def breakdown(by: By | None, depth: int | None, groups_by: Callable[[Key], Seque
         raise ValueError(f"by takes {listing(get_args(By), 'or')}, not {by!r}")
     if depth is not None and (type(depth) is not int or depth < 1):
         raise ValueError(f"depth takes a whole number from 1 up, not {depth!r}")
-    groups = groups_by(key_for(by, depth)) if by else []
-    frames: dict[Frame, str] = {}
+    groups, origins = groups_by(key_for(by, depth)) if by else [], _Origins()
     tables: dict[By, Sequence[Group]] = {}
-    if by in (None, "line"):
-        tables["line"] = groups_by(partial(_origin, frames))
     if by:
-        tables.setdefault(by, groups)
+        tables[by] = groups_by(origins.name) if by == "line" else groups
     else:
-        scopes, phases = groups_by(key_for("scope", depth)), groups_by(key_for("phase"))
-        has_scopes = any(group.key for group in scopes)
-        if not frames or (has_scopes and all(is_in_library(frame.file) for frame in frames)):
-            del tables["line"]
-        if has_scopes:
-            tables["scope"] = scopes
+        lines, phases = groups_by(origins.name), groups_by(key_for("phase"))
+        if any(not (origins.has_scopes and is_in_library(frame.file)) for frame in origins.frames):
+            tables["line"] = lines
+        if origins.has_scopes:
+            tables["scope"] = groups_by(key_for("scope", depth))
         if any(group.key == Phase.BACKWARD for group in phases):
             tables["phase"] = phases
     return {"by": by, "groups": Rows(groups), "tables": tables}
 
 
-def _origin(frames: dict[Frame, str], share: Share) -> str | None:
-    """As the text names it. `frames` gathers those that are met."""
-    origin = origin_key(share)
-    if not isinstance(origin, Frame):
-        return origin
-    if origin not in frames:
-        frames[origin] = frame_text(origin)
-    return frames[origin]
+class _Origins:
+    """Names the rows of the table by line, and notes which tables would have something to say."""
+
+    def __init__(self) -> None:
+        self.frames: dict[Frame, str] = {}
+        self.has_scopes = False
+
+    def name(self, share: Share) -> str | None:
+        """The user's line; or else what says the most: the argument, the scope, or a library's line."""
+        frame, (scope, phase) = share.site.frame, share.site.context.label
+        if phase is Phase.ARGUMENT:
+            self.has_scopes |= len(scope) > 1
+            return f"the argument {scope[0]}" if scope else "arguments"
+        self.has_scopes |= bool(scope)
+        if scope and (not frame or is_in_library(frame.file)):
+            return f"in {'/'.join(scope)}"
+        return frame and (self.frames.get(frame) or self.frames.setdefault(frame, frame_text(frame)))

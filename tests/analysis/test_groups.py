@@ -238,3 +238,16 @@ def test_axes_are_named_from_the_dump_before_optimizations(tmp_path):
         path = tmp_path / f"module_0001.jit_f.{stage}.txt"
         path.write_text(f"HloModule jit_f, num_partitions=8\nENTRY e {{\n{body}\n}}")
     assert hlo_lsp.cost(hlo_lsp.read(path)).collectives[0].axes == ["model"]
+
+
+def test_calls_that_double_their_scopes_are_still_counted():
+    def level(n):
+        calls = (f'{x} = f32[2] call(p), to_apply=f{n - 1}, metadata={{op_name="{x}/jit(f)"}}' for x in "ab")
+        return f"f{n} {{\n p = f32[2] parameter(0)\n" + "\n".join(calls) + "\n}\n"
+
+    text = "HloModule m\nf0 {\n p = f32[2] parameter(0)\n n = f32[2] negate(p)\n}\n" + "".join(map(level, range(1, 21)))
+    assert sum(by_key(hlo_lsp.cost(hlo_lsp.parse(text), by="scope"), "flops").values()) == 2 * 2**20
+
+
+def test_bare_arguments_make_no_table_of_scopes():
+    assert "By scope" not in hlo_lsp.memory(hlo_lsp.read(DATA.parents[1] / "examples" / "neighbours.hlo")).text()

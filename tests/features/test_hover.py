@@ -215,3 +215,11 @@ def test_an_element_of_an_element_and_one_that_does_not_exist():
     above = "t = (s8[], (f32[2], u8[])) parameter(0)\n"
     assert "Element 0 of element 1 of %t" in shown(above + "b = f32[2] negate($0t#1#0)")
     assert "0: s8[]" in shown(above + "b = f32[2] negate($0t#7)")
+
+
+def test_an_instruction_shows_its_scope_and_phase():
+    source = """
+        %a = f32[8] parameter(0)
+        %$0b = f32[8] negate(%a), metadata={op_name="jit(f)/transpose(jvp(net))/while/body/dense/neg"}
+    """
+    assert "In the scope net/dense, in the backward pass." in shown(source)

@@ -18,8 +18,8 @@ _SHARDY_AXIS = re.compile(r'"([^"\\]*)\\?"\s*=\s*(\d{1,18})')
 def declared_meshes(module: Module) -> set[Mesh]:
     """Those of its shardings, and those in the header of a module that Shardy has yet to partition."""
     members = (member for computation in module.computations() for member in computation.instructions())
-    shardings = filter(None, (member.attributes.get("sharding", NamedSharding) for member in members))
-    return {sharding.mesh for sharding in shardings} | {
+    shardings = (member.statement.attributes.values.get("sharding") for member in members)
+    return {sharding.mesh for sharding in shardings if isinstance(sharding, NamedSharding)} | {
         Mesh(
             tuple((name, int(size)) for name, size in _SHARDY_AXIS.findall(axes)),
             tuple(map(int, re.findall(r"\d{1,18}", devices))) or None,
