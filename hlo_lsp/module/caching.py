@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from inspect import unwrap
+from inspect import signature, unwrap
 from typing import Concatenate, ParamSpec, TypeVar
 
 from hlo_lsp.module.graph import Module
@@ -13,11 +13,12 @@ T = TypeVar("T")
 
 
 def cached_until_edit(analysis: Callable[Concatenate[Module, P], T]) -> Callable[Concatenate[Module, P], T]:
-    """For each list of arguments."""
+    """For each list of arguments. One that is left out is the same as its default."""
+    defaults = tuple(parameter.default for parameter in signature(analysis).parameters.values())[1:]
 
     @wraps(analysis)
     def recall(module: Module, /, *arguments: P.args, **keywords: P.kwargs) -> T:
-        key = (analysis, arguments, *keywords.items())
+        key = (analysis, arguments + defaults[len(arguments) :], *keywords.items())
         if key not in module._cache:
             module._cache[key] = analysis(module, *arguments, **keywords)
         result: T = module._noted(ANYTHING, module._cache[key])

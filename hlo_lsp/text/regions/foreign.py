@@ -41,7 +41,7 @@ _TEXT_PROTO = lazy_pattern(rf'{INDENT}(?:\w++:? ?\{{ *+|\w++: ?(?:"[^"]*+"|\d++)
 _ADVICE = {
     _ESCAPED: r"this is a Python string's repr, with \n for each line break; print() the string, or write it to a "
     "file, to get HLO text",
-    _MLIR: 'this is StableHLO (MLIR), not HLO; hlo-lsp convert gives HLO text, as does lowered.as_text("hlo") in JAX',
+    _MLIR: 'this is StableHLO (MLIR), not HLO; in JAX, lowered.as_text("hlo") gives HLO text',
     _PROFILE: "this is a profile's trace, not HLO text; hlo-lsp cost MODULE --profile FILE gives its times",
     _JSON_PROTO: f"this is an HLO proto in JSON, not HLO text; {_FROM_PROTO}",
     _TEXT_PROTO: f"this is an HLO text proto, not HLO text; {_FROM_PROTO}",
@@ -56,8 +56,8 @@ _ERROR = lazy_pattern(
 _LISTED_BUFFER = lazy_pattern(r"\bSize: \d")
 
 FINDING_THE_PASS = (
-    'run again with XLA_FLAGS="--xla_dump_to=DIR --xla_dump_hlo_pass_re=.*", and then '
-    "hlo-lsp passes DIR --message FILE finds its pass and its line of Python"
+    "hlo-lsp run --passes -- COMMAND finds its pass and its line of Python, as does hlo-lsp passes DIR --message FILE "
+    'after a run with XLA_FLAGS="--xla_dump_to=DIR --xla_dump_hlo_pass_re=.*"'
 )
 RANKING_THE_BUFFERS = "hlo-lsp memory FILE ranks the buffers of this out-of-memory report"
 
@@ -94,8 +94,8 @@ def lack_of_hlo(lines: list[str]) -> Foreign | None:
     if _OUT_OF_MEMORY.search(text) and _LISTED_BUFFER.search(text):
         return Foreign(where, f"there is no HLO here to check; {RANKING_THE_BUFFERS}", Severity.INFORMATION)
     if topic_of(text) or any(log_prefix(without_colours(line))[0] for line in lines[:_LINES_READ]):
-        advice = "this log or message quotes no HLO; XLA_FLAGS=--xla_dump_to=DIR makes XLA write its modules"
-        return Foreign(where, advice, Severity.WARNING)
+        advice = "hlo-lsp explain FILE says what follows from it, and XLA_FLAGS=--xla_dump_to=DIR writes the modules"
+        return Foreign(where, f"this log or message quotes no HLO; {advice}", Severity.WARNING)
     if any(significant(lines)):
         return Foreign(where, "there is no HLO to check: no line here starts a module or an instruction")
     if (opening := unclosed_comment(lines)) is None:
