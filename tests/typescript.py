@@ -5,12 +5,14 @@ from types import NoneType, UnionType
 from typing import Literal, Union, get_args, get_origin
 
 from hlo_lsp.reports.cost import CostReport
+from hlo_lsp.reports.explain import ExplainReport
 from hlo_lsp.reports.graph import GraphReport
+from hlo_lsp.reports.memory import MemoryReport
 from hlo_lsp.reports.report import json_fields
 from hlo_lsp.reports.timeline import Moment, Timeline
 from hlo_lsp.text.positions import Range
 
-DRAWN = (GraphReport, Timeline, Moment, CostReport)
+DRAWN = (GraphReport, Timeline, Moment, MemoryReport, CostReport, ExplainReport)
 
 _PLAIN = {str: "string", int: "number", float: "number", bool: "boolean", NoneType: "null", Range: "Range"}
 _HEAD = """\

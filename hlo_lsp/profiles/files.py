@@ -1,11 +1,12 @@
 """Finds and reads the files that `jax.profiler.trace` writes."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from hlo_lsp.document.files import UnreadableFile, read_bytes
 from hlo_lsp.profiles.profile import Profile
 from hlo_lsp.profiles.trace import read_trace
-from hlo_lsp.profiles.xplane import read_xplane
+from hlo_lsp.profiles.xplane import add_modules, read_xplane
 
 XPLANE, TRACES = ".xplane.pb", (".trace.json.gz", ".trace.json")
 
@@ -35,6 +36,9 @@ def read_profile(path: Path) -> Profile:
     if not data:
         raise UnreadableFile(file, "it is empty; a profile is written when jax.profiler.trace ends")
     profile = (read_trace if is_trace else read_xplane)(str(file), data)
+    if is_trace:
+        with suppress(OSError):
+            add_modules(profile, file.with_name(file.name.partition(TRACES[1])[0] + XPLANE).read_bytes())
     if files[1:]:
         profile.remarks.append(f"The folder holds {len(files)} profiles; this is {file.relative_to(path)}.")
     return profile

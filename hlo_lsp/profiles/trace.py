@@ -11,8 +11,8 @@ from hlo_lsp.document.files import UnreadableFile
 from hlo_lsp.profiles.events import STATS, Event, Track, profile_of
 from hlo_lsp.profiles.profile import Limits, Profile
 
-_MOST_EVENTS = 1_000_000
-"""The profiler leaves the later ones out of a trace."""
+_MOST_EVENTS = (1_000_000, 5_000_000)
+"""The profiler leaves the later ones out of a trace. Its limit depends on its version."""
 
 _PICOSECONDS_PER_TICK = 1e6
 
@@ -42,6 +42,6 @@ def read_trace(path: str, data: bytes) -> Profile:
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise UnreadableFile(path, "it is cut off or damaged, or is no profile") from error
     tracks = [Track(names.get((key[0], None), ""), names.get(key, ""), each) for key, each in events.items()]
-    is_full = sum(map(len, events.values())) >= _MOST_EVENTS
-    remarks = ["A trace keeps only its first million events; the .xplane.pb has them all."] if is_full else []
-    return profile_of(path, tracks, Limits(), remarks)
+    kept = sum(map(len, events.values()))
+    remark = f"The trace seems to be cut short at {kept:,} events; the .xplane.pb has them all."
+    return profile_of(path, tracks, Limits(), [remark] if kept in _MOST_EVENTS else [])

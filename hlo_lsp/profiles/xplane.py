@@ -13,16 +13,28 @@ _ELEMENT_TYPES = {1: "pred", 2: "s8", 4: "s32", 6: "u8", 8: "u32", 10: "f16", 11
 
 
 def read_xplane(path: str, data: bytes) -> Profile:
-    if (space := parsed("Space", data)) is None:
+    if (planes := _planes_in(data)) is None:
         raise UnreadableFile(path, "it is cut off or damaged, or is no profile")
-    planes = [_Plane(plane) for plane in space.planes]
     limits = next((limits for plane in planes if any(limits := plane.limits())), Limits())
     profile = profile_of(path, [track for plane in planes for track in plane.tracks()], limits, [])
+    _add_protos(profile, planes)
+    return profile
+
+
+def add_modules(profile: Profile, xplane: bytes) -> None:
+    """To a trace, from the file that was written with it. They tell whether its times fit a module's shapes."""
+    _add_protos(profile, _planes_in(xplane) or [])
+
+
+def _planes_in(data: bytes) -> "list[_Plane] | None":
+    return None if (space := parsed("Space", data)) is None else [_Plane(plane) for plane in space.planes]
+
+
+def _add_protos(profile: Profile, planes: "list[_Plane]") -> None:
     protos = {key: proto for plane in planes for key, proto in plane.protos()}
     for program in profile.programs:
         namesakes = [proto for (name, _), proto in protos.items() if name == program.name and not program.id]
         program.proto = namesakes[0] if len(namesakes) == 1 else protos.get((program.name, program.id))
-    return profile
 
 
 def shapes_in(proto: bytes) -> dict[str, str]:

@@ -90,6 +90,7 @@ def cost_report(
         unknown=Rows(cost.unknown, partial(_uncounted_row, subject)),
         work=work,
         collectives_phrase=collectives_phrase(collectives),
+        most_time=Rows(charges[: len(timing.times) if timing else 0], charge_row),
         most_flops=Rows(sorted((charge for charge in charges if charge.work.flops), key=_by_work), charge_row),
         most_bytes=Rows(moving, charge_row),
     )

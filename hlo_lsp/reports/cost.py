@@ -7,7 +7,7 @@ from hlo_lsp.analysis.cost.shares import Tally
 from hlo_lsp.analysis.cost.work import Work, total
 from hlo_lsp.profiles.rates import all_spent
 from hlo_lsp.reports.amounts import bytes_figure, flops_figure, work_phrase
-from hlo_lsp.reports.groups import Columns, Group, GroupedReport
+from hlo_lsp.reports.groups import Columns, Group, GroupedReport, group_table
 from hlo_lsp.reports.report import Rows, TextOnly
 from hlo_lsp.reports.terminal import Style, share
 from hlo_lsp.reports.times import UNTIMED, ProfileSummary, Timed, duration, timed
@@ -122,6 +122,7 @@ class CostReport(Timed, GroupedReport):
     unknown: Rows[Uncounted]
     work: TextOnly[Work]
     collectives_phrase: TextOnly[str]
+    most_time: TextOnly[Rows[InstructionCost]]
     most_flops: TextOnly[Rows[InstructionCost]]
     most_bytes: TextOnly[Rows[InstructionCost]]
 
@@ -153,11 +154,11 @@ class CostReport(Timed, GroupedReport):
         reached = f" It reached {rates}." if (rates := self.rates_phrase()) else ""
         answer = f"{self.module or self.path}: {profile.phrase(self.seconds or 0)}"
         yield style.heading(answer, [f"A run has {work}.{reached}", *self.notes])
-        yield from self.group_tables(style, Columns(_TIME, by_group, _weight))
+        for by, groups in self.tables.items():
+            slow = [each for each in groups if isinstance(each, CostGroup) and each.seconds]
+            yield from group_table(style, by, slow, Columns(_TIME, by_group, _weight))
         if not self.by:
-            yield from style.listing(
-                "Most time", (*_TIME, "Calls", *_INSTRUCTION), 6, self.instructions, by_instruction
-            )
+            yield from style.listing("Most time", (*_TIME, "Calls", *_INSTRUCTION), 6, self.most_time, by_instruction)
 
     def _time(self, row: Timed) -> tuple[str, ...]:
         return duration(row.seconds or 0), share(row.seconds or 0, self.seconds or 0), *row.rate_cells()

@@ -74,3 +74,11 @@ def test_a_workspace_cannot_name_the_python(vscode):
     vscode.open("step.mlir", (DATA / "step.mlir").read_text())
     vscode.run("HLO: Open as HLO")
     expect(vscode.notification).to_contain_text("needs jaxlib")
+
+
+def test_a_profile_opens_with_its_times(vscode, jax_python):
+    shutil.copy(DATA / "scan.xplane.pb", vscode.folder)
+    vscode.open("notes.txt", "notes")
+    vscode.page.get_by_role("treeitem", name="scan.xplane.pb").click(button="right")
+    vscode.page.get_by_role("menuitem", name="Open as HLO").click(delay=200)
+    expect(vscode.view.locator("h1").first).to_contain_text("jit_step took")

@@ -12,8 +12,6 @@ from tests.dump_folders import write_dumps
 from tests.snapshots import VARIED
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-_SHOWS_AFTER_A_LINE = """text => [...document.querySelectorAll(".view-line span")].some(
-    span => getComputedStyle(span, "::after").content.includes(text))"""
 THEMES = {"dark": "Default Dark Modern", "light": "Default Light Modern"}
 
 
@@ -45,7 +43,7 @@ def test_the_lens_opens_the_memory_view_whose_rows_lead_to_the_hlo_and_the_pytho
     vscode.expect_cursor(11, 1)
     line = vscode.text.locator(".view-line", has_text="queries @")
     after = line.locator("span[class*=TextEditorDecorationType]").last
-    vscode.page.wait_for_function(_SHOWS_AFTER_A_LINE, arg="64 GiB at the peak")
+    vscode.expect_after_a_line("64 GiB at the peak")
     vscode.screenshot("memory.png" if theme == "dark" else "memory-light.png", height=520)
 
     view.get_by_role("slider").press("Home")

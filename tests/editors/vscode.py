@@ -12,6 +12,8 @@ from playwright.sync_api import expect
 
 PATIENCE_MS = int(os.environ.get("HLO_LSP_PATIENCE_MS", 90_000))
 ASK_AGAIN_MS = 5000
+_SHOWS_AFTER_A_LINE = """text => [...document.querySelectorAll(".view-line span")].some(
+    span => getComputedStyle(span, "::after").content.includes(text))"""
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -106,6 +108,9 @@ class VSCode:
 
     def expect_text(self, text):
         expect(self.text).to_contain_text(text)
+
+    def expect_after_a_line(self, text):
+        self.page.wait_for_function(_SHOWS_AFTER_A_LINE, arg=text)
 
     def screenshot(self, name, **size):
         """The README's pictures: set HLO_LSP_SCREENSHOTS to the folder for them."""

@@ -120,6 +120,12 @@ def test_of_two_programs_with_one_name_the_one_with_the_modules_shapes_counts(tm
         timing_of(module_of(SCAN.replace("f32[100,100]", "bf16[200,200]")), profile)
 
 
+def test_a_trace_is_held_to_the_shapes_in_the_xplane_beside_it(tmp_path):
+    write_xplane(tmp_path / "a.xplane.pb", scan_on_cpu(), {"jit_step(1)": hlo_proto({"product": [200, 200]})})
+    with pytest.raises(NoAnswer, match=r"%product is f32\[200,200\] there"):
+        timing_of(module_of(), read_profile(write_trace(tmp_path / "a.trace.json.gz", scan_on_cpu())))
+
+
 def test_a_folder_gives_its_latest_run_and_says_so(tmp_path):
     for run in ("2026_01_01", "2026_01_02"):
         latest = write_xplane(tmp_path / "plugins" / "profile" / run / "host.xplane.pb", scan_on_cpu())

@@ -25,6 +25,7 @@ export function conversion(server: Server): vscode.Disposable[] {
     texts.set(uri.toString(), text);
     changes.fire(uri);
     await vscode.commands.executeCommand("vscode.open", uri, { preview: false });
+    if (source.path.endsWith(".xplane.pb")) await vscode.commands.executeCommand("hlo.chooseProfile", source);
   }
 
   return [

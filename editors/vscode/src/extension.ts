@@ -4,9 +4,11 @@ import { conversion } from "./conversion";
 import { watchDocuments } from "./documents";
 import { examples } from "./examples";
 import { extraction } from "./extraction";
+import { findings } from "./findings";
 import { hloOfLine } from "./hloOfLine";
 import { watchLargeFiles } from "./largeFiles";
 import { passCommands } from "./passes";
+import { profiles } from "./profiles";
 import { Server } from "./server";
 import { showStatus } from "./status";
 import { graphView } from "./views/graph";
@@ -30,6 +32,8 @@ export function activate(context: vscode.ExtensionContext): void {
     hloOfLine(context, server),
     ...comparisons(server),
     ...conversion(server),
+    ...findings(server),
+    ...profiles(server),
     ...graphView(context, server),
     ...memoryView(context, server),
     ...showStatus(server),

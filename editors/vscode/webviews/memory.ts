@@ -1,14 +1,15 @@
 // The page of memory and cost.
-import { byteSize, rounded } from "./amounts";
+import { byteSize, duration, percent, rounded } from "./amounts";
 import { button, choice, connect, html } from "./dom";
 import type { FromMemory, ToMemory } from "./messages";
 import { plotOf } from "./plot";
-import type { Buffer, CostReport, LineBytes, Located, Moment, Timeline } from "./reports";
+import type { Buffer, CostReport, LineBytes, Located, MemoryGroup, Moment, Rate, Timeline } from "./reports";
+import { frameOf } from "./sources";
 
 const FIRST_ROWS = 8;
-const IN_LIBRARY = /(?:^|[/\\])(?:site|dist)-packages[/\\]/;
 
 type Cell = string | HTMLElement;
+type CostRow = CostReport["lines" | "groups" | "instructions"][number];
 
 const memorySection = html("section", {}, html("p", { role: "status" }, "Counting…"));
 const liveSection = html("div");
@@ -17,15 +18,20 @@ document.body.append(memorySection, costSection);
 
 const send = connect<ToMemory, FromMemory>(receive);
 let peakMoment: number | undefined;
+let peakScopes: MemoryGroup[] = [];
 
 function receive(message: ToMemory): void {
   if (message.kind === "report") {
     const { timeline, cost } = message;
     peakMoment = timeline.result?.peak.moment;
+    peakScopes = message.scopes;
     memorySection.replaceChildren(
       ...(timeline.result ? memoryOf(timeline.result) : lacking("Memory", timeline.failure)),
     );
     costSection.replaceChildren(...(cost.result ? costOf(cost.result) : lacking("Cost", cost.failure)));
+    // Whoever has chosen a profile is after the time.
+    const first = cost.result?.profile ? costSection : memorySection;
+    if (document.querySelector("section") !== first) document.body.prepend(first);
   }
   if (message.live) liveSection.replaceChildren(...liveOf(message.live));
 }
@@ -58,6 +64,8 @@ function liveOf({ moment, at, bytes, buffers, live, lines }: Moment): HTMLElemen
     share(line.bytes),
     python(line, "arguments, or no source"),
   ]);
+  const scopes = moment === peakMoment ? ifNamed(peakScopes) : [];
+  const byScope = scopes.map((scope) => [byteSize(scope.bytes), share(scope.bytes), scope.key ?? "no scope"]);
   const byBuffer = live.map((each) => [
     byteSize(each.bytes),
     hlo(each, each.index.length ? `{${each.index}}` : ""),
@@ -68,15 +76,21 @@ function liveOf({ moment, at, bytes, buffers, live, lines }: Moment): HTMLElemen
   return [
     html("h2", { role: "status" }, `${byteSize(bytes)} live ${when}, `, hlo(at)),
     ...table("By line of Python", ["Size", "Share", "Line"], 1, byLine),
+    ...table("By scope", ["Size", "Share", "Scope"], 1, byScope),
     ...table(`By buffer (${buffers})`, ["Size", "Instruction", "Shape", "Kind", "Source"], 1, byBuffer),
   ];
 }
 
 function costOf(cost: CostReport): HTMLElement[] {
-  const work = (each: CostReport["lines" | "instructions"][number]) => [
-    rounded(each.flops),
-    byteSize(each.bytesAccessed),
-  ];
+  const { profile, seconds } = cost;
+  const [topic, heading] = profile
+    ? ["Time", ["Time", "Share", "FLOPs/s", "Bytes/s"]]
+    : ["Work", ["FLOPs", "Accessed"]];
+  const figures = (each: CostRow) =>
+    profile ? timeOf(each, seconds) : [rounded(each.flops), byteSize(each.bytesAccessed)];
+  const ranking = (key: string, names: string[], rows: Cell[][]) =>
+    table(`${topic} by ${key}`, [...heading, ...names], heading.length, rows);
+  const listed = <Row extends CostRow>(rows: Row[]) => rows.filter((row) => row.seconds !== 0);
   const collectives = cost.collectives.map((each) => [
     byteSize(each.totalBytes),
     `${each.groupSize ?? "?"}`,
@@ -84,18 +98,38 @@ function costOf(cost: CostReport): HTMLElement[] {
     each.axes?.join(", ") ?? "",
     sourceOf(each),
   ]);
-  const byLine = cost.lines.map((line) => [...work(line), python(line, "no source")]);
-  const byInstruction = cost.instructions.map((each) => [...work(each), hlo(each), sourceOf(each)]);
+  const byLine = listed(cost.lines).map((line) => [...figures(line), python(line, "no source")]);
+  const byScope = ifNamed(listed(cost.groups)).map((scope) => [...figures(scope), scope.key ?? "no scope"]);
+  const byInstruction = listed(cost.instructions).map((each) => [...figures(each), hlo(each), sourceOf(each)]);
   const unknown = cost.unknown.map((each) => [hlo(each), each.reason]);
   const total = `${rounded(cost.flops)} FLOPs, ${byteSize(cost.bytesAccessed)} accessed`;
+  const runs = profile?.runs ? ` in ${profile.runs} ${profile.runs === 1 ? "run" : "runs"}` : "";
+  const devices = profile && profile.devices > 1 ? ` on ${profile.devices} devices` : "";
+  const time = `${cost.module ?? "This module"} took ${duration(seconds)}${runs}${devices}`;
   return [
-    html("h1", {}, cost.isComplete ? total : `At least ${total}`),
+    html("h1", {}, profile ? time : cost.isComplete ? total : `At least ${total}`),
     html("p", { class: "notes" }, cost.notes.join(" "), collectives.length ? "" : " There are no collectives."),
+    ...ranking("line of Python", ["Line"], byLine),
+    ...ranking("scope", ["Scope"], byScope),
+    ...ranking("instruction", ["Instruction", "Source"], byInstruction),
     ...table("Collectives", ["In all", "Group", "Instruction", "Axes", "Source"], 2, collectives),
-    ...table("Work by line of Python", ["FLOPs", "Accessed", "Line"], 2, byLine),
-    ...table("Work by instruction", ["FLOPs", "Accessed", "Instruction", "Source"], 2, byInstruction),
     ...table("Unknown", ["Where", "Why"], 0, unknown),
   ];
+}
+
+function timeOf({ seconds, flopsRate, bytesRate }: CostRow, whole: number | null): string[] {
+  const cell = (rate: Rate | null, written: (amount: number) => string) => {
+    if (!rate?.perSecond) return seconds && !rate ? "?" : "-";
+    const part = rate.shareOfLimit === null ? "" : ` (${percent(rate.shareOfLimit)})`;
+    return `${written(rate.perSecond)}${rate.isComplete ? "" : "+"}${part}`;
+  };
+  const share = seconds && whole ? percent(seconds / whole) : "-";
+  return [duration(seconds), share, cell(flopsRate, rounded), cell(bytesRate, byteSize)];
+}
+
+/** A module without any scope needs no table of them. */
+function ifNamed<Group extends { key: string | null }>(groups: Group[]): Group[] {
+  return groups.some((group) => group.key) ? groups : [];
 }
 
 /** The first few columns are `figures`. */
@@ -124,7 +158,7 @@ function python({ file, line, function: name }: Omit<LineBytes, "bytes">, otherw
 }
 
 function sourceOf({ source }: Located): Cell {
-  const frame = source?.stack.find(({ file }) => !IN_LIBRARY.test(file ?? "")) ?? source?.stack[0];
+  const frame = frameOf(source);
   return frame ? python({ ...frame, function: null }) : (source?.opName ?? "");
 }
 

@@ -1,6 +1,6 @@
 // What the extension and its two webviews send each other. The reports in it are the server's.
 import type { Position } from "vscode-languageclient";
-import type { CostReport, GraphReport, Moment, Timeline } from "./reports";
+import type { CostReport, GraphReport, MemoryGroup, Moment, Timeline } from "./reports";
 
 interface Answer<T> {
   result?: T;
@@ -20,7 +20,7 @@ export type FromGraph =
   | { kind: "reveal" | "centre"; position: Position };
 
 export type ToMemory =
-  | { kind: "report"; timeline: Answer<Timeline>; live?: Moment; cost: Answer<CostReport> }
+  | { kind: "report"; timeline: Answer<Timeline>; live?: Moment; scopes: MemoryGroup[]; cost: Answer<CostReport> }
   | { kind: "live"; live: Moment };
 export type FromMemory =
   | { kind: "ready" }

@@ -144,6 +144,86 @@ export interface Moment {
   lines: LineBytes[];
 }
 
+export interface MemoryGroup {
+  key: string | null;
+  bytes: number;
+}
+
+export interface Argument {
+  path: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+  name: string | null;
+  computation: string | null;
+  source: Source | null;
+  opcode: string | null;
+  shape: string | null;
+  bytes: number | null;
+  paddingBytes: number | null;
+  parameter: number;
+  index: number[];
+}
+
+export interface PaddedBuffer {
+  path: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+  name: string | null;
+  computation: string | null;
+  source: Source | null;
+  opcode: string | null;
+  shape: string | null;
+  bytes: number;
+  paddingBytes: number;
+  index: number[];
+  kind: "argument" | "output" | "temporary";
+  lastUse: Located | null;
+  dimension: number;
+  dimensionSize: number;
+  paddedSize: number;
+  betterShape: string | null;
+  betterBytes: number | null;
+}
+
+export interface Gap {
+  path: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+  reason: string;
+}
+
+export interface MemoryReport {
+  path: string;
+  module: string | null;
+  peakBytes: number | null;
+  at: Located | null;
+  moment: number | null;
+  argumentBytes: number | null;
+  outputBytes: number | null;
+  aliasedBytes: number | null;
+  constantBytes: number | null;
+  allocatedBytes: number | null;
+  spaces: Space[];
+  isScheduled: boolean;
+  isComplete: boolean;
+  isPerDevice: boolean;
+  notes: string[];
+  by: "line" | "scope" | "phase" | "opcode" | "type" | null;
+  maxPeakBytes: number | null;
+  live: Buffer[];
+  lines: LineBytes[];
+  groups: MemoryGroup[];
+  couldDonate: Argument[];
+  padded: PaddedBuffer[];
+  unknown: Gap[];
+}
+
 export interface Rate {
   perSecond: number;
   shareOfLimit: number | null;
@@ -278,4 +358,71 @@ export interface CostReport {
   lines: LineCost[];
   groups: CostGroup[];
   unknown: Uncounted[];
+}
+
+export interface Finding {
+  path: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+  name: string | null;
+  computation: string | null;
+  source: Source | null;
+  code: string;
+  message: string;
+  remedy: string;
+  share: number | null;
+  cause: Source | null;
+}
+
+export interface Remark {
+  path: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+  message: string;
+}
+
+export interface Diagnostic {
+  path: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+  message: string;
+  severity: string;
+  code: string;
+  related: Remark[];
+}
+
+export interface Topic {
+  title: string;
+  sentences: string[];
+}
+
+export interface NextStep {
+  command: string;
+  purpose: string;
+}
+
+export interface ExplainReport {
+  path: string;
+  conclusions: string[];
+  findings: Finding[];
+  module: string | null;
+  valid: boolean | null;
+  verdict: string | null;
+  remarks: string[];
+  errors: Diagnostic[];
+  origins: string[];
+  peakBytes: number | null;
+  flops: number | null;
+  bytesAccessed: number | null;
+  isComplete: boolean;
+  seconds: number | null;
+  topics: Topic[];
+  notes: string[];
+  nextSteps: NextStep[];
 }

@@ -1,8 +1,8 @@
-// Memory over time and the costs of a module, and the bytes at the ends of the Python lines that hold its peak.
+// Memory over time and the costs of a module, and at the ends of its Python lines their bytes at the peak and their time.
 import * as vscode from "vscode";
-import { byteSize } from "../../webviews/amounts";
+import { byteSize, duration, percent } from "../../webviews/amounts";
 import type { FromMemory, ToMemory } from "../../webviews/messages";
-import type { CostReport, Moment, Timeline } from "../../webviews/reports";
+import type { CostReport, MemoryReport, Moment, Timeline } from "../../webviews/reports";
 import { type Cursor, columnFor, reveal } from "../editors";
 import type { Server } from "../server";
 import { plain } from "../text";
@@ -11,6 +11,14 @@ import { Panel, subjectOf } from "./panel";
 const TOP = 100;
 const TYPING_RESTS_MS = 600;
 
+/** A line of Python with its share. One line may have several, for a lambda or a comprehension in it. */
+interface Share {
+  file: string | null;
+  line: number | null;
+  bytes?: number;
+  seconds?: number | null;
+}
+
 export function memoryView(context: vscode.ExtensionContext, server: Server): vscode.Disposable[] {
   const panel = new Panel<ToMemory, FromMemory>(context, "memory", receive, () => markLines([]));
   const mark = vscode.window.createTextEditorDecorationType({
@@ -18,7 +26,8 @@ export function memoryView(context: vscode.ExtensionContext, server: Server): vs
   });
   let subject: Cursor;
   let space = 0;
-  let marked: { uri: string; line: number; bytes: number }[] = [];
+  let marked: (Share & { uri: string | null })[] = [];
+  let allSeconds = 0;
   let latestMoment: number | undefined;
 
   const liveAt = (moment: number) => server.request<Moment>("hlo.memory.at", { ...subject, moment, space, top: TOP });
@@ -31,12 +40,16 @@ export function memoryView(context: vscode.ExtensionContext, server: Server): vs
     panel.soon(delay, async (token) => {
       const timeline = await server.request<Timeline>("hlo.memory.overTime", { ...subject, space }, token);
       const live = timeline.result && (await liveAt(timeline.result.peak.moment)).result;
-      const cost = await server.request<CostReport>("hlo.cost", { ...subject, top: TOP }, token);
-      const lines = live?.lines.filter((each) => each.file && each.line) ?? [];
+      const byScope = { ...subject, top: TOP, by: "scope" };
+      const memory = space ? undefined : (await server.request<MemoryReport>("hlo.memory", byScope, token)).result;
+      const cost = await server.request<CostReport>("hlo.cost", byScope, token);
+      const timed = cost.result?.lines.filter((each) => each.seconds) ?? [];
+      const lines: Share[] = [...(live?.lines ?? []), ...timed].filter((each) => each.file);
       const uris = await filesOf(lines.map((each) => each.file ?? ""));
       if (token.isCancellationRequested || !panel.isOpen) return;
-      panel.send({ kind: "report", timeline, live, cost });
-      markLines(lines.flatMap(({ line, bytes }, n) => (uris[n] && line ? [{ uri: uris[n], line, bytes }] : [])));
+      panel.send({ kind: "report", timeline, live, scopes: memory?.groups ?? [], cost });
+      allSeconds = cost.result?.seconds ?? 0;
+      markLines(lines.map((line, n) => ({ ...line, uri: uris[n] })));
     });
   }
 
@@ -44,15 +57,18 @@ export function memoryView(context: vscode.ExtensionContext, server: Server): vs
     marked = lines;
     for (const editor of vscode.window.visibleTextEditors) {
       const { document } = editor;
-      const totals = new Map<number, number>();
-      for (const { uri, line, bytes } of marked) {
-        const isHere = vscode.Uri.parse(uri).toString() === document.uri.toString() && line <= document.lineCount;
-        if (isHere) totals.set(line, (totals.get(line) ?? 0) + bytes);
+      const totals = new Map<number, [number, number]>();
+      for (const { uri, line, bytes, seconds } of marked) {
+        const isHere = uri && vscode.Uri.parse(uri).toString() === document.uri.toString();
+        if (!isHere || !line || line > document.lineCount) continue;
+        const [bytesSoFar, secondsSoFar] = totals.get(line) ?? [0, 0];
+        totals.set(line, [bytesSoFar + (bytes ?? 0), secondsSoFar + (seconds ?? 0)]);
       }
-      const marks = [...totals].map(([line, bytes]) => ({
-        range: document.lineAt(line - 1).range,
-        renderOptions: { after: { contentText: `${byteSize(bytes)} at the peak` } },
-      }));
+      const marks = [...totals].map(([line, [bytes, seconds]]) => {
+        const time = seconds && `${duration(seconds)} (${percent(seconds / allSeconds)})`;
+        const contentText = [time, bytes && `${byteSize(bytes)} at the peak`].filter(Boolean).join(" · ");
+        return { range: document.lineAt(line - 1).range, renderOptions: { after: { contentText } } };
+      });
       editor.setDecorations(mark, marks);
     }
   }

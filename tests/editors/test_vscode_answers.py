@@ -1,0 +1,64 @@
+"""Times from a profile, scopes, and the findings of Explain."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.dump_folders import line_of
+from tests.editors.test_vscode_pictures import open_example
+from tests.profile_files import HOST, SCAN, op, scan_on_cpu, write_xplane
+
+MODEL = "def net(x):\n    def layer(h, _):\n        h = h @ h\n        return h + h, None\n\n    y, _ = scan(layer, x)\n    return -y\n"
+
+
+def test_a_chosen_profile_gives_times_in_the_view_on_hover_and_on_the_python_lines(vscode):
+    write_xplane(vscode.folder / "plugins/profile/today/mine.xplane.pb", scan_on_cpu())
+    write_xplane(vscode.folder / "other.xplane.pb", {(HOST, "1"): [op("add", 0, 1, "jit_add")]})
+    (vscode.folder / "model.py").write_text(MODEL)
+    vscode.open("step.hlo", SCAN)
+    vscode.press("Control+b")
+    expect(vscode.status).to_be_visible()
+    vscode.run("HLO: Choose a Profile")
+    vscode.pick("other.xplane.pb")
+    expect(vscode.notification).to_contain_text("is not of jit_step")
+
+    vscode.run("HLO: Choose a Profile")
+    vscode.pick("mine.xplane.pb")
+    view = vscode.view
+    expect(view.locator("h1").first).to_have_text("jit_step took 1 ms in 1 run")
+    expect(view.locator("section").first.get_by_role("row", name="net/dense")).to_contain_text("200 µs20.0%20G")
+    view.get_by_role("button", name="%product").first.click()
+    vscode.expect_cursor(line_of(SCAN, "  product =") + 1, 3)
+    expect(vscode.hover()).to_contain_text("Took 200 µs in 2 runs")
+
+    view.get_by_role("button", name="model.py:4").first.click()
+    vscode.expect_after_a_line("600 µs (60.0%)")
+    vscode.screenshot("time.png", height=600)
+
+    view.get_by_role("button", name="%product").first.click()
+    vscode.expect_editor("step.hlo")
+    vscode.run("HLO: Choose a Profile")
+    vscode.pick("Show no times")
+    expect(view.locator("h1").first).to_contain_text("peaks at")
+    expect(view.locator("body")).to_contain_text(re.compile("By scope.*Work by scope"))
+
+
+def test_explain_marks_a_finding_in_both_files_until_an_edit(vscode):
+    open_example(vscode, "dark")
+    expect(vscode.status).to_be_visible()
+    vscode.run("HLO: Explain")
+    expect(vscode.notification).to_contain_text("The peak is 64.08 GiB")
+    problems = vscode.page.locator('[id="status.problems"]')
+    expect(problems).to_have_attribute("aria-label", re.compile(r"Warnings: 2\b"))
+    expect(vscode.page.locator(".markers-panel")).to_contain_text("large-temporary")
+
+    vscode.switch_to("neighbours.py")
+    expect(vscode.page.locator(".monaco-editor .squiggly-warning")).to_have_count(1)
+    vscode.go_to(11, 8)
+    expect(vscode.hover()).to_contain_text("Compute it in pieces")
+    vscode.screenshot("explain.png")
+
+    vscode.press("Escape")
+    vscode.switch_to("neighbours.hlo")
+    vscode.press("Control+End", "Enter")
+    vscode.expect_errors(0)
