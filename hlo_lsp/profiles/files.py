@@ -6,7 +6,7 @@ from pathlib import Path
 from hlo_lsp.document.files import UnreadableFile, read_bytes
 from hlo_lsp.profiles.profile import Profile
 from hlo_lsp.profiles.trace import read_trace
-from hlo_lsp.profiles.xplane import add_modules, read_xplane
+from hlo_lsp.profiles.xplane import read_xplane
 
 XPLANE, TRACES = ".xplane.pb", (".trace.json.gz", ".trace.json")
 
@@ -37,8 +37,10 @@ def read_profile(path: Path) -> Profile:
         raise UnreadableFile(file, "it is empty; a profile is written when jax.profiler.trace ends")
     profile = (read_trace if is_trace else read_xplane)(str(file), data)
     if is_trace:
-        with suppress(OSError):
-            add_modules(profile, file.with_name(file.name.partition(TRACES[1])[0] + XPLANE).read_bytes())
+        # Names alone would fit the same function for other shapes too.
+        beside = file.with_name(file.name.partition(TRACES[1])[0] + XPLANE)
+        with suppress(OSError, UnreadableFile):
+            profile = read_xplane(str(beside), beside.read_bytes(), profile)
     if files[1:]:
         profile.remarks.append(f"The folder holds {len(files)} profiles; this is {file.relative_to(path)}.")
     return profile

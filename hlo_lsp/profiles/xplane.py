@@ -1,5 +1,6 @@
 """Reads a profile's `.xplane.pb`, which alone holds the modules and the devices' limits."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -12,29 +13,22 @@ from hlo_lsp.profiles.schema import parsed
 _ELEMENT_TYPES = {1: "pred", 2: "s8", 4: "s32", 6: "u8", 8: "u32", 10: "f16", 11: "f32", 12: "f64", 16: "bf16"}
 
 
-def read_xplane(path: str, data: bytes) -> Profile:
-    if (planes := _planes_in(data)) is None:
+def read_xplane(path: str, data: bytes, trace: Profile | None = None) -> Profile:
+    """With `trace`, which was written beside it, it only adds the modules, unless two of them have one name."""
+    if (space := parsed("Space", data)) is None:
         raise UnreadableFile(path, "it is cut off or damaged, or is no profile")
-    limits = next((limits for plane in planes if any(limits := plane.limits())), Limits())
-    profile = profile_of(path, [track for plane in planes for track in plane.tracks()], limits, [])
-    _add_protos(profile, planes)
-    return profile
-
-
-def add_modules(profile: Profile, xplane: bytes) -> None:
-    """To a trace, from the file that was written with it. They tell whether its times fit a module's shapes."""
-    _add_protos(profile, _planes_in(xplane) or [])
-
-
-def _planes_in(data: bytes) -> "list[_Plane] | None":
-    return None if (space := parsed("Space", data)) is None else [_Plane(plane) for plane in space.planes]
-
-
-def _add_protos(profile: Profile, planes: "list[_Plane]") -> None:
-    protos = {key: proto for plane in planes for key, proto in plane.protos()}
+    planes = [_Plane(plane) for plane in space.planes]
+    protos: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
+    for (name, number), proto in (each for plane in planes for each in plane.protos()):
+        protos[name][number] = proto
+    profile = trace
+    if profile is None or any(len(protos[each.name]) > 1 and not each.id for each in profile.programs):
+        limits = next((limits for plane in planes if any(limits := plane.limits())), Limits())
+        profile = profile_of(path, [track for plane in planes for track in plane.tracks()], limits, [])
     for program in profile.programs:
-        namesakes = [proto for (name, _), proto in protos.items() if name == program.name and not program.id]
-        program.proto = namesakes[0] if len(namesakes) == 1 else protos.get((program.name, program.id))
+        namesakes = [proto for number, proto in protos[program.name].items() if program.id in (number, "")]
+        program.proto = namesakes[0] if len(namesakes) == 1 else None
+    return profile
 
 
 def shapes_in(proto: bytes) -> dict[str, str]:

@@ -62,7 +62,7 @@ def time_notes(timing: Timing, cost: ModuleCost) -> Iterator[str]:
     if program.unfinished:
         yield f"The profile lacks the end of {count(program.unfinished, 'event')}, whose time may be too low."
     if not (program.proto or program.shapes):
-        yield "Only names could be compared, so the times may be those of the same function for other shapes."
+        yield "Only names could be compared, so the times may be, or include, those of this function for other shapes."
     if not any(profile.limits) and profile.platform is not Platform.CPU:
         yield "The profile does not state the device's limits."
     yield from profile.remarks

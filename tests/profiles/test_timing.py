@@ -114,7 +114,8 @@ def test_of_two_programs_with_one_name_the_one_with_the_modules_shapes_counts(tm
     tracks = {(HOST, "1"): [op("product", 0, 10, program=1), op("product", 20, 70, program=2)]}
     protos = {"jit_step(1)": hlo_proto({"product": [100, 100]}), "jit_step(2)": hlo_proto({"product": [200, 200]})}
     profile = read_profile(write_xplane(tmp_path / "a.xplane.pb", tracks, protos))
-    assert microseconds(timing_of(module_of(), profile)) == {"product": 10}
+    trace = read_profile(write_trace(tmp_path / "a.trace.json.gz", tracks))
+    assert [microseconds(timing_of(module_of(), each)) for each in (profile, trace)] == [{"product": 10}] * 2
     assert microseconds(timing_of(module_of(SCAN.replace("100,100", "200,200")), profile)) == {"product": 70}
     with pytest.raises(NoAnswer, match=r"f32\[200,200\] there, and bf16\[200,200\] here"):
         timing_of(module_of(SCAN.replace("f32[100,100]", "bf16[200,200]")), profile)
