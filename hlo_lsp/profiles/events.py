@@ -18,6 +18,7 @@ STATS = frozenset(
 
 _PROGRAM = lazy_pattern(r"(?s)(.*?)(?:\((\d+)\))?")
 _INSTRUCTION = lazy_pattern(r"%?(\S*)(?: = (\w+\[[\d,]*\])?)?")
+_WHOLE = lazy_pattern(r"[0-9]{1,19}")
 _END = "end: "
 
 
@@ -96,12 +97,16 @@ def _gather_tpu(tracks: Sequence[Track], programs: _Programs) -> None:
                     begun = bisect_right(here, event.start, key=lambda run: run[0])
                     program = programs[program_key(here[begun - 1][1])] if begun else programs.of(event)
                 # The device's own clock is the more exact.
-                start = float(stats.get("device_offset_ps", event.start))
-                end = start + float(stats.get("device_duration_ps", event.end - event.start))
+                start = _picoseconds(stats.get("device_offset_ps"), event.start)
+                end = start + _picoseconds(stats.get("device_duration_ps"), event.end - event.start)
                 if text := _INSTRUCTION.match(str(stats.get("long_name", event.name))):
                     _add(program, text[1], track.device, (start, end))
                     if text[2]:
                         program.shapes[text[1]] = text[2]
+
+
+def _picoseconds(stat: object, otherwise: float) -> float:
+    return float(written) if _WHOLE.fullmatch(written := str(stat)) else otherwise
 
 
 class _Begun(NamedTuple):

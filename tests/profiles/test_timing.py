@@ -91,6 +91,13 @@ def test_on_a_tpu_an_event_is_its_instructions_text_and_the_devices_clock_counts
         timed(tracks, SCAN.replace("100,100", "50,50"))
 
 
+def test_a_devices_clock_that_is_no_number_gives_way_to_the_hosts(timed):
+    ops = [Event("product", 0, 7, {"device_duration_ps": "nan"})]
+    assert microseconds(timed({(TPU, "XLA Modules"): [Event("jit_step(9)", 0, 9, {})], (TPU, "XLA Ops"): ops})) == {
+        "product": 7
+    }
+
+
 def test_time_that_names_no_instruction_is_kept_apart(timed):
     timing = timed(scan_on_cpu() | {(HOST, "3"): [op("command_buffer", 2000, 50)]})
     assert (timing.unmatched, timing.seconds) == ({"command_buffer": 50e-6}, pytest.approx(1e-3))
