@@ -17,13 +17,16 @@ from hlo_lsp.text.wording import shorten
 OUTCOME_FILE = "program.stderr"
 
 _LAST_LINE = lazy_pattern(r"\nhlo-lsp run: status (-?\d{1,10})\s*\Z")
-_TRACEBACK = lazy_pattern(r"(?m)(above exception.*\n.*\n)?^(?:(?!Error).){0,80}Traceback \(most recent call last\):")
+_TRACEBACK = lazy_pattern(
+    r"(?m)(above exception.{0,80}\n.{0,200}\n)?^(?:(?!Error).){0,80}Traceback \(most recent call last\):"
+)
 _EXCEPTION = lazy_pattern(r"(?m)^(?:\[\w+\]: )?[\w.]*(?:Error|Exception|Interrupt)\b.*")
 _XLA_ERROR = lazy_pattern(
     r"(?:(?:Jax|Xla)RuntimeError: |(?=RESOURCE_EXHAUSTED|Resource exhausted|Ran out of memory|RET_CHECK fail"
     r"|(?:Check failed|INTERNAL|INVALID_ARGUMENT|UNIMPLEMENTED|FAILED_PRECONDITION"
     r"|Internal|Invalid argument|Unimplemented): ))(.*)"
 )
+_FATAL = lazy_pattern(r"(?m)^(?:F\d{4} |[\d\- :.]+: F )[^\]\n]*\] (.*)")
 _FROM_OUTSIDE = ("SIGINT", "SIGTERM", "SIGKILL", "SIGHUP")
 _LONGEST_QUOTE = 300
 
@@ -32,7 +35,7 @@ class Error(NamedTuple):
     line: str
     text: str
     """From that line on."""
-    is_xlas: bool
+    is_xlas: bool = True
 
 
 @dataclass(frozen=True)
@@ -63,12 +66,16 @@ class Outcome:
             return None
         starts = [found.start() for found in _TRACEBACK.finditer(self.message) if not found[1]]
         text = self.message[starts[-1] :] if starts else self.message
-        exceptions = _EXCEPTION.findall(text) if starts else ()
-        if errors := list(_XLA_ERROR.finditer(text)):
-            found = errors[0] if starts or self.status is None else errors[-1]
-            line, is_callbacks, _ = found[1].partition("Traceback (most")
-            return Error(line + exceptions[-1] if is_callbacks and exceptions else line, text[found.start() :], True)
-        return Error(exceptions[-1], "", is_xlas=False) if exceptions else None
+        errors, exceptions = list(_XLA_ERROR.finditer(text)), _EXCEPTION.findall(text)
+        if starts and errors:
+            line, is_callbacks, _ = errors[0][1].partition("Traceback (most")
+            return Error(line + exceptions[-1] if is_callbacks and exceptions else line, text[errors[0].start() :])
+        if self.signal_name:  # Whatever else was logged, the program had survived it.
+            errors = list(_FATAL.finditer(text))
+        elif starts and exceptions:
+            return Error(exceptions[-1], "", is_xlas=False)
+        found = errors and errors[0 if self.status is None else -1]
+        return Error(found[1], text[found.start() :]) if found else None
 
     @property
     def failure(self) -> Error | None:

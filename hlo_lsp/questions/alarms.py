@@ -31,8 +31,8 @@ _LINES_TO_THE_FOLDED = 4
 _WORTH_A_FINDING = 1 << 20
 """Beside the dumps, which can tell what matters more."""
 _REMATERIALIZATION = lazy_pattern(
-    r"Involuntary full rematerialization.{0,80}? from sharding (\{.*?\}) to (\{.*?\}) (?:without|efficiently)"
-    r"(?:.{0,80}?HLO operation:? )?"
+    r"(?>.*?Involuntary full rematerialization.{0,80}? from sharding )(?>(\{.*?\}) to )(\{.*?\}) "
+    r"(?:without|efficiently)(?:.{0,80}?HLO operation:? )?"
 )
 
 
@@ -114,7 +114,7 @@ def _foldings(lines: list[str]) -> Iterator[_Alarm]:
 
 def _rematerializations(lines: list[str]) -> Iterator[_Alarm]:
     for number, line in enumerate(lines):
-        if (found := _REMATERIALIZATION.search(line)) and (old := _sharding(found[1])) and (new := _sharding(found[2])):
+        if (found := _REMATERIALIZATION.match(line)) and (old := _sharding(found[1])) and (new := _sharding(found[2])):
             piece, _ = quoted_at(lines, number, found.end() if "HLO operation" in found[0] else None)
             fact = (
                 f"An array is {sharding_in_words(old)}; but it is needed {sharding_in_words(new)}. "

@@ -1,12 +1,18 @@
 """`hlo-lsp explain` on modules and dump folders."""
 
+import re
+
 import pytest
 
 import hlo_lsp
 from hlo_lsp.document.document import Document
+from hlo_lsp.inputs.choice import choose
+from hlo_lsp.questions.explain import explain_report
 from hlo_lsp.questions.overview import top_layers
+from hlo_lsp.questions.times import with_profile
 from tests.cli.test_choice import module, write
 from tests.dump_folders import FUSED, START, write_dumps
+from tests.profile_files import SCAN, scan_on_cpu, write_xplane
 
 LAYERS = """\
 HloModule jit_step, is_scheduled=true
@@ -50,6 +56,14 @@ def test_a_module_gets_its_layers_lines_and_findings_in_one_screen(run):
 
 def test_what_is_named_of_a_scope_is_not_counted_in_it_again(run):
     assert "50% Net/attn, 50% the rest of Net." in run("explain", "-", stdin=LAYERS.replace("Net/head", "Net")).out
+
+
+def test_with_a_profile_the_slowest_layer_and_line_come_first(tmp_path):
+    profile = write_xplane(tmp_path / "a.xplane.pb", scan_on_cpu())
+    report = explain_report(with_profile(choose(Document(SCAN)), profile))
+    total, layers, lines = report.topics[0].sentences
+    assert report.seconds == pytest.approx(1e-3) and total.startswith("It took 1 ms")
+    assert layers.startswith("By layer: 60% net/act, 20% net/dense") and re.match(r"By line: 60% \S+:4,", lines)
 
 
 def test_without_the_verifier_it_is_not_called_valid(run):
@@ -114,6 +128,8 @@ def test_a_text_without_hlo(run, text, status):
         (xla("INTERNAL: callback: " + traceback("ValueError: mine")), 1, "jit_last", "callback: ValueError: mine"),
         (xla("NOT_FOUND: caught"), 0, "jit_step", "the largest of 4"),
         (xla("NOT_FOUND: caught"), -9, "jit_step", "killed (SIGKILL)"),
+        ("E0101 10:00:00.1 1 a.cc:1] INTERNAL: no GPU, going on", -11, "jit_step", "killed (SIGSEGV)"),
+        (traceback("OSError: logged"), -11, "jit_step", "killed (SIGSEGV)"),
         (traceback("KeyboardInterrupt"), -2, "jit_step", "interrupted"),
     ],
 )

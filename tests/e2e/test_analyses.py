@@ -81,3 +81,10 @@ async def test_the_instructions_of_a_line_of_python(client, tmp_path):
             [module] = await execute(client, "hlo.instructionsFrom", script, line - 1, **more)
             assert [instruction["name"] for instruction in module["instructions"]] == names
     assert await execute(client, "hlo.instructionsFrom", (tmp_path / "other.py").as_uri(), 9) == []
+
+
+async def test_explain_answers_for_a_module_and_for_a_message(client, tmp_path):
+    (path := tmp_path / "error.log").write_text("RESOURCE_EXHAUSTED: Out of memory allocating 2048 bytes.")
+    await open_text(client, TRAINING)
+    assert (await execute(client, "hlo.explain", URI))["peakBytes"] == PEAK
+    assert "2 KiB" in (await execute(client, "hlo.explain", path.as_uri()))["conclusions"][0]
