@@ -138,7 +138,7 @@ def test_convert_prints_hlo_text_as_it_is_and_needs_no_jaxlib_for_that(tmp_path,
     assert capsys.readouterr().out == f"HloModule b\n{VALID}\n"
 
 
-@pytest.mark.parametrize("name", ["step.mlir", "step.hlo.pb"])
-def test_check_keeps_to_hlo_text_and_names_convert(name, capsys):
+@pytest.mark.parametrize(("name", "advice"), [("step.mlir", 'as_text("hlo")'), ("step.hlo.pb", "hlo-lsp convert")])
+def test_check_keeps_to_hlo_text_and_says_how_to_get_it(name, advice, capsys):
     assert main(["check", str(DATA / name)])
-    assert "hlo-lsp convert" in "".join(capsys.readouterr())
+    assert advice in "".join(capsys.readouterr())

@@ -23,8 +23,8 @@ def site_in(instruction: Instruction, outer: Site) -> Site:
     frame = inner.users_frame
     if frame is None:
         source = source_of(instruction, inner)
-        is_callers = instruction.computation.is_fused or (source and source.is_one_of_several)
-        frame = (outer.frame if is_callers else None) or (source.frame if source else None)
+        is_callers = outer.frame and (instruction.computation.is_fused or (source and source.is_one_of_several))
+        frame = outer.frame if is_callers else source.frame if source else None
     return Site(frame, context_in(instruction, outer.context, inner))
 
 

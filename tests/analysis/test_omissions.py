@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from hlo_lsp.analysis.cost.counting import cost_of
-from hlo_lsp.analysis.memory.out_of_memory import out_of_memory_in
+from hlo_lsp.analysis.memory.out_of_memory import buffers_in
 from hlo_lsp.analysis.memory.usage import memory_of
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.module.live import LiveModule
@@ -107,5 +107,5 @@ def test_a_dump_that_is_cut_anywhere_is_incomplete():
 @pytest.mark.parametrize("shape", ["Shape: f32[1024,1024,8,4]{3,2,1,0}", ""])
 def test_a_message_without_tiles_keeps_the_padding_that_it_states(shape):
     lines = ["Largest program allocations in hbm:", "1. Size: 4.00G", shape, "Unpadded size: 128.00M"]
-    [buffer] = out_of_memory_in(lines).buffers
+    [buffer] = buffers_in(lines)
     assert (buffer.bytes, buffer.padding) == (4 << 30, (4 << 30) - (128 << 20))

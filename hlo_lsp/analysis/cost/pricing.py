@@ -1,5 +1,6 @@
 """What one run of an instruction costs by its opcode's rule, apart from what it calls."""
 
+from collections.abc import Hashable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -7,7 +8,8 @@ from hlo_lsp.analysis.cost.work import UNKNOWN_WORK, Work
 from hlo_lsp.codes import Severity
 from hlo_lsp.ir.attributes import NO_ATTRIBUTES, Attributes
 from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.module.graph import Instruction
+from hlo_lsp.module.caching import cached_until_edit
+from hlo_lsp.module.graph import Instruction, Module
 from hlo_lsp.module.inference import operation_of
 from hlo_lsp.ops.catalog import Opcode, declaration_of
 from hlo_lsp.ops.checking import check_operation
@@ -45,12 +47,21 @@ def price_of(instruction: Instruction) -> Price:
     price = _remembered_price(declaration, result, shapes, statement.attributes)
     # With a misspelt or missing attribute, a product or a reduction would get a plausible but wrong count.
     is_by_attributes = price.cost.applies or (price.cost.flops and Trait.ELEMENTWISE not in declaration.traits)
-    return _ILL_FITTING if is_by_attributes and _is_invalid(instruction) else price
+    return _ILL_FITTING if is_by_attributes and _is_invalid(instruction, shapes) else price
 
 
-def _is_invalid(instruction: Instruction) -> bool:
-    faults = check_operation(operation_of(instruction, _LENIENT)).faults
-    return any(fault.code.severity is Severity.ERROR for fault in faults)
+def _is_invalid(instruction: Instruction, operands: tuple[Shape | None, ...]) -> bool:
+    """Each layer repeats the same products, so one of each is checked."""
+    verdicts = _verdicts(instruction.computation.module)
+    if (key := (instruction.statement.opcode, instruction.shape, operands, instruction.attributes)) not in verdicts:
+        faults = check_operation(operation_of(instruction, _LENIENT)).faults
+        verdicts[key] = any(fault.code.severity is Severity.ERROR for fault in faults)
+    return verdicts[key]
+
+
+@cached_until_edit
+def _verdicts(_: Module) -> dict[Hashable, bool]:
+    return {}
 
 
 def output_of(instruction: Instruction) -> Shape | None:

@@ -6,6 +6,7 @@ output does not need it.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 
 from hlo_lsp.analysis.memory.overwriting import takers_of
 from hlo_lsp.analysis.memory.tracing import Trace
@@ -22,7 +23,7 @@ class Takeovers:
         self._steps, self._groups, self._on_gpu = trace.steps, groups, on_gpu
         self._homes = {value: buffer for buffer in buffers for value in buffer.values}
         outputs = (part for part in trace.output.parts() if not part.elements) if trace.output else ()
-        self._outputs = list(filter(None, map(self._stretches, outputs)))
+        self._outputs = sorted(filter(None, map(self._stretches, outputs)), key=_size, reverse=True)
         self._output_of = {stretch: output for output in self._outputs for stretch in output}
 
     def apply(self) -> None:
@@ -56,14 +57,19 @@ class Takeovers:
             return False
         guests = self._stretches(old) | self._stretches(new)
         own = self._output_of.get(self._homes[old]) or self._output_of.get(self._homes[new])
+        size = self._homes[old].bytes
         return any(
             all(_leaves_room(host, guest) for host in output for guest in guests if guest not in output)
-            for output in ([own] if own else self._outputs)
+            for output in ([own] if own else takewhile(lambda output: _size(output) >= size, self._outputs))
         )
 
     def _stretches(self, value: Value) -> set[Buffer]:
         """All the times for which its buffer is taken."""
         return {self._homes[each] for each in self._groups.get(value, [value]) if each in self._homes}
+
+
+def _size(stretches: set[Buffer]) -> int:
+    return next(iter(stretches)).bytes
 
 
 def _leaves_room(host: Buffer, guest: Buffer) -> bool:
