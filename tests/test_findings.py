@@ -418,3 +418,17 @@ def test_sharding_in_words(written, words):
     sharding = module.entry().root().attributes.values["sharding"]
     assert isinstance(sharding, Sharding)
     assert sharding_in_words(sharding) == words
+
+
+def test_a_copy_of_an_argument_on_the_host_is_no_large_temporary():
+    assert (
+        codes("""
+        HloModule offload, is_scheduled=true
+        ENTRY main {
+          kept = f32[4096,4096]{1,0:S(5)} parameter(0)
+          here = f32[4096,4096]{1,0} copy(kept)
+          ROOT first = f32[4,4]{1,0} slice(here), slice={[0:4], [0:4]}
+        }
+    """)
+        == []
+    )

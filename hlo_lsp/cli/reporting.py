@@ -26,7 +26,9 @@ def declare(parser: argparse.ArgumentParser, question: Question) -> None:
     for name in subjects_of(question):
         metavar = "PATH" if name == "subject" else name.upper()
         parser.add_argument(name, metavar=metavar, help="a file, a dump folder, or - for standard input")
-    parser.add_argument("--module", default="", metavar="NAME", help="which of several modules (default: the largest)")
+    parser.add_argument(
+        "--module", default="", metavar="NAME", help="which of several (default: the one that failed, or the largest)"
+    )
     for option in options_of(question):
         parser.add_argument(f"--{option.name.replace('_', '-')}", help=option.help, **_flag(option))
     report = get_type_hints(question)["return"]

@@ -16,23 +16,25 @@ _ROUNDING = 1 / 200
 """Of a size in a message."""
 
 
-class Clue(NamedTuple):
+class Candidates(NamedTuple):
     modules: list[str]
     reason: str
     """It follows "this is"."""
 
 
-def failed_modules(modules: Mapping[str, list[Dump]], outcome: Outcome | None) -> Clue | None:
+def failed_modules(modules: Mapping[str, list[Dump]], outcome: Outcome | None) -> Candidates | None:
     if not modules or (outcome and (outcome.status == 0 or (outcome.error and not outcome.error.is_xlas))):
         return None
-    return next((clue for clue in _clues(modules, outcome) if clue.modules), None)
+    return next((failed for failed in _candidates(modules, outcome) if failed.modules), None)
 
 
-def _clues(modules: Mapping[str, list[Dump]], outcome: Outcome | None) -> Iterator[Clue]:
+def _candidates(modules: Mapping[str, list[Dump]], outcome: Outcome | None) -> Iterator[Candidates]:
     """The surest first."""
-    text, shortage = (outcome.xla_text, outcome.shortage) if outcome else ("", None)
+    text, oom = (outcome.xla_text, outcome.oom) if outcome else ("", None)
     if named := _NAMED.search(text):
-        yield Clue(_latest([name for name in modules if named[1] in name.split(".")]), "the one that the error names")
+        yield Candidates(
+            _latest([name for name in modules if named[1] in name.split(".")]), "the one that the error names"
+        )
 
     latest = _latest(list(modules))
     # A TPU's compiler drops some modules after a few passes, and starts them again under a new number.
@@ -41,13 +43,13 @@ def _clues(modules: Mapping[str, list[Dump]], outcome: Outcome | None) -> Iterat
     if len(unfinished) == len(last_tries) and not (outcome and (outcome.error or outcome.status)):
         unfinished = []  # Someone has kept only the early dumps.
     stopped = "the one whose dumps stop short, so its compilation seems not to have ended"
-    yield Clue([name for name in latest if name in unfinished], stopped)
+    yield Candidates([name for name in latest if name in unfinished], stopped)
 
-    if shortage and not shortage.is_on_chip:
-        sizes = [size for size in (shortage.needed, shortage.request) if size]
+    if oom and not oom.is_on_chip:
+        sizes = [size for size in (oom.needed, oom.request) if size]
         for size in sizes:
             fitting = [name for name, dumps in modules.items() if _allocates(dumps[-1], size)]
-            yield Clue(fitting, "the one that allocates the size in the error")
+            yield Candidates(fitting, "the one that allocates the size in the error")
     elif quotes := quotes_in(text):
         fits = [
             (fit, name)
@@ -55,11 +57,13 @@ def _clues(modules: Mapping[str, list[Dump]], outcome: Outcome | None) -> Iterat
             for name, (fit, *_) in by_module.items()
         ]
         best = max(fits, default=(0, ""))[0]
-        yield Clue(_latest([name for fit, name in fits if fit == best]), "the one with the instruction in the error")
+        yield Candidates(
+            _latest([name for fit, name in fits if fit == best]), "the one with the instruction in the error"
+        )
 
-    yield Clue(_latest(unfinished), stopped)
+    yield Candidates(_latest(unfinished), stopped)
     if outcome and outcome.failure:
-        yield Clue(latest, "the last that XLA compiled, and so probably the one that failed")
+        yield Candidates(latest, "the last that XLA compiled, and so probably the one that failed")
 
 
 def _latest(names: list[str]) -> list[str]:

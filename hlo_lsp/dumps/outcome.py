@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from hlo_lsp.analysis.memory.shortage import Shortage, shortage_in
+from hlo_lsp.analysis.memory.oom_totals import OutOfMemory, out_of_memory_in
 from hlo_lsp.document.files import read_text
 from hlo_lsp.text.colours import without_colours
 from hlo_lsp.text.lines import split_lines
@@ -80,7 +80,7 @@ class Outcome:
     @property
     def failure(self) -> Error | None:
         """An error of XLA's that is not about memory."""
-        return self.error if self.error and self.error.is_xlas and not self.shortage else None
+        return self.error if self.error and self.error.is_xlas and not self.oom else None
 
     @property
     def xla_text(self) -> str:
@@ -88,8 +88,8 @@ class Outcome:
         return self.error.text if self.error else self.message if self.status is None else ""
 
     @cached_property
-    def shortage(self) -> Shortage | None:
-        return shortage_in(self.xla_text)
+    def oom(self) -> OutOfMemory | None:
+        return out_of_memory_in(self.xla_text)
 
     def ending(self) -> str | None:
         """A sentence; or None where all went well, or where there is more to say since memory ran out."""

@@ -12,21 +12,19 @@ from hlo_lsp.document.document import Document
 from hlo_lsp.document.files import UnreadableFile, read_text, size_of
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.dumps.allocations import allocation_beside
-from hlo_lsp.dumps.failed import Clue, failed_modules
+from hlo_lsp.dumps.failed import Candidates, failed_modules
 from hlo_lsp.dumps.first_invalid import has_errors
 from hlo_lsp.dumps.folder import modules_in
 from hlo_lsp.dumps.outcome import Outcome, outcome_in
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.folders import inputs_in
-from hlo_lsp.inputs.subject import Subject, with_name
+from hlo_lsp.inputs.subject import Subject, other_modules, with_name
 from hlo_lsp.ir.sizes import stored_bytes
 from hlo_lsp.syntax.fast_route.shapes import shape_of
 from hlo_lsp.text.dump_names import dump_name
 from hlo_lsp.text.patterns import lazy_pattern
-from hlo_lsp.text.wording import listing, shorten
 
 _ARRAY = lazy_pattern(r"\b[a-z]\w*+\[[\d,<=]*+\](?:\{[^}]*+\})?+")
-_MOST_NAMED = 3
 _MOST_BYTES_TO_CHECK = 1 << 20
 """In search of an invalid module. Beyond that, it is a job for `check`."""
 _NO_DUMPS = (
@@ -82,22 +80,21 @@ class Folder:
         files = with_name(files, self.name) if self.name else files
         bounds = {module: _most_bytes(path) if len(files) > 1 else 0 for module, path in cancellable(files.items())}
         files = dict(sorted(files.items(), key=lambda item: -bounds[item[0]]))
-        clue = None
+        failed = None
         if len(files) > 1:
-            clue = failed_modules({each: dumps[each] for each in files if each in dumps}, outcome)
-            clue = clue or self._invalid({each: path for each, path in files.items() if not _is_final(path)})
+            failed = failed_modules({each: dumps[each] for each in files if each in dumps}, outcome)
+            failed = failed or self._invalid({each: path for each, path in files.items() if not _is_final(path)})
         # Before fusion a peak is far too high, so it cannot compete.
-        candidates = clue.modules if clue else [each for each, path in files.items() if _is_final(path)] or files
+        candidates = failed.modules if failed else [each for each, path in files.items() if _is_final(path)] or files
         chosen = self._largest({each: files[each] for each in candidates}, bounds)
         self._parsed = {files[chosen]: self._parse(files[chosen])}
         others, remarks = [module for module in files if module != chosen], []
-        if clue:
-            such_as = listing((shorten(other, 60) for other in others[:_MOST_NAMED]), "or")
-            remarks = [f"Of {len(files):,} modules, this is {clue.reason}; --module names another, such as {such_as}."]
+        if failed:
+            remarks = [f"Of {len(files):,} modules, this is {failed.reason}; {other_modules(others)}."]
         return FolderSubject(
             self._parse(files[chosen]).document,
             dumps=dumps.get(chosen, ()),
-            others=() if clue else others,
+            others=() if failed else others,
             remarks=remarks,
             folder=self,
             outcome=outcome,
@@ -110,11 +107,11 @@ class Folder:
         document = Document(outcome.message, outcome.path, self.settings)
         return FolderSubject(document, remarks=[_NO_DUMPS], folder=self, outcome=outcome)
 
-    def _invalid(self, files: Mapping[str, Path]) -> Clue | None:
+    def _invalid(self, files: Mapping[str, Path]) -> Candidates | None:
         if sum(map(size_of, files.values())) > _MOST_BYTES_TO_CHECK:
             return None
         invalid = [module for module, path in files.items() if has_errors(self._parse(path).document)]
-        return Clue(invalid, "the largest that is invalid") if invalid else None
+        return Candidates(invalid, "the largest that is invalid") if invalid else None
 
     def _largest(self, files: Mapping[str, Path], bounds: Mapping[str, int]) -> str:
         """By peak and constants. Only a module whose bound is above the largest so far has to be parsed."""

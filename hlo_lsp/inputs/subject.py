@@ -22,6 +22,17 @@ from hlo_lsp.text.wording import count, listing, shorten
 T = TypeVar("T")
 
 _MOST_NAMED = 3
+_BESIDE_THE_FIGURES = frozenset(
+    {
+        "illegal-name",
+        "inconsistent-sharding",
+        "invalid-sharding",
+        "invalid-table",
+        "sharding-devices",
+        "sharding-mismatch",
+    }
+)
+"""Errors in what no figure is counted from."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +86,12 @@ class Subject:
                 return Subject(Document(read_text(first), str(first), settings)).module if place else self.module
         return None
 
+    @property
+    def errors_affect_figures(self) -> bool:
+        """With a wrong shape or a wrong operand, a figure may be too high as well as too low."""
+        errors = (finding.code.name for finding, severity in self.region.graded() if severity is Severity.ERROR)
+        return not _BESIDE_THE_FIGURES.issuperset(errors)
+
     def notes(self) -> Iterator[str]:
         """What the reader of any report has to know of it."""
         yield from self.remarks
@@ -84,10 +101,12 @@ class Subject:
             which = f"number {regions.index(self.region) + 1}, from line {self.region.first_line + 1}"
             yield f"The text holds {len(regions)} modules or excerpts; this is about {which}."
         if others := self.others:
-            names = [shorten(name, 60) for name in others[:_MOST_NAMED]]
-            such_as = f"{'such as ' if len(others) > _MOST_NAMED else ''}{listing(names, 'or')}"
             most = "slowest" if self.profile and self.profile.path == self.path else "largest"
-            yield f"This is the {most} of {count(len(others) + 1, 'module')}; --module names another: {such_as}."
+            yield f"This is the {most} of {count(len(others) + 1, 'module')}; {other_modules(others)}."
+
+
+def other_modules(names: Sequence[str]) -> str:
+    return f"--module names another, such as {listing((shorten(name, 60) for name in names[:_MOST_NAMED]), 'or')}"
 
 
 def with_name(modules: Mapping[str, T], name: str) -> dict[str, T]:

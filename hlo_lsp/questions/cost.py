@@ -19,7 +19,6 @@ from hlo_lsp.module.graph import Instruction, Module
 from hlo_lsp.ops.traits import Runs
 from hlo_lsp.profiles.rates import Spent, all_spent, spent_by, spent_on, time_shares
 from hlo_lsp.profiles.timing import Time, Timing
-from hlo_lsp.questions.doubts import has_telling_errors
 from hlo_lsp.questions.groups import ByOption, DepthOption, breakdown
 from hlo_lsp.questions.places import value_of
 from hlo_lsp.questions.times import profile_summary, time_notes, with_profile
@@ -75,7 +74,7 @@ def cost_report(
         transcendentals=work.transcendentals,
         bytes_accessed=work.bytes_accessed,
         collective_bytes=sum(collective.total_bytes for collective in collectives),
-        is_complete=not (cost.unknown or work.lacks_flops or work.lacks_bytes or has_telling_errors(subject)),
+        is_complete=not (cost.unknown or work.lacks_flops or work.lacks_bytes or subject.errors_affect_figures),
         is_per_device=not devices_of(module).are_together,
         loops_once=loops_once,
         profile=profile_summary(timing) if timing else None,

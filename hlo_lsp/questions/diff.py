@@ -21,7 +21,6 @@ from hlo_lsp.analysis.sources import source_of
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.graph import Instruction, Module, Node
-from hlo_lsp.questions.doubts import has_telling_errors
 from hlo_lsp.questions.groups import ByOption, DepthOption, breakdown
 from hlo_lsp.questions.places import located
 from hlo_lsp.reports.amounts import collectives_phrase, flops_phrase, memory_phrase
@@ -159,7 +158,7 @@ def _side(subject: Subject) -> Side:
         collectives=None if collectives is None else len(collectives),
         collective_bytes=None if collectives is None else sum(each.total_bytes for each in collectives),
         is_complete=bool(
-            memory and work and not memory.gaps and not work.lacks_flops and not has_telling_errors(subject)
+            memory and work and not memory.gaps and not work.lacks_flops and not subject.errors_affect_figures
         ),
         peak_phrase=memory_phrase(memory) if memory else "unknown",
         flops_phrase=flops_phrase(work) if work else "unknown",

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from hlo_lsp.analysis.memory.out_of_memory import buffers_in
+from hlo_lsp.analysis.memory.oom_buffers import buffers_in
 from hlo_lsp.dumps.first_invalid import has_errors
 from hlo_lsp.dumps.folder import has_passes
 from hlo_lsp.dumps.outcome import Outcome, read_outcome
@@ -15,15 +15,14 @@ from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.converted import AS_HLO
 from hlo_lsp.inputs.dump_folders import FolderSubject
 from hlo_lsp.inputs.subject import Subject
-from hlo_lsp.questions.alarms import alarm_findings, memory_warnings
 from hlo_lsp.questions.cost import cost_report
-from hlo_lsp.questions.doubts import has_telling_errors
 from hlo_lsp.questions.findings import findings_of
 from hlo_lsp.questions.memory import memory_report
+from hlo_lsp.questions.oom_conclusions import bulk_at_the_peak, oom_in_words
 from hlo_lsp.questions.overview import caveats, topics_of
 from hlo_lsp.questions.passes import when
-from hlo_lsp.questions.shortages import bulk_at_the_peak, shortage_in_words
 from hlo_lsp.questions.validity import dumps_up_to, faults_of, named_in, quoted_in
+from hlo_lsp.questions.xla_warnings import memory_warnings, warning_findings
 from hlo_lsp.reports.explain import MOST_ERRORS, ExplainReport, NextStep
 from hlo_lsp.waste.selection import MOST_FINDINGS
 
@@ -39,7 +38,7 @@ def explain_report(subject: Subject, *, message: MessageOption = None) -> Explai
     if message and isinstance(subject, FolderSubject):
         subject = subject.folder.choose(outcome)
     report = ExplainReport(
-        subject.path, _conclusions(outcome), alarm_findings(outcome, subject), remarks=list(subject.remarks)
+        subject.path, _conclusions(outcome), warning_findings(outcome, subject), remarks=list(subject.remarks)
     )
     regions = subject.document.regions
     if (report.conclusions or report.findings) and all(region.module.is_excerpt for region in regions):
@@ -55,7 +54,7 @@ def explain_report(subject: Subject, *, message: MessageOption = None) -> Explai
         return _with_errors(report, subject)
     if outcome.failure:  # Its figures would only distract.
         report = replace(_with_verdict(report, subject, outcome), origins=named_in(outcome.failure, subject))
-    elif subject.profile or not has_telling_errors(subject):
+    elif subject.profile or not subject.errors_affect_figures:
         report = _with_figures(_with_verdict(report, subject, outcome), subject, outcome)
     return _with_errors(report, subject)
 
@@ -73,14 +72,14 @@ def _outcome_of(subject: Subject) -> Outcome:
 
 def _conclusions(outcome: Outcome) -> list[str]:
     conclusions = list(filter(None, [outcome.ending()]))
-    if shortage := outcome.shortage:
-        conclusions += shortage_in_words(shortage, buffers_in(outcome.xla_text.split("\n")))
-    return conclusions if shortage and shortage.parts else [*conclusions, *memory_warnings(outcome.message)]
+    if oom := outcome.oom:
+        conclusions += oom_in_words(oom, buffers_in(outcome.xla_text.split("\n")))
+    return conclusions if oom and oom.parts else [*conclusions, *memory_warnings(outcome.message)]
 
 
 def _steps_from(outcome: Outcome) -> Iterator[NextStep]:
     """For a message alone."""
-    if outcome.shortage and len(buffers_in(outcome.xla_text.split("\n"))) > 1:
+    if outcome.oom and len(buffers_in(outcome.xla_text.split("\n"))) > 1:
         yield NextStep(f"hlo-lsp memory {_argument(outcome.path)}", "rank the buffers in the message")
     if outcome.status is None and not (outcome.error and not outcome.error.is_xlas):
         yield _FIND_THE_PASS if outcome.failure else _FIND_THE_LAYER
@@ -111,10 +110,10 @@ def _with_errors(report: ExplainReport, subject: Subject) -> ExplainReport:
 def _with_figures(report: ExplainReport, subject: Subject, outcome: Outcome) -> ExplainReport:
     memory, cost, findings = memory_report(subject), cost_report(subject), findings_of(subject)
     codes = {finding.code for finding in findings}
-    alarms = [] if outcome.shortage else [alarm for alarm in report.findings if alarm.code not in codes]
-    notes = [f"The finding {alarm.code} is from XLA's warning in {alarm.path}." for alarm in alarms]
+    warnings = [] if outcome.oom else [warning for warning in report.findings if warning.code not in codes]
+    notes = [f"The finding {warning.code} is from XLA's warning in {warning.path}." for warning in warnings]
     notes += (note for note in subject.notes() if note not in subject.remarks)
-    bulk = bulk_at_the_peak(outcome.shortage, memory) if outcome.shortage and not findings else None
+    bulk = bulk_at_the_peak(outcome.oom, memory) if outcome.oom and not findings else None
     return replace(
         report,
         conclusions=[*report.conclusions, bulk] if bulk else report.conclusions,
@@ -124,7 +123,7 @@ def _with_figures(report: ExplainReport, subject: Subject, outcome: Outcome) -> 
         seconds=cost.seconds,
         is_complete=memory.is_complete and cost.is_complete,
         topics=topics_of(memory, cost),
-        findings=[*findings, *alarms][:MOST_FINDINGS],
+        findings=[*findings, *warnings][:MOST_FINDINGS],
         notes=[*caveats(subject, memory, cost), *notes],
     )
 
@@ -152,7 +151,7 @@ def _steps_for(subject: Subject, outcome: Outcome) -> list[NextStep]:
         argument += f" --module {shlex.quote(subject.module.name)}"
     memory = NextStep(f"hlo-lsp memory {argument}", "see more of the peak")
     cost = NextStep(f"hlo-lsp cost {argument}", f"see more of the {'time' if subject.profile else 'work'}")
-    return [memory] if outcome.shortage else [cost] if subject.profile else [memory, cost]
+    return [memory] if outcome.oom else [cost] if subject.profile else [memory, cost]
 
 
 def _argument(path: str) -> str:

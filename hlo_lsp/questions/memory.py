@@ -16,7 +16,6 @@ from hlo_lsp.dumps.allocations import Allocation, allocation_beside
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.graph import parameter_number
 from hlo_lsp.questions.buffers import buffer_row, group_fields, padding_fields
-from hlo_lsp.questions.doubts import has_telling_errors
 from hlo_lsp.questions.groups import ByOption, DepthOption
 from hlo_lsp.questions.options import Bytes
 from hlo_lsp.questions.out_of_memory import out_of_memory_report
@@ -86,7 +85,7 @@ def memory_totals(subject: Subject) -> MemoryTotals:
         allocated_bytes=allocation.bytes if allocation else None,
         spaces=[Space(space, each.bytes, located(subject, each.instruction)) for space, each in elsewhere.items()],
         is_scheduled=memory.is_scheduled,
-        is_complete=not (memory.gaps or has_telling_errors(subject)),
+        is_complete=not (memory.gaps or subject.errors_affect_figures),
         is_per_device=not devices_of(subject.module).are_together,
         notes=[*_notes(subject, allocation), *subject.notes()],
         peak_phrase=memory_phrase(memory),

@@ -1,10 +1,10 @@
 """What one of XLA's out-of-memory messages says of the buffers."""
 
 from hlo_lsp.analysis.grouping import By
-from hlo_lsp.analysis.memory.out_of_memory import ReportedBuffer, buffers_in
+from hlo_lsp.analysis.memory.oom_buffers import ReportedBuffer, buffers_in
+from hlo_lsp.analysis.memory.oom_totals import out_of_memory_in
 from hlo_lsp.analysis.memory.padding import PaddingCause, padding_cause
 from hlo_lsp.analysis.memory.shares import reported_share
-from hlo_lsp.analysis.memory.shortage import shortage_in
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.questions.buffers import group_fields, padding_fields
@@ -24,7 +24,7 @@ def out_of_memory_report(
     """None for any other text, and for a log that holds a whole module too, which is better answered from that."""
     document = subject.document
     if any(not region.module.is_excerpt for region in document.regions) or not (
-        shortage := shortage_in("\n".join(document.lines))
+        oom := out_of_memory_in("\n".join(document.lines))
     ):
         return None
     if not (buffers := buffers_in(document.lines)):
@@ -42,7 +42,7 @@ def out_of_memory_report(
         output_bytes=None,
         aliased_bytes=None,
         constant_bytes=None,
-        allocated_bytes=shortage.needed,
+        allocated_bytes=oom.needed,
         listed_bytes=sum(buffer.bytes for buffer in buffers),
         spaces=[],
         is_scheduled=True,

@@ -8,7 +8,7 @@ from typing import Any
 from hlo_lsp.analysis.devices import devices_of
 from hlo_lsp.analysis.grouping import By
 from hlo_lsp.inputs.subject import Subject
-from hlo_lsp.questions.shortages import PARTS
+from hlo_lsp.questions.oom_conclusions import PARTS
 from hlo_lsp.reports.amounts import work_phrase
 from hlo_lsp.reports.cost import CostReport
 from hlo_lsp.reports.explain import Topic
@@ -34,10 +34,17 @@ def topics_of(memory: MemoryReport, cost: CostReport) -> list[Topic]:
     time = f"It took {cost.profile.phrase(cost.seconds or 0)}."
     reached = f" It reached {rates}." if (rates := cost.rates_phrase()) else ""
     return [
-        Topic("Time", [time, *_heaviest(cost, lambda group: group.seconds or 0, "By")]),
+        Topic("Time", [time, *_heaviest(cost, lambda group: group.seconds or 0, "By"), *_slowest(cost)]),
         Topic("Work", [work + reached]),
         held,
     ]
+
+
+def _slowest(cost: CostReport) -> Iterator[str]:
+    """What XLA has made itself, such as a copy, has neither a layer nor a line."""
+    if total := cost.seconds:
+        slowest = (each for each in cost.most_time[:_MOST_NAMED] if each.seconds)
+        yield f"By instruction: {', '.join(f'{(each.seconds or 0) / total:.0%} {each.label}' for each in slowest)}."
 
 
 def _peak(memory: MemoryReport) -> str:
@@ -70,7 +77,9 @@ def _heaviest(report: GroupedReport, weight: Callable[[Any], float], lead: str, 
         parts = top_layers(weights, total) if by == "scope" else weights
         ranked = sorted(parts, key=lambda key: -parts[key])[:_MOST_NAMED]
         if named := [key for key in ranked if parts[key] > total * _LEAST_SHARE]:
-            yield f"{lead} {noun}: {', '.join(f'{parts[key] / total:.0%} {_name(key, named)}' for key in named)}."
+            listed = ", ".join(f"{parts[key] / total:.0%} {_name(key, named)}" for key in named)
+            nameless = 1 - sum(weights.values()) / total
+            yield f"{lead} {noun}: {listed}{f'; {nameless:.0%} has none' if nameless > 1 / 2 else ''}."
 
 
 def _name(key: str, named: list[str]) -> str:

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from hlo_lsp.analysis.memory.out_of_memory import quoted_at
+from hlo_lsp.analysis.memory.oom_buffers import quoted_at
 from hlo_lsp.codes import Severity
 from hlo_lsp.document.files import UnreadableFile, read_text
 from hlo_lsp.dumps.first_invalid import first_invalid

@@ -11,7 +11,7 @@ from hlo_lsp.ir.tilings import Leaf, shard_shape
 from hlo_lsp.module.flow import runs_of, walk
 from hlo_lsp.module.graph import Instruction, Module
 from hlo_lsp.ops.traits import Runs, Trait
-from hlo_lsp.waste.trails import is_constraint, is_elementwise, shardings_of
+from hlo_lsp.waste.dataflow import is_constraint, is_elementwise, shardings_of
 
 
 class Request(NamedTuple):

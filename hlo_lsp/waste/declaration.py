@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hlo_lsp.module.graph import Instruction
-from hlo_lsp.waste.measures import Evidence, Weight
+from hlo_lsp.waste.measures import Measurements, Weight
 
 
 class Found(NamedTuple):
@@ -33,7 +33,7 @@ class Waste:
     remedy: str
     example: str
     """A module that has this waste and no other."""
-    check: Callable[[Evidence], Iterable[Found]]
+    check: Callable[[Measurements], Iterable[Found]]
     source_is: str
     """The words that lead to the line of Python, such as `It is made at`."""
     cause_is: str = ""

@@ -43,7 +43,7 @@ class Weight(NamedTuple):
         return self.amount >= (LEAST_FLOPS if self.of.is_in_flops else LEAST_BYTES) and self.fraction >= LEAST_SHARE
 
 
-class Evidence:
+class Measurements:
     """What the checks look at. Raises `NoAnswer` where the module cannot be counted."""
 
     def __init__(self, subject: Subject) -> None:

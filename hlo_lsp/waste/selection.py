@@ -14,7 +14,7 @@ from hlo_lsp.waste.kinds.replicated_array import REPLICATED_ARRAY
 from hlo_lsp.waste.kinds.resharding import RESHARDING
 from hlo_lsp.waste.kinds.saved_for_backward import SAVED_FOR_BACKWARD
 from hlo_lsp.waste.kinds.widened_matmul import WIDENED_MATMUL
-from hlo_lsp.waste.measures import Evidence
+from hlo_lsp.waste.measures import Measurements
 
 MOST_FINDINGS = 5
 
@@ -37,14 +37,14 @@ def waste_in(subject: Subject) -> list[tuple[Waste, Found]]:
     try:
         if any(severity is Severity.ERROR for _, severity in subject.region.graded()):
             return []
-        evidence = Evidence(subject)
+        measured = Measurements(subject)
     except NoAnswer:
         return []
     kept = []
     for waste in WASTES:
         checkpoint()
-        for found in list(waste.check(evidence)):
+        for found in list(waste.check(measured)):
             if found.weight.matters:
                 kept.append((waste, found))
-                evidence.claimed.update(found.claims)
+                measured.claimed.update(found.claims)
     return sorted(kept, key=lambda pair: -pair[1].weight.fraction)[:MOST_FINDINGS]

@@ -10,7 +10,7 @@ from hlo_lsp.ir.shardings import NamedSharding
 from hlo_lsp.ir.tilings import Leaf, tiling_of
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.text.wording import listing, shorten
-from hlo_lsp.waste.trails import Part
+from hlo_lsp.waste.dataflow import Part
 
 _MOST_NAMED = 3
 _PATH = re.compile(r"[.\[].*")

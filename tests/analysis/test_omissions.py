@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from hlo_lsp.analysis.cost.counting import cost_of
-from hlo_lsp.analysis.memory.out_of_memory import buffers_in
+from hlo_lsp.analysis.memory.oom_buffers import buffers_in
 from hlo_lsp.analysis.memory.usage import memory_of
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.module.live import LiveModule

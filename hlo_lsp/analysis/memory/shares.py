@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
 from hlo_lsp.analysis.grouping import Site
-from hlo_lsp.analysis.memory.out_of_memory import ReportedBuffer
+from hlo_lsp.analysis.memory.oom_buffers import ReportedBuffer
 from hlo_lsp.analysis.memory.owners import owning_run
 from hlo_lsp.analysis.memory.usage import BufferKind, LiveBuffer
 from hlo_lsp.analysis.op_names import Label, Phase, pytree_path, read_op_name

@@ -6,19 +6,19 @@ from hlo_lsp.analysis.scopes import Phase, phase_of
 from hlo_lsp.module.flow import Slot, sources, walk
 from hlo_lsp.module.graph import Instruction, parameter_number
 from hlo_lsp.text.wording import byte_size
+from hlo_lsp.waste.dataflow import earlier, is_argument, keeps_elements, parts_of, upstream
 from hlo_lsp.waste.declaration import Found, Waste
-from hlo_lsp.waste.measures import Evidence, Weight
-from hlo_lsp.waste.trails import earlier, is_argument, keeps_elements, parts_of, upstream
+from hlo_lsp.waste.measures import Measurements, Weight
 from hlo_lsp.waste.wording import argument_name, arguments_in_words
 
 _TENSORFLOWS = "XLA_Args"
 """The name of each argument from TensorFlow, whose users cannot donate."""
 
 
-def _check(evidence: Evidence) -> Iterator[Found]:
-    interface, entry = evidence.memory.interface, evidence.memory.entry
+def _check(measured: Measurements) -> Iterator[Found]:
+    interface, entry = measured.memory.interface, measured.memory.entry
     free = Counter(argument.shape for argument in interface.could_donate())
-    most = Weight(sum(number * (own_bytes(shape) or 0) for shape, number in free.items()), evidence.peak)
+    most = Weight(sum(number * (own_bytes(shape) or 0) for shape, number in free.items()), measured.peak)
     if not (most.matters and entry and (root := entry.root())):
         return
     sizes = {shape.dims for shape in free}
@@ -42,7 +42,7 @@ def _check(evidence: Evidence) -> Iterator[Found]:
                 free[part.shape] -= 1
                 updated.append(part)
     if updated := sorted(updated, key=lambda part: -part.bytes):
-        weight, largest = Weight(sum(part.bytes for part in updated), evidence.peak), updated[0]
+        weight, largest = Weight(sum(part.bytes for part in updated), measured.peak), updated[0]
         fact = (
             f"The program returns a new version of {arguments_in_words(updated)}. "
             f"Without donation, {byte_size(weight.amount)} is held twice"

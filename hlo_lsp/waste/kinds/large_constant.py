@@ -3,17 +3,17 @@ from collections.abc import Iterator
 from hlo_lsp.analysis.memory.values import own_bytes
 from hlo_lsp.module.flow import Slot
 from hlo_lsp.text.wording import byte_size
+from hlo_lsp.waste.dataflow import first_use
 from hlo_lsp.waste.declaration import Found, Waste
-from hlo_lsp.waste.measures import Evidence, Measure, Weight
-from hlo_lsp.waste.trails import first_use
+from hlo_lsp.waste.measures import Measure, Measurements, Weight
 
 _SMALLEST = 1024
 
 
-def _check(evidence: Evidence) -> Iterator[Found]:
-    constants = (each for each in evidence.module.with_opcode("constant") if evidence.cost.runs_of(each.computation))
+def _check(measured: Measurements) -> Iterator[Found]:
+    constants = (each for each in measured.module.with_opcode("constant") if measured.cost.runs_of(each.computation))
     sizes = {each: size for each in constants if (size := own_bytes(each.shape) or 0) >= _SMALLEST}
-    total, peak = sum(sizes.values()), evidence.peak
+    total, peak = sum(sizes.values()), measured.peak
     weight = Weight(total, Measure("the peak and the constants together", peak.total + total, peak.is_exact))
     if weight.matters:
         largest = max(sizes, key=sizes.__getitem__)

@@ -2,25 +2,28 @@ from collections.abc import Iterator
 
 from hlo_lsp.analysis.memory.owners import owner_of
 from hlo_lsp.analysis.memory.usage import BufferKind, LiveBuffer
+from hlo_lsp.ir.sizes import stored_bytes
 from hlo_lsp.text.wording import byte_size
 from hlo_lsp.waste.declaration import Found, Waste
-from hlo_lsp.waste.measures import Evidence, Weight, bytes_in
+from hlo_lsp.waste.measures import Measurements, Weight, bytes_in
 
 _DWARFS = 3
 _MOST_ALIKE = 4
 
 
-def _check(evidence: Evidence) -> Iterator[Found]:
-    interface = evidence.memory.interface
-    given = (interface.argument_bytes or 0) + (interface.output_bytes or 0) - (interface.aliased_bytes or 0)
-    temporaries = [each for each in evidence.live() if each.kind is BufferKind.TEMPORARY and not _is_workspace(each)]
+def _check(measured: Measurements) -> Iterator[Found]:
+    interface = measured.memory.interface
+    # In every memory space, since a copy of what is kept on the host is no larger than the program's data.
+    shapes = (*signature.parameters, signature.result) if (signature := interface.signature) else ()
+    given = sum(stored_bytes(shape) or 0 for shape in shapes) - (interface.aliased_bytes or 0)
+    temporaries = [each for each in measured.live() if each.kind is BufferKind.TEMPORARY and not _is_workspace(each)]
     if not (temporaries and (shape := (largest := temporaries[0]).shape)):
         return
     # An operation needs its operand and its result at once, so neither alone reaches half.
     alike = [each for each in temporaries if each.shape and each.shape.element_count == shape.element_count]
-    weight = Weight(bytes_in(alike), evidence.peak)
-    dwarfs = largest.bytes >= _DWARFS * (given + (evidence.memory.constant_bytes or 0))
-    if dwarfs and 2 * bytes_in(alike[:_MOST_ALIKE]) >= evidence.peak.total:
+    weight = Weight(bytes_in(alike), measured.peak)
+    dwarfs = largest.bytes >= _DWARFS * (given + (measured.memory.constant_bytes or 0))
+    if dwarfs and 2 * bytes_in(alike[:_MOST_ALIKE]) >= measured.peak.total:
         others = f", or {byte_size(weight.amount)} with {len(alike) - 1} more like it" if alike[1:] else ""
         fact = (
             f"While the arguments and outputs take {byte_size(given)}, "

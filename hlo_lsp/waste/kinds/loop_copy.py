@@ -5,14 +5,14 @@ from hlo_lsp.module.flow import forwarded, runs_of, walk
 from hlo_lsp.module.graph import Computation, Instruction
 from hlo_lsp.ops.traits import Runs
 from hlo_lsp.text.wording import byte_size
+from hlo_lsp.waste.dataflow import line_of
 from hlo_lsp.waste.declaration import Found, Waste
-from hlo_lsp.waste.measures import LEAST_BYTES, Evidence, Weight, grouped
-from hlo_lsp.waste.trails import line_of
+from hlo_lsp.waste.measures import LEAST_BYTES, Measurements, Weight, grouped
 
 
-def _check(evidence: Evidence) -> Iterator[Found]:
-    cost = evidence.cost
-    for loop, calls in cost.calls.items() if evidence.memory.is_scheduled else ():
+def _check(measured: Measurements) -> Iterator[Found]:
+    cost = measured.cost
+    for loop, calls in cost.calls.items() if measured.memory.is_scheduled else ():
         body = loop.callee("body") if runs_of(loop) is Runs.LOOP else None
         trips = next((times for callee, times in calls if callee is body), None)
         if not (body and trips and body in cost.runs) or (trips.is_known and trips.number < 2):
@@ -24,7 +24,7 @@ def _check(evidence: Evidence) -> Iterator[Found]:
                 each_trip = f"each of {trips.number:,} trips" if trips.is_known else "each trip"
                 in_all = byte_size(size) + (f" in {len(alike):,} copies" if alike[1:] else "")
                 fact = f"A loop copies its state {shape} on {each_trip}, {in_all} a trip"
-                weight = Weight(accessed, evidence.accessed)
+                weight = Weight(accessed, measured.accessed)
                 yield Found(alike[0], weight, fact, _update(alike, loop) or loop, claims=alike)
 
 

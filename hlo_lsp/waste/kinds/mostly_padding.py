@@ -5,16 +5,16 @@ from hlo_lsp.analysis.memory.padding import padding_cause
 from hlo_lsp.ir.sizes import stored_bytes
 from hlo_lsp.module.flow import Slot
 from hlo_lsp.text.wording import braced, byte_size
+from hlo_lsp.waste.dataflow import first_use, is_argument
 from hlo_lsp.waste.declaration import Found, Waste
-from hlo_lsp.waste.measures import Evidence, Weight, bytes_in, grouped
-from hlo_lsp.waste.trails import first_use, is_argument
+from hlo_lsp.waste.measures import Measurements, Weight, bytes_in, grouped
 from hlo_lsp.waste.wording import argument_name
 
 
-def _check(evidence: Evidence) -> Iterator[Found]:
-    for shape, alike in grouped(evidence.live(), lambda buffer: buffer.shape).items():
+def _check(measured: Measurements) -> Iterator[Found]:
+    for shape, alike in grouped(measured.live(), lambda buffer: buffer.shape).items():
         if shape and (cause := padding_cause(shape)):
-            weight, first = Weight(sum(buffer.padding for buffer in alike), evidence.peak), owner_of(alike[0])
+            weight, first = Weight(sum(buffer.padding for buffer in alike), measured.peak), owner_of(alike[0])
             what = f"the argument {argument_name(first)}," if is_argument(first) else "an array"
             better = cause.better and (
                 f" (in the order {braced(cause.better.layout.order)}, "

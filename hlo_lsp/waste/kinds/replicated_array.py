@@ -8,20 +8,20 @@ from hlo_lsp.ir.shardings import NamedSharding
 from hlo_lsp.ir.tilings import tiling_of
 from hlo_lsp.module.graph import Instruction, Module
 from hlo_lsp.text.wording import byte_size
+from hlo_lsp.waste.dataflow import Part, first_use, parts_of, shardings_of
 from hlo_lsp.waste.declaration import Found, Waste
-from hlo_lsp.waste.measures import Evidence, Weight
-from hlo_lsp.waste.trails import Part, first_use, parts_of, shardings_of
+from hlo_lsp.waste.measures import Measurements, Weight
 from hlo_lsp.waste.wording import arguments_in_words, mesh_in_words
 
 
-def _check(evidence: Evidence) -> Iterator[Found]:
-    memory, devices = evidence.memory, evidence.module.attributes().get("num_partitions", int) or 1
-    if devices < 2 or not (memory.entry and Weight(memory.interface.argument_bytes or 0, evidence.peak).matters):
+def _check(measured: Measurements) -> Iterator[Found]:
+    memory, devices = measured.memory, measured.module.attributes().get("num_partitions", int) or 1
+    if devices < 2 or not (memory.entry and Weight(memory.interface.argument_bytes or 0, measured.peak).matters):
         return
     # The partitioner of a recent XLA drops the arguments' shardings.
-    parameters, before = memory.entry.parameters(), evidence.before
+    parameters, before = memory.entry.parameters(), measured.before
     entry = before and before.entry()
-    is_partitioned = not devices_of(evidence.module).are_together
+    is_partitioned = not devices_of(measured.module).are_together
     originals = entry.parameters() if entry and is_partitioned else parameters
     if len(originals) != len(parameters):
         return
@@ -29,13 +29,13 @@ def _check(evidence: Evidence) -> Iterator[Found]:
         part
         for parameter, original in zip(parameters, originals, strict=True)
         for part in _whole_parts(parameter, original)
-        if parameter not in evidence.claimed and space_of(part.shape, memory.interface.on_gpu) == DEVICE_MEMORY
+        if parameter not in measured.claimed and space_of(part.shape, memory.interface.on_gpu) == DEVICE_MEMORY
     ]
-    weight = Weight(sum(part.bytes for part in whole), evidence.peak)
+    weight = Weight(sum(part.bytes for part in whole), measured.peak)
     if weight.matters:
         whole.sort(key=lambda part: -part.bytes)
         fact = (
-            f"Each of the {devices:,} devices{_of_the_mesh(before or evidence.module, originals)} holds the whole of "
+            f"Each of the {devices:,} devices{_of_the_mesh(before or measured.module, originals)} holds the whole of "
             f"{arguments_in_words(whole)}: {byte_size(weight.amount)} on each"
         )
         claims = [part.slot.instruction for part in whole]

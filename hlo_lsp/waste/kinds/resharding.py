@@ -14,9 +14,9 @@ from hlo_lsp.module.graph import Instruction
 from hlo_lsp.ops.traits import Runs
 from hlo_lsp.text.wording import byte_size, listing, shorten
 from hlo_lsp.waste.constraints import Constraints, Request
+from hlo_lsp.waste.dataflow import earlier, is_argument, keeps_elements, line_of, upstream
 from hlo_lsp.waste.declaration import Found, Waste
-from hlo_lsp.waste.measures import Evidence, Weight, bytes_in, grouped
-from hlo_lsp.waste.trails import earlier, is_argument, keeps_elements, line_of, upstream
+from hlo_lsp.waste.measures import Measurements, Weight, bytes_in, grouped
 from hlo_lsp.waste.wording import sharding_in_words
 
 _GATHER, _ALL_TO_ALL = "all-gather", "all-to-all"
@@ -47,19 +47,19 @@ class _Exchange(NamedTuple):
         return bool(tiling and (tiling.kind == "replicated" or not tiling.replicas % size)) and not is_split
 
 
-def _check(evidence: Evidence) -> Iterator[Found]:
-    added = filter(_is_added, collectives_of(evidence.module, False))
+def _check(measured: Measurements) -> Iterator[Found]:
+    added = filter(_is_added, collectives_of(measured.module, False))
     arrays = {each.instruction: _Exchange(each, shapes) for each in added if (shapes := _arrays(each))}
-    if not _weight(evidence, list(arrays.values()), by_size=True).matters:
+    if not _weight(measured, list(arrays.values()), by_size=True).matters:
         return
-    constraints, exchanges = Constraints(evidence.before), []
-    for collective in collectives_of(evidence.module, False, evidence.before):
+    constraints, exchanges = Constraints(measured.before), []
+    for collective in collectives_of(measured.module, False, measured.before):
         if exchange := arrays.get(collective.instruction):
             named = exchange._replace(collective=collective)
             exchanges.append(named._replace(request=constraints.request_for(collective.instruction, named.satisfies)))
     for alike in grouped(exchanges, _likeness).values():
         instruction, request = alike[0].collective.instruction, alike[0].request
-        weight = _weight(evidence, alike, by_size=bool(request))
+        weight = _weight(measured, alike, by_size=bool(request))
         cause = request.constraint if request else None
         yield Found(instruction, weight, _fact(alike), _served(instruction), cause, _holders(alike))
 
@@ -114,18 +114,18 @@ def _holders(exchanges: Sequence[_Exchange]) -> set[Instruction]:
     return own | {call for call in callers if runs_of(call) in (Runs.FUSED, Runs.ASYNC)}
 
 
-def _weight(evidence: Evidence, exchanges: Sequence[_Exchange], *, by_size: bool) -> Weight:
+def _weight(measured: Measurements, exchanges: Sequence[_Exchange], *, by_size: bool) -> Weight:
     """What a constraint asks for counts by its size too: at the peak, its place may be taken by what is made of it."""
     accessed = 0
     for exchange in exchanges:
         collective = exchange.collective
-        work = evidence.cost.prices[collective.instruction].work.times(collective.runs)
+        work = measured.cost.prices[collective.instruction].work.times(collective.runs)
         accessed += work.bytes_accessed * exchange.bytes // (collective.bytes or 1)
     holders, shapes = _holders(exchanges), {shape for each in exchanges for shape in each.arrays}
-    held = bytes_in(buffer for buffer in evidence.live() if buffer.instruction in holders and buffer.shape in shapes)
+    held = bytes_in(buffer for buffer in measured.live() if buffer.instruction in holders and buffer.shape in shapes)
     size = max((each.bytes for each in exchanges if by_size), default=0)
-    by_its_size = Weight(size, evidence.peak._replace(name="the peak each time"))
-    weights = Weight(accessed, evidence.accessed), Weight(held, evidence.peak), by_its_size
+    by_its_size = Weight(size, measured.peak._replace(name="the peak each time"))
+    weights = Weight(accessed, measured.accessed), Weight(held, measured.peak), by_its_size
     return max(weights, key=lambda weight: (weight.matters, weight.fraction))
 
 

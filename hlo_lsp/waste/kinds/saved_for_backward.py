@@ -11,9 +11,9 @@ from hlo_lsp.cancellation import cancellable
 from hlo_lsp.module.flow import Slot
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.text.wording import byte_size, shorten
+from hlo_lsp.waste.dataflow import line_of, readers
 from hlo_lsp.waste.declaration import Found, Waste
-from hlo_lsp.waste.measures import LEAST_SHARE, Evidence, Weight, bytes_in, grouped
-from hlo_lsp.waste.trails import line_of, readers
+from hlo_lsp.waste.measures import LEAST_SHARE, Measurements, Weight, bytes_in, grouped
 
 _NUMBER = re.compile(r"\d+")
 _SMALLEST = 1024
@@ -29,26 +29,26 @@ class _Saved(NamedTuple):
     """Much else is done before it is read. The logits, which are read at once, would be there with a checkpoint too."""
 
 
-def _check(evidence: Evidence) -> list[Found]:
+def _check(measured: Measurements) -> list[Found]:
     """From the innermost scopes outwards, each taking what those inside it have left."""
-    saved = list(_saved(evidence))
+    saved = list(_saved(measured))
     named: set[_Saved] = set()
     found = []
     for depth in reversed(range(max((len(each.scope) for each in saved), default=0) + 1)):
         left = [each for each in saved if len(each.scope) >= depth and each not in named]
         for group in _alike(left, depth):
-            if _weight(evidence, [each for each in group if each.waits]).matters:
-                found.append(_found(evidence, group, _subject(group, depth, named)))
+            if _weight(measured, [each for each in group if each.waits]).matters:
+                found.append(_found(measured, group, _subject(group, depth, named)))
                 named.update(group)
-    if not found and _weight(evidence, [each for each in saved if each.waits]).matters:
-        found.append(_found(evidence, saved, "The forward pass"))
+    if not found and _weight(measured, [each for each in saved if each.waits]).matters:
+        found.append(_found(measured, saved, "The forward pass"))
     return sorted(found, key=lambda each: -each.weight.amount)[:_MOST_SCOPES]
 
 
-def _saved(evidence: Evidence) -> Iterator[_Saved]:
-    memory, cost = evidence.memory, evidence.cost
-    temporaries = [each for each in evidence.live() if each.kind is BufferKind.TEMPORARY and each.bytes >= _SMALLEST]
-    if not Weight(bytes_in(temporaries), evidence.peak).matters:
+def _saved(measured: Measurements) -> Iterator[_Saved]:
+    memory, cost = measured.memory, measured.cost
+    temporaries = [each for each in measured.live() if each.kind is BufferKind.TEMPORARY and each.bytes >= _SMALLEST]
+    if not Weight(bytes_in(temporaries), measured.peak).matters:
         return
     flops = {charge.instruction: charge.work.flops for charge in cost.charges}
     done = list(accumulate(flops.get(each, 0) / len(memory.moments_of(each)) for each in memory.schedule))
@@ -90,13 +90,13 @@ def _subject(group: Sequence[_Saved], depth: int, named: set[_Saved]) -> str:
     return f"The rest of the scope {scope}" if is_rest else f"The scope {scope}"
 
 
-def _weight(evidence: Evidence, group: Sequence[_Saved]) -> Weight:
-    return Weight(bytes_in(each.buffer for each in group), evidence.peak)
+def _weight(measured: Measurements, group: Sequence[_Saved]) -> Weight:
+    return Weight(bytes_in(each.buffer for each in group), measured.peak)
 
 
-def _found(evidence: Evidence, group: Sequence[_Saved], subject: str) -> Found:
-    weight, lines = _weight(evidence, group), grouped(group, lambda each: line_of(each.owner))
-    buffer, owner, *_ = max(lines.values(), key=lambda line: _weight(evidence, line).amount)[0]
+def _found(measured: Measurements, group: Sequence[_Saved], subject: str) -> Found:
+    weight, lines = _weight(measured, group), grouped(group, lambda each: line_of(each.owner))
+    buffer, owner, *_ = max(lines.values(), key=lambda line: _weight(measured, line).amount)[0]
     arrays = f"{len(group):,} arrays such as" if group[1:] else "an array"
     fact = f"{subject} keeps {byte_size(weight.amount)} for the backward pass, in {arrays} {buffer.shape}"
     return Found(buffer.instruction, weight, fact, owner, claims=[each.buffer.instruction for each in group])

@@ -9,9 +9,9 @@ from hlo_lsp.module.flow import Slot, walk
 from hlo_lsp.module.graph import Instruction, Module, by_order
 from hlo_lsp.ops.traits import Trait
 from hlo_lsp.text.wording import count
+from hlo_lsp.waste.dataflow import PRODUCTS, earlier, is_argument, is_constraint, line_of, upstream
 from hlo_lsp.waste.declaration import Found, Waste
-from hlo_lsp.waste.measures import LEAST_FLOPS, Evidence, Measure, Weight, grouped
-from hlo_lsp.waste.trails import PRODUCTS, earlier, is_argument, is_constraint, line_of, upstream
+from hlo_lsp.waste.measures import LEAST_FLOPS, Measure, Measurements, Weight, grouped
 from hlo_lsp.waste.wording import argument_name
 
 _NARROWEST = 16
@@ -20,8 +20,8 @@ _NARROWEST = 16
 _Types = tuple[ElementType, ElementType]
 
 
-def _check(evidence: Evidence) -> Iterator[Found]:
-    if evidence.cost.work.flops < LEAST_FLOPS or not (_may_widen(evidence.module) and (before := evidence.before)):
+def _check(measured: Measurements) -> Iterator[Found]:
+    if measured.cost.work.flops < LEAST_FLOPS or not (_may_widen(measured.module) and (before := measured.before)):
         return
     products = [each for each in before.with_opcode(*PRODUCTS) if "algorithm" not in each.attributes]
     for types, alike in grouped(products, _widening).items():
@@ -29,7 +29,7 @@ def _check(evidence: Evidence) -> Iterator[Found]:
         lines = {line_of(each) for each in alike if phase_of(each) is not Phase.BACKWARD} if types else set()
         if types and lines:
             with suppress(NoAnswer):
-                yield _found(evidence, before, types, [each for each in alike if line_of(each) in lines])
+                yield _found(measured, before, types, [each for each in alike if line_of(each) in lines])
 
 
 def _may_widen(module: Module) -> bool:
@@ -69,7 +69,7 @@ def _widening(product: Instruction) -> _Types | None:
     return next(filter(None, (_conversion(_maker(operand)) for operand in operands)), None)
 
 
-def _found(evidence: Evidence, before: Module, types: _Types, products: Sequence[Instruction]) -> Found:
+def _found(measured: Measurements, before: Module, types: _Types, products: Sequence[Instruction]) -> Found:
     cost = cost_of(before, False)
     flops = {each: cost.prices[each].work.times(n).flops for each in products if (n := cost.runs_of(each.computation))}
     weight = Weight(
@@ -79,7 +79,7 @@ def _found(evidence: Evidence, before: Module, types: _Types, products: Sequence
     cause, (narrow, wide) = _entrance(heaviest, types), types
     since = f", as the argument {argument_name(cause)} is {wide}" if cause and is_argument(cause) else ""
     fact = f"An operand is converted from {narrow} to {wide} in {count(len(products), 'product')}{since}"
-    return Found(_counterpart(heaviest, evidence.module), weight, fact, heaviest, cause)
+    return Found(_counterpart(heaviest, measured.module), weight, fact, heaviest, cause)
 
 
 def _entrance(product: Instruction, types: _Types) -> Instruction | None:

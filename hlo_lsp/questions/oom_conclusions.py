@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from hlo_lsp.analysis.memory.out_of_memory import ReportedBuffer
+from hlo_lsp.analysis.memory.oom_buffers import ReportedBuffer
+from hlo_lsp.analysis.memory.oom_totals import CONSTANT, PADDING, OutOfMemory
 from hlo_lsp.analysis.memory.padding import padding_cause
-from hlo_lsp.analysis.memory.shortage import CONSTANT, PADDING, Shortage
 from hlo_lsp.analysis.memory.usage import BufferKind
 from hlo_lsp.questions.out_of_memory import listed_buffer, padded_buffer
 from hlo_lsp.reports.memory import MemoryReport
@@ -58,22 +58,22 @@ _ON_CHIP = {
 }
 
 
-def shortage_in_words(shortage: Shortage, buffers: list[ReportedBuffer]) -> Iterator[str]:
+def oom_in_words(oom: OutOfMemory, buffers: list[ReportedBuffer]) -> Iterator[str]:
     """Each item is a paragraph."""
-    yield _lack(shortage)
-    if verdict := _verdict(shortage, buffers):
+    yield _lack(oom)
+    if verdict := _verdict(oom, buffers):
         yield verdict
-    if buffers and shortage.is_on_chip and buffers[0].stated_bytes is None:
+    if buffers and oom.is_on_chip and buffers[0].stated_bytes is None:
         kernel = listed_buffer("", min(buffers, key=lambda buffer: buffer.range))
         yield f"The kernel is {kernel.label}{f', from {kernel.source.with_scope}' if kernel.source else ''}."
     elif buffers:
         yield _largest(buffers[0])
 
 
-def bulk_at_the_peak(shortage: Shortage, memory: MemoryReport) -> str | None:
+def bulk_at_the_peak(oom: OutOfMemory, memory: MemoryReport) -> str | None:
     """Where the message gives no parts, and the module is large enough to be the one that it is about."""
     peak = memory.peak_bytes or 0
-    if shortage.parts or shortage.is_on_chip or 2 * peak < (shortage.needed or shortage.request or 0) or peak < _TINY:
+    if oom.parts or oom.is_on_chip or 2 * peak < (oom.needed or oom.request or 0) or peak < _TINY:
         return None
     return _bulk(dict(memory.bytes_by_kind.items()), peak)
 
@@ -88,8 +88,8 @@ def _bulk(parts: Mapping[str, int], whole: int) -> str | None:
     return f"{lead} is {noun}: {byte_size(parts[part])}, or {parts[part] / whole:.0%}. {advice}"
 
 
-def _lack(shortage: Shortage) -> str:
-    space, needed, limit, request, free, _ = shortage
+def _lack(oom: OutOfMemory) -> str:
+    space, needed, limit, request, free, _ = oom
     figures = []
     if needed:
         figures.append(f"{'a kernel' if space == 'vmem' else 'the program'} needs {byte_size(needed)}")
@@ -103,9 +103,9 @@ def _lack(shortage: Shortage) -> str:
     return f"Out of memory{f' in {space}' if space else ''}{': ' if figures else ''}{', and '.join(figures)}."
 
 
-def _verdict(shortage: Shortage, buffers: list[ReportedBuffer]) -> str | None:
-    space, needed, limit, request, free, parts = shortage
-    if shortage.is_on_chip:
+def _verdict(oom: OutOfMemory, buffers: list[ReportedBuffer]) -> str | None:
+    space, needed, limit, request, free, parts = oom
+    if oom.is_on_chip:
         return _ON_CHIP.get(space or "")
     if request and free and request <= free:
         return "That much is free, but not in one piece. Make the large arrays first, and free others sooner."

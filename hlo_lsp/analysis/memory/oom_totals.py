@@ -25,14 +25,14 @@ _PARTS = {
 }
 _UTILIZATION = lazy_pattern(rf"HLO temp +{AMOUNT} \((\d{{1,3}}(?:\.\d+)?)% utilization")
 _SPACE = lazy_pattern(r"(?:in memory space |would exceed memory .{0,200}?\bspace=)(\w+)")
-_IS_SHORTAGE = lazy_pattern(
+_IS_OUT_OF_MEMORY = lazy_pattern(
     r"RESOURCE_EXHAUSTED|Resource exhausted|(?:Ran o|O)ut of memory (?:in|on|while|allocating)|_bfc\) ran out of memory"
     r"|That was not possible|BufferAssignment stats|Peak buffers:|Subshape:|XLA [Ll]abel:"
     r"|Total hbm usage|program allocations in"
 )
 
 
-class Shortage(NamedTuple):
+class OutOfMemory(NamedTuple):
     """All in bytes, for one device. What the message does not say is None."""
 
     space: str | None
@@ -52,15 +52,15 @@ class Shortage(NamedTuple):
         return self.space in ("vmem", "smem", "cmem", "sflag")
 
 
-def shortage_in(text: str) -> Shortage | None:
-    if not _IS_SHORTAGE.search(text):
+def out_of_memory_in(text: str) -> OutOfMemory | None:
+    if not _IS_OUT_OF_MEMORY.search(text):
         return None
     parts = {part: size for part, words in _PARTS.items() if (size := amount_after(words, text))}
     if (found := _UTILIZATION.search(text)) and BufferKind.TEMPORARY in parts:
         parts[PADDING] = round(bytes_of(found) * max(0, 1 - float(found[3]) / 100))
         parts[BufferKind.TEMPORARY] = bytes_of(found) - parts[PADDING]
     space, free = _SPACE.search(text), re.search(rf"There are {AMOUNT} free", text)
-    return Shortage(
+    return OutOfMemory(
         space=space[1] if space else None,
         needed=amount_after(_NEEDED, text),
         limit=amount_after(_LIMIT, text),

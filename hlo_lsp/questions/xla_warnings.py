@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from hlo_lsp.analysis.memory.out_of_memory import ReportedBuffer, quoted_at
-from hlo_lsp.analysis.memory.shortage import amount_after
+from hlo_lsp.analysis.memory.oom_buffers import ReportedBuffer, quoted_at
+from hlo_lsp.analysis.memory.oom_totals import amount_after
 from hlo_lsp.analysis.sources import Frame, stack
 from hlo_lsp.dumps.outcome import Outcome
 from hlo_lsp.inputs.subject import Subject
@@ -36,19 +36,19 @@ _REMATERIALIZATION = lazy_pattern(
 )
 
 
-class _Alarm(NamedTuple):
+class _Warning(NamedTuple):
     waste: Waste
     about: ReportedBuffer
     fact: str
     bytes: int = 0
 
 
-def alarm_findings(outcome: Outcome, subject: Subject) -> list[Finding]:
+def warning_findings(outcome: Outcome, subject: Subject) -> list[Finding]:
     """Of each kind, the one about the largest array. The subject may have the tables of its frames."""
     lines = outcome.message.split("\n")
     least = _WORTH_A_FINDING if subject.dumps else 0
-    kinds = (list(_foldings(lines)), [alarm for alarm in _rematerializations(lines) if alarm.bytes >= least])
-    return [_finding(outcome.path, alarms, subject) for alarms in kinds if alarms]
+    kinds = (list(_foldings(lines)), [warning for warning in _rematerializations(lines) if warning.bytes >= least])
+    return [_finding(outcome.path, warnings, subject) for warnings in kinds if warnings]
 
 
 def memory_warnings(message: str) -> Iterator[str]:
@@ -66,13 +66,13 @@ def memory_warnings(message: str) -> Iterator[str]:
         )
 
 
-def _finding(path: str, alarms: list[_Alarm], subject: Subject) -> Finding:
-    waste, about, fact, _ = max(alarms, key=lambda alarm: alarm.bytes)
+def _finding(path: str, warnings: list[_Warning], subject: Subject) -> Finding:
+    waste, about, fact, _ = max(warnings, key=lambda warning: warning.bytes)
     source = listed_buffer(path, about).source
     if source and not source.stack:
         source = replace(source, stack=_frames(about, subject))
     lead = "It is the argument" if about.opcode == "parameter" else "It comes from"
-    others = len({(alarm.about.name, alarm.fact) for alarm in alarms}) - 1
+    others = len({(warning.about.name, warning.fact) for warning in warnings}) - 1
     sentences = [fact, source and f"{lead} {source.with_scope}", others and f"XLA warns of {others:,} more"]
     return Finding(
         **vars(Place.of(path, about.range)),
@@ -96,7 +96,7 @@ def _frames(about: ReportedBuffer, subject: Subject) -> list[Frame]:
     return list(stack(module, int(about.metadata.get("stack_frame_id", 0))))
 
 
-def _foldings(lines: list[str]) -> Iterator[_Alarm]:
+def _foldings(lines: list[str]) -> Iterator[_Warning]:
     for start in (number for number, line in enumerate(lines) if _FOLDING in line):
         numbers = range(start, min(start + _LINES_TO_THE_FOLDED, len(lines)))
         number, column = next(((n, at.start()) for n in numbers if (at := _FOLDED.search(lines[n]))), (start, None))
@@ -109,10 +109,10 @@ def _foldings(lines: list[str]) -> Iterator[_Alarm]:
             fact += ", from others whose size the message does not give" * (not operands and "(%" in lines[number])
         else:
             fact += " with constants, whose size the message does not give"
-        yield _Alarm(LARGE_CONSTANT, folded, fact, largest.bytes)
+        yield _Warning(LARGE_CONSTANT, folded, fact, largest.bytes)
 
 
-def _rematerializations(lines: list[str]) -> Iterator[_Alarm]:
+def _rematerializations(lines: list[str]) -> Iterator[_Warning]:
     for number, line in enumerate(lines):
         if (found := _REMATERIALIZATION.match(line)) and (old := _sharding(found[1])) and (new := _sharding(found[2])):
             piece, _ = quoted_at(lines, number, found.end() if "HLO operation" in found[0] else None)
@@ -123,9 +123,9 @@ def _rematerializations(lines: list[str]) -> Iterator[_Alarm]:
             whole = piece.shape and _whole(piece.shape, old)
             if whole and (size := unpadded_bytes(whole)):
                 held = f", in place of its own {byte_size(piece.bytes)}" * (size > piece.bytes)
-                yield _Alarm(RESHARDING, piece, f"{fact}: {byte_size(size)} ({whole}){held}", size)
+                yield _Warning(RESHARDING, piece, f"{fact}: {byte_size(size)} ({whole}){held}", size)
             else:
-                yield _Alarm(RESHARDING, piece, f"{fact}; the message does not give its size")
+                yield _Warning(RESHARDING, piece, f"{fact}; the message does not give its size")
 
 
 def _sharding(text: str) -> Leaf | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from hlo_lsp.analysis.memory.shortage import AMOUNT, bytes_of
+from hlo_lsp.analysis.memory.oom_totals import AMOUNT, bytes_of
 from hlo_lsp.analysis.memory.usage import BufferKind
 from hlo_lsp.analysis.sources import Frame, Source
 from hlo_lsp.ir.shapes import Shape
