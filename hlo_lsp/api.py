@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, wraps
+from functools import cached_property, update_wrapper
 from pathlib import Path
-from typing import Concatenate, ParamSpec, Protocol, TypeAlias, TypedDict, TypeVar, Unpack, cast, runtime_checkable
+from typing import Concatenate, ParamSpec, Protocol, TypeAlias, TypedDict, TypeVar, Unpack, runtime_checkable
 
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.files import UnreadableFile, read_text
@@ -26,6 +26,7 @@ from hlo_lsp.reports.explain import ExplainReport
 from hlo_lsp.reports.memory import MemoryReport
 from hlo_lsp.text.safety import printable
 
+F = TypeVar("F", bound=Callable[..., object])
 P = ParamSpec("P")
 R_co = TypeVar("R_co", covariant=True)
 
@@ -186,23 +187,34 @@ class _OnTwo(Protocol[P, R_co]):
     def __call__(self, old: Loadable, new: Loadable, *args: P.args, **options: P.kwargs) -> R_co: ...
 
 
+def _published(question: Callable[..., object]) -> Callable[[F], F]:
+    """Gives a function the question's signature and help, and the name by which `pickle` finds it here."""
+
+    def publish(ask: F) -> F:
+        update_wrapper(ask, question, assigned=["__doc__"])
+        ask.__name__ = ask.__qualname__ = question.__name__.removesuffix("_report")
+        return ask
+
+    return publish
+
+
 def _on_one(question: Callable[Concatenate[Subject, P], R_co]) -> _OnOne[P, R_co]:
-    @wraps(question)
+    @_published(question)
     def ask(module: Loadable, *args: P.args, **options: P.kwargs) -> R_co:
         return question(load(module).subject, *args, **options)
 
-    return cast(_OnOne[P, R_co], ask)
+    return ask
 
 
 def _on_two(question: Callable[Concatenate[Subject, Subject, P], R_co]) -> _OnTwo[P, R_co]:
-    @wraps(question)
+    @_published(question)
     def ask(old: Loadable, new: Loadable, *args: P.args, **options: P.kwargs) -> R_co:
         first, settings = load(old).subject, Settings()
         if isinstance(new, ParsedModule):
             return question(first, new.subject, *args, **options)
         return question(first, choose_namesake(_document_or_path(new, settings), settings, first), *args, **options)
 
-    return cast(_OnTwo[P, R_co], ask)
+    return ask
 
 
 memory = _on_one(memory_report)

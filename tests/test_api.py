@@ -154,3 +154,9 @@ def test_anything_else_is_told_what_would_do(given):
 def test_a_backend_may_have_no_text_of_a_compiled():
     with pytest.raises(hlo_lsp.NoAnswer, match="its Lowered will do"):
         hlo_lsp.load(SimpleNamespace(as_text=lambda: None))
+
+
+@pytest.mark.parametrize("name", ["memory", "cost", "diff", "explain"])
+def test_a_question_can_be_sent_to_another_process(name):
+    question = getattr(hlo_lsp, name)
+    assert pickle.loads(pickle.dumps(question)) is question and question.__name__ == name

@@ -61,9 +61,10 @@ def test_what_is_named_of_a_scope_is_not_counted_in_it_again(run):
 def test_with_a_profile_the_slowest_layer_and_line_come_first(tmp_path):
     profile = write_xplane(tmp_path / "a.xplane.pb", scan_on_cpu())
     report = explain_report(with_profile(choose(Document(SCAN)), profile))
-    total, layers, lines = report.topics[0].sentences
+    total, layers, lines, instructions = report.topics[0].sentences
     assert report.seconds == pytest.approx(1e-3) and total.startswith("It took 1 ms")
     assert layers.startswith("By layer: 60% net/act, 20% net/dense") and re.match(r"By line: 60% \S+:4,", lines)
+    assert instructions.startswith("By instruction: 60% ")
 
 
 def test_without_the_verifier_it_is_not_called_valid(run):
