@@ -22,7 +22,7 @@ from hlo_lsp.text.wording import count, listing, shorten
 T = TypeVar("T")
 
 _MOST_NAMED = 3
-_BESIDE_THE_FIGURES = frozenset(
+BESIDE_THE_FIGURES = frozenset(
     {
         "illegal-name",
         "inconsistent-sharding",
@@ -90,7 +90,7 @@ class Subject:
     def errors_affect_figures(self) -> bool:
         """With a wrong shape or a wrong operand, a figure may be too high as well as too low."""
         errors = (finding.code.name for finding, severity in self.region.graded() if severity is Severity.ERROR)
-        return not _BESIDE_THE_FIGURES.issuperset(errors)
+        return not BESIDE_THE_FIGURES.issuperset(errors)
 
     def notes(self) -> Iterator[str]:
         """What the reader of any report has to know of it."""

@@ -9,7 +9,7 @@ import pytest
 import hlo_lsp
 from hlo_lsp.analysis.grouping import By
 from hlo_lsp.codes import CODES
-from hlo_lsp.questions.validity import BESIDE_THE_FIGURES
+from hlo_lsp.inputs.subject import BESIDE_THE_FIGURES
 from tests.analysis.test_cost import LOOP
 
 DATA = Path(__file__).parent.parent / "data"
