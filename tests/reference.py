@@ -65,7 +65,8 @@ def findings_page():
     return _page(
         "Findings",
         "A finding is a measured fact about waste in a valid module, with its usual remedy. `hlo-lsp explain` and "
-        "`hlo-lsp run` give them. They are not diagnostics, and change no exit code.",
+        "`hlo-lsp run` give them. They change no exit code, and `check` does not give them. An editor "
+        "[shows them as diagnostics](editors.md#findings).",
         f"A finding is given only where it concerns at least {LEAST_SHARE:.0%} of the peak, the bytes accessed or the "
         f"FLOPs, and at least {byte_size(LEAST_BYTES)} or {rounded(LEAST_FLOPS)} FLOPs. Like instructions make one "
         f"finding, and a buffer counts in one at most. Only the {MOST_FINDINGS} weightiest are given.",

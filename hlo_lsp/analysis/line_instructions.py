@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
 from typing import NamedTuple
 
-from hlo_lsp.analysis.sources import Source, is_in_library, source_of
+from hlo_lsp.analysis.sources import Source, fewest_telling_parts, source_of
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.module.caching import cached_until_edit
 from hlo_lsp.module.flow import runs_of
@@ -40,9 +40,11 @@ def instructions_of_line(module: Module, file: str, line: int) -> list[LineInstr
     return sorted(found, key=lambda each: (not each.is_direct, each.fusion is not None))
 
 
-def name_in(module: Module, file: Path) -> str | None:
-    """What the module calls a file of this machine, though it may have been compiled on another."""
-    return _closest_path(file, {frame.file for source in _sources(module).values() for frame in source.stack})
+def name_in(module: Module, file: Path, find: Callable[[str], Path | None]) -> str | None:
+    """What the module calls a file of this machine. `find` is the way there, by which its links go."""
+    names = {frame.file for source in _sources(module).values() for frame in source.stack}
+    linked = [name for name in names if find(name) == file]
+    return linked[0] if len(linked) == 1 else _closest_path(file, names)
 
 
 def _closest_path(file: Path, names: Collection[str]) -> str | None:
@@ -61,7 +63,7 @@ def _closest_path(file: Path, names: Collection[str]) -> str | None:
 
 def _is_a_namesake(file: Path, name: str, shared: int) -> bool:
     """It is a library's file of the same name, or one that lies in another folder of this project."""
-    if shared == 1 and (is_in_library(name) or file.name == "__init__.py"):
+    if shared < fewest_telling_parts(name):
         return True
     longer_end = Path(*reversed(_parts(name)[: shared + 1]))
     return any(os.path.isfile(folder / longer_end) for folder in file.parents)

@@ -206,6 +206,11 @@ def _outer_sources(_: Module) -> dict[Instruction, Source]:
 
 
 @lru_cache(maxsize=4096)
+def fewest_telling_parts(file: str) -> int:
+    """How much of a path's end has to match for a file to be a copy. A library's file may share its name with any."""
+    return 2 if is_in_library(file) or file.endswith("__init__.py") else 1
+
+
 def is_in_library(file: str) -> bool:
     """An installed package's, or Python's own."""
     return file.startswith("<frozen ") or bool(LIBRARY_FOLDER.match(file))

@@ -6,12 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from hlo_lsp.cli.output import complain
-from hlo_lsp.codes import CODES
 from hlo_lsp.document import collector
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.files import Content, decode, read_text, stdin_bytes
-from hlo_lsp.document.settings import OFF, Settings
-from hlo_lsp.text.wording import closest, did_you_mean
+from hlo_lsp.document.settings import OFF, Settings, misspelt_codes
 
 CLEAN, FOUND_ERRORS, COULD_NOT_RUN = 0, 1, 2
 
@@ -35,10 +33,8 @@ def add_verifier_flags(parser: argparse.ArgumentParser) -> None:
 
 def settings_of(options: argparse.Namespace) -> Settings:
     disabled = [code for listed in options.disable for code in listed.split(",")]
-    for code in disabled:
-        # A code that resembles none of ours may be a plug-in's.
-        if code not in CODES and (guess := closest(code, CODES)):
-            complain(f"there is no code {code}{did_you_mean(guess)}")
+    for complaint in misspelt_codes(disabled):
+        complain(complaint)
     return Settings(
         target=options.target,
         layout_sensitive=options.layout_sensitive,

@@ -1,11 +1,11 @@
 """Settings, from an editor, the command line or a comment in the file."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from hlo_lsp.codes import Severity
+from hlo_lsp.codes import CODES, Severity
 from hlo_lsp.ops.options import SWITCHES, Options
 from hlo_lsp.text.wording import closest, did_you_mean, listing, shorten
 
@@ -31,6 +31,8 @@ class Settings:
     operand_shape_hints: bool = True
     result_shape_hints: bool = True
     code_lenses: bool = True
+    findings: bool = True
+    """Whether an editor gets them as diagnostics."""
     jax_python: str = ""
     """The Python whose jaxlib converts StableHLO and protos. It names a program to run, so no document may set it."""
 
@@ -61,7 +63,13 @@ def read_settings(given: object) -> tuple[Settings, list[str]]:
                 f"the setting rules takes {listing(GRADES, 'or')} for {shorten(code, 40)}; using the default"
             )
             fields["rules"] = {other: grade for other, grade in fields["rules"].items() if other != code}
-    return Settings(**fields), complaints
+    return Settings(**fields), [*complaints, *misspelt_codes(fields.get("rules", ()))]
+
+
+def misspelt_codes(codes: Iterable[str]) -> list[str]:
+    """Complaints. A code that resembles none of ours may be a plug-in's."""
+    guesses = ((code, closest(code, CODES)) for code in codes if code not in CODES)
+    return [f"there is no code {shorten(code, 40)}{did_you_mean(guess)}" for code, guess in guesses if guess]
 
 
 def _objection(name: str, value: object) -> str | None:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from hlo_lsp.analysis.sources import Frame, row_stack, stack
+from hlo_lsp.analysis.sources import Frame, fewest_telling_parts, row_stack, stack
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.features.common.extents import statement_span
 from hlo_lsp.module.graph import Instruction, Node
@@ -32,25 +32,30 @@ class SourceFiles:
     """Finds on this machine the files that a module names. Make one for each request, since files come and go."""
 
     def __init__(self, document_path: str = "", workspace: Iterable[str] = ()) -> None:
-        folders = (Path(document_path).parent, *map(Path, workspace))
+        self._workspace = list(map(Path, workspace))
+        folders = (Path(document_path).parent, *self._workspace)
         self._folders = [folder for folder in dict.fromkeys(folders) if folder.is_absolute()]
-        self._find = lru_cache(maxsize=1024)(self._search)
+        self.find = lru_cache(maxsize=1024)(self._search)
 
     def url(self, frame: Frame) -> str | None:
         """None unless the file exists, so a name in a document can lead to nothing but a file."""
-        found = self._find(frame.file)
-        return f"{found}#L{frame.line}" if found and frame.line else found
+        found = self.find(frame.file)
+        return found.as_uri() + (f"#L{frame.line}" if frame.line else "") if found else None
 
-    def _search(self, name: str) -> str | None:
-        """A path from another machine is known by its last parts: the file's name and at least one folder."""
+    def _search(self, name: str) -> Path | None:
+        """The user's own copy comes first. It is known by the longest end of the path that lies under a folder."""
         if name.replace("\\", "/").startswith("//"):  # Even a look at a network share would contact its host.
             return None
         path, parts = Path(name), PureWindowsPath(name).parts  # Which splits at either kind of slash.
-        tails = [Path(*parts[-size:]) for size in range(min(len(parts) - 1, _DEEPEST_TAIL), 1, -1)]
-        candidates = [folder / tail for tail in (path, *tails) for folder in self._folders]
-        if path.is_absolute():
-            candidates.insert(0, path)
-        return next((file.as_uri() for file in candidates if os.path.isfile(file)), None)
+        sizes = range(min(len(parts) - 1, _DEEPEST_TAIL), fewest_telling_parts(name) - 1, -1)
+        copies = [folder.joinpath(*parts[-size:]) for size in sizes for folder in self._folders]
+        if not path.is_absolute():
+            candidates = [*(folder / path for folder in self._folders), *copies]
+        elif any(map(path.is_relative_to, self._workspace)):
+            candidates = [path, *copies]
+        else:
+            candidates = [*copies, path]
+        return next(filter(os.path.isfile, candidates), None)
 
 
 def links(region: LiveRegion, nodes: Iterable[Node], files: SourceFiles) -> Iterator[SourceLink]:

@@ -7,6 +7,8 @@ from pygls.lsp.server import LanguageServer
 
 from hlo_lsp import __version__
 from hlo_lsp.document.settings import Settings
+from hlo_lsp.features.links import SourceFiles
+from hlo_lsp.server.convert import path_of
 from hlo_lsp.server.protocol import Protocol
 from hlo_lsp.text.positions import Encoding
 
@@ -24,6 +26,11 @@ class Connection(LanguageServer):
     def encoding(self) -> Encoding:
         chosen = self.workspace.position_encoding
         return cast(Encoding, getattr(chosen, "value", chosen) or "utf-16")
+
+    def files_near(self, path: str) -> SourceFiles:
+        """Finds the Python files that the document at `path` names."""
+        folders = [path_of(uri) for uri in list(self.workspace.folders)] or [self.workspace.root_path]
+        return SourceFiles(path, filter(None, folders))
 
     def report_server_error(self, error: Exception, source: object) -> None:
         """A request's error is in its answer, so no popup is needed."""

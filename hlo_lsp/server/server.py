@@ -1,5 +1,6 @@
 """The server: its open documents and their settings."""
 
+import asyncio
 from collections.abc import Mapping
 
 from lsprotocol import types
@@ -8,7 +9,7 @@ from pygls.exceptions import JsonRpcException
 from hlo_lsp.document.settings import Settings, read_settings
 from hlo_lsp.server.connection import Connection
 from hlo_lsp.server.protocol import Changes
-from hlo_lsp.server.session import Session
+from hlo_lsp.server.session import LULL_SECONDS, Session
 
 SECTION = "hlo"
 
@@ -22,11 +23,13 @@ class HloServer(Connection):
 
     def open(self, item: types.TextDocumentItem) -> None:
         self.close(item.uri)
-        self.sessions[item.uri] = Session(self, item)
+        self.sessions[item.uri] = session = Session(self, item)
+        _add_findings_in_a_lull(session)
 
     def change(self, uri: str, version: object, changes: Changes | None) -> None:
         if session := self.sessions.get(uri):
             session.change(version, changes)
+            _add_findings_in_a_lull(session)
 
     def close(self, uri: str) -> None:
         if session := self.sessions.pop(uri, None):
@@ -44,6 +47,7 @@ class HloServer(Connection):
             before, self.settings = self.settings, settings
             for session in self.sessions.values():
                 session.reconfigure()
+                _add_findings_in_a_lull(session)
             if _appearance(before) != _appearance(settings):
                 self._redraw()
 
@@ -66,6 +70,10 @@ class HloServer(Connection):
             return next(iter(await self.workspace_configuration_async(request) or ()), None)
         except JsonRpcException:
             return None
+
+
+def _add_findings_in_a_lull(session: Session) -> None:
+    asyncio.get_running_loop().call_later(LULL_SECONDS, session.add_findings, session.until_edit)
 
 
 def _appearance(settings: Settings) -> tuple[bool, ...]:

@@ -23,6 +23,7 @@ from hlo_lsp.document.document import Document
 from hlo_lsp.profiles.profile import Profile
 from hlo_lsp.server.connection import Connection
 from hlo_lsp.server.convert import Converter, path_of
+from hlo_lsp.server.findings import finding_diagnostics
 from hlo_lsp.server.progress import reporting
 from hlo_lsp.server.protocol import Changes
 from hlo_lsp.text.lines import Text
@@ -118,6 +119,23 @@ class Session:
 
         return self._worker.submit(answer)
 
+    def add_findings(self, until_edit: Token) -> None:
+        """Publishes the diagnostics again with the findings, unless the text has changed since `until_edit` was its."""
+        version = self.version
+
+        def publish(document: Document, convert: Converter) -> None:
+            try:
+                found = list(finding_diagnostics(document, convert, self._connection.files_near(document.path)))
+            except Exception:
+                log.exception("could not look for waste in %s", self.uri)
+            else:
+                if found and not until_edit.reason:
+                    self._publish(version, found)
+
+        if not until_edit.reason and self._connection.settings.findings:
+            with suppress(RuntimeError):  # It has no thread, and has said so.
+                self.analyse(publish)
+
     def _answer(self, question: Callable[[Document, Converter], T], tokens: Sequence[Token]) -> T | None:
         with heeding():  # A document must never be left half refreshed.
             document = None if self._until_closed.reason else self._current()
@@ -178,14 +196,14 @@ class Session:
             self._is_current = True
         return self._document
 
-    def _publish(self, version: int) -> None:
+    def _publish(self, version: int, findings: Sequence[object] = ()) -> None:
         if document := self._current():
             converted: list[object] = list(map(self._converter(document.lines).diagnostic, document.diagnostics()))
         else:
             converted = [self._notice(*self._trouble or (OUT_OF_SYNC, ""))]
         with self._publishing:
             if not self._until_closed.reason:
-                self._send(version, converted)
+                self._send(version, [*converted, *findings])
 
     def _notice(self, code: Code, message: str) -> object:
         start = Position(0, 0)

@@ -269,3 +269,13 @@ def test_an_instruction_that_leaves_its_fusion_has_moved():
     old = with_fusions(fused("f", "negate", "abs", "tanh"), "f")
     new = with_fusions(fused("f", "abs", "tanh"), "f").replace(" r0 = ", " n = f32[4] negate(p)\n r0 = ")
     assert "moved from %f to %e" in described(old, new.replace("fusion(p)", "fusion(n)"))
+
+
+def test_a_removed_instruction_moves_no_other_line():
+    def entry(*lines):
+        return "HloModule m\nENTRY e {\n" + "\n".join(["x = f32[] parameter(0)", *lines, "ROOT r = f32[] add(a, d)\n}"])
+
+    a, b, c, d = "a = f32[] sine(x)", "b = f32[] tanh(x)", "c = f32[] abs(b)", "d = f32[] log(c)"
+    e = "e = f32[] cosine(x)"
+    old, new = sides(entry(b, c, d, "dead = f32[] negate(d)", a, e), entry(a, e, b, c, d))
+    assert [line for line in old.split("\n") if "%dead" not in line] == new.split("\n")

@@ -81,3 +81,8 @@ def test_an_exception_in_a_rule_costs_one_warning():
         ("d", "internal-error"),
         ("d", "undefined-instruction"),
     ]
+
+
+def test_a_misspelt_code_is_named_but_a_findings_or_a_plug_ins_is_not():
+    rules = dict.fromkeys(["mixed-precison", "large-temporary", "acme-tiling"], "off")
+    assert read_settings({"rules": rules})[1] == ["there is no code mixed-precison; did you mean mixed-precision?"]

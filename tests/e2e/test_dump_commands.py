@@ -54,6 +54,14 @@ async def test_two_modules_side_by_side(client, tmp_path):
     assert sides["old"]["text"] == sides["new"]["text"]
 
 
+async def test_of_two_modules_the_one_at_the_cursor_is_compared_with_its_namesake(client, tmp_path):
+    first, second = (f"HloModule {name}\nENTRY e {{\n  {name} = f32[] constant(1)\n}}\n" for name in ("one", "two"))
+    (old := tmp_path / "old.hlo").write_text(first + second.replace("(1)", "(2)"))
+    await open_text(client, first + second)
+    sides = await execute(client, "hlo.sideBySide", URI, 5, other=old.as_uri())
+    assert "%two = f32[] constant(2)" in sides["old"]["text"] and "%two = f32[] constant(1)" in sides["new"]["text"]
+
+
 async def test_hover_in_a_long_module_tells_life_and_cost(client):
     await open_text(client, START.replace("ENTRY", "\n" * 2000 + "ENTRY"))
     position = types.Position(line_of(START, "%neg =") + 2000, 4)

@@ -2,13 +2,19 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.cli.test_explain import LAYERS
 from tests.dump_folders import line_of
-from tests.editors.test_vscode_pictures import open_example
+from tests.editors.test_vscode_pictures import THEMES, open_example
 from tests.profile_files import HOST, SCAN, op, scan_on_cpu, write_xplane
 
 MODEL = "def net(x):\n    def layer(h, _):\n        h = h @ h\n        return h + h, None\n\n    y, _ = scan(layer, x)\n    return -y\n"
+DUMPING = """import os, re, shutil
+folder = re.search(r"--xla_dump_to=(\\S+)", os.environ["XLA_FLAGS"])[1].strip("'\\"")
+shutil.copy("step.txt", folder + "/module_0001.jit_step.cpu_after_optimizations.txt")
+"""
 
 
 def test_a_chosen_profile_gives_times_in_the_view_on_hover_and_on_the_python_lines(vscode):
@@ -43,22 +49,42 @@ def test_a_chosen_profile_gives_times_in_the_view_on_hover_and_on_the_python_lin
     expect(view.locator("body")).to_contain_text(re.compile("By scope.*Work by scope"))
 
 
-def test_explain_marks_a_finding_in_both_files_until_an_edit(vscode):
+def test_a_finding_is_marked_unasked_and_by_explain_in_the_python_until_an_edit(vscode):
     open_example(vscode, "dark")
-    expect(vscode.status).to_be_visible()
+    problems = vscode.page.locator('[id="status.problems"]')
+    expect(problems).to_have_attribute("aria-label", re.compile(r"Infos: 1\b"))
     vscode.run("HLO: Explain")
     expect(vscode.notification).to_contain_text("The peak is 64.08 GiB")
-    problems = vscode.page.locator('[id="status.problems"]')
-    expect(problems).to_have_attribute("aria-label", re.compile(r"Warnings: 2\b"))
+    expect(problems).to_have_attribute("aria-label", re.compile(r"Infos: 2\b"))
     expect(vscode.page.locator(".markers-panel")).to_contain_text("large-temporary")
 
     vscode.switch_to("neighbours.py")
-    expect(vscode.page.locator(".monaco-editor .squiggly-warning")).to_have_count(1)
+    expect(vscode.page.locator(".monaco-editor .squiggly-info")).to_have_count(1)
     vscode.go_to(11, 8)
     expect(vscode.hover()).to_contain_text("Compute it in pieces")
     vscode.screenshot("explain.png")
 
     vscode.press("Escape")
     vscode.switch_to("neighbours.hlo")
-    vscode.press("Control+End", "Enter")
-    vscode.expect_errors(0)
+    vscode.press("Control+End", "Enter", "}")
+    expect(problems).to_have_attribute("aria-label", re.compile(r"^Errors: 1$"))
+
+
+@pytest.mark.parametrize("theme", THEMES)
+def test_run_and_explain_opens_the_view_whose_layers_lead_to_the_python(vscode, theme):
+    vscode.configure({"workbench.colorTheme": THEMES[theme]})
+    (vscode.folder / "step.txt").write_text(LAYERS.replace('"net.py"', '"/home/someone/ws/net.py"'))
+    (vscode.folder / "net.py").write_text("# Net\n" * 12)
+    vscode.open("train.py", DUMPING)
+    vscode.press("Control+b")
+    vscode.run("HLO: Run and Explain")
+    view = vscode.view
+    expect(view.locator("header")).to_contain_text(re.compile(r"after_optimizations\.txt.*large-temporary"))
+    expect(vscode.page.locator('[id="status.problems"]')).to_have_attribute("aria-label", re.compile(r"Infos: 2\b"))
+    chart = view.locator(".icicle").last
+    chart.get_by_role("button", name="Net").click()
+    expect(chart.locator("> button")).to_have_count(2)
+    vscode.screenshot(f"run-{theme}.png")
+    chart.get_by_role("button", name="head").click()
+    vscode.expect_editor("net.py")
+    vscode.expect_cursor(9, 1)

@@ -1,5 +1,7 @@
 import pytest
 
+import hlo_lsp
+from hlo_lsp.analysis.line_instructions import name_in
 from hlo_lsp.analysis.sources import Frame
 from hlo_lsp.features.links import SourceFiles, links
 from tests.snippets import document, text_at
@@ -45,8 +47,20 @@ def test_a_path_from_another_machine_is_found_by_its_folder_and_name(tmp_path):
     files = SourceFiles("untitled:1", [str(tmp_path)])
     assert files.url(Frame("/build/src/layers/dense.py", 2)) == f"{file.as_uri()}#L2"
     assert files.url(Frame(r"C:\build\layers\dense.py", 2)) == f"{file.as_uri()}#L2"
-    assert files.url(Frame("/build/src/util.py", 2)) is None
+    assert files.find("/build/src/util.py") == files.find(r"D:\ws\util.py") == tmp_path / "util.py"
+    assert files.find("/usr/lib/python3/site-packages/jax/util.py") is None
     assert SourceFiles().url(Frame(str(file))) == file.as_uri()
+
+
+def test_the_workspaces_copy_comes_before_the_file_at_the_dumps_path_in_both_directions(tmp_path):
+    theirs, mine = tmp_path / "ws" / "model.py", tmp_path / "copy" / "model.py"
+    for file in (theirs, mine):
+        file.parent.mkdir()
+        file.touch()
+    files = SourceFiles(str(tmp_path / "dump" / "m.hlo"), [str(mine.parent)])
+    module = hlo_lsp.parse(f'a = f32[] constant(0), metadata={{source_file="{theirs}" source_line=1}}').graph
+    assert files.find(str(theirs)) == mine
+    assert name_in(module, mine, files.find) == str(theirs)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,8 @@ import type { Launcher } from "./launcher";
 
 export const HOST_LANGUAGES = ["cpp", "cuda-cpp", "python", "markdown", "log"];
 export const HOST_SCHEMES = ["file", "untitled"];
+/** The two sides of a comparison, whose errors are those of their files. */
+export const COMPARISON_SCHEME = "hlo-comparison";
 
 /** Whoever owns a client decides about restarts, runs its commands, and does all the talking to the user. */
 export interface Owner {
@@ -43,6 +45,7 @@ export class Client extends LanguageClient {
         },
         middleware: {
           ...leaveHostsAlone,
+          handleDiagnostics: (uri, found, next) => next(uri, uri.scheme === COMPARISON_SCHEME ? [] : found),
           executeCommand: (name, [argument]) => owner.runCommand(name, argument),
           window: {
             async showDocument({ uri, selection }) {

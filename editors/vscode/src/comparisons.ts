@@ -1,10 +1,9 @@
 // Two modules in the diff editor, printed by the server so that only real changes show.
 import * as vscode from "vscode";
-import { editorCommand } from "./editors";
+import { COMPARISON_SCHEME as SCHEME } from "./client";
+import { cursorOf, editorCommand } from "./editors";
 import type { Server } from "./server";
 import { plain } from "./text";
-
-const SCHEME = "hlo-comparison";
 
 type Sides = Record<"old" | "new", { title: string; text: string }>;
 
@@ -18,8 +17,8 @@ export function comparisons(server: Server): vscode.Disposable[] {
     return uri;
   }
 
-  async function compare(uri: vscode.Uri, other?: vscode.Uri): Promise<void> {
-    const sides = await server.ask<Sides>("hlo.sideBySide", { uri: uri.toString(), other: other?.toString() });
+  async function compare(editor: vscode.TextEditor, other?: vscode.Uri): Promise<void> {
+    const sides = await server.ask<Sides>("hlo.sideBySide", { ...cursorOf(editor), other: other?.toString() });
     if (!sides) return;
     const title = plain(`${sides.old.title} ↔ ${sides.new.title}`);
     if (sides.old.text === sides.new.text) {
@@ -32,10 +31,10 @@ export function comparisons(server: Server): vscode.Disposable[] {
       provideTextDocumentContent: (uri) => texts.get(uri.toString()) ?? "",
     }),
     vscode.workspace.onDidCloseTextDocument(({ uri }) => texts.delete(uri.toString())),
-    editorCommand("hlo.diffWithPreviousPass", ({ document }) => compare(document.uri)),
-    editorCommand("hlo.compareWithModule", async ({ document }) => {
-      const other = await chooseOlder(document.uri);
-      if (other) await compare(document.uri, other);
+    editorCommand("hlo.diffWithPreviousPass", compare),
+    editorCommand("hlo.compareWithModule", async (editor) => {
+      const other = await chooseOlder(editor.document.uri);
+      if (other) await compare(editor, other);
     }),
   ];
 }

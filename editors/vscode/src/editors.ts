@@ -13,6 +13,15 @@ export function cursorOf(editor: vscode.TextEditor): Cursor {
   return { uri: editor.document.uri.toString(), position: { line, character } };
 }
 
+/** Keeps a cursor on its line when lines above it come or go. */
+export function moved({ uri, position }: Cursor, changes: readonly vscode.TextDocumentContentChangeEvent[]): Cursor {
+  let { line } = position;
+  for (const { range, text } of changes) {
+    if (range.end.line < line) line += text.split("\n").length - 1 - (range.end.line - range.start.line);
+  }
+  return { uri, position: { ...position, line } };
+}
+
 /** Not `showTextDocument`, which keeps a document open, and its errors listed, for minutes after its tab is gone. */
 export async function reveal(
   uri: string,

@@ -4,11 +4,12 @@ import { conversion } from "./conversion";
 import { watchDocuments } from "./documents";
 import { examples } from "./examples";
 import { extraction } from "./extraction";
-import { findings } from "./findings";
+import { explaining, FindingsInPython } from "./findings";
 import { hloOfLine } from "./hloOfLine";
 import { watchLargeFiles } from "./largeFiles";
 import { passCommands } from "./passes";
 import { profiles } from "./profiles";
+import { running } from "./running";
 import { Server } from "./server";
 import { showStatus } from "./status";
 import { graphView } from "./views/graph";
@@ -19,6 +20,7 @@ let serverToStop: Server | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const server = new Server(context);
   serverToStop = server;
+  const findings = new FindingsInPython();
   context.subscriptions.push(
     server.output,
     vscode.commands.registerCommand("hlo.restart", () => server.restart()),
@@ -32,10 +34,12 @@ export function activate(context: vscode.ExtensionContext): void {
     hloOfLine(context, server),
     ...comparisons(server),
     ...conversion(server),
-    ...findings(server),
+    findings,
+    explaining(server, findings),
+    ...running(context, server),
     ...profiles(server),
     ...graphView(context, server),
-    ...memoryView(context, server),
+    ...memoryView(context, server, findings),
     ...showStatus(server),
     ...passCommands(server),
     ...watchLargeFiles(context),

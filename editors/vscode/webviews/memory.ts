@@ -1,9 +1,10 @@
 // The page of memory and cost.
 import { byteSize, duration, percent, rounded } from "./amounts";
 import { button, choice, connect, html } from "./dom";
+import { icicleOf } from "./icicle";
 import type { FromMemory, ToMemory } from "./messages";
 import { plotOf } from "./plot";
-import type { Buffer, CostReport, LineBytes, Located, MemoryGroup, Moment, Rate, Timeline } from "./reports";
+import type { Buffer, CostReport, Finding, LineBytes, Located, MemoryGroup, Moment, Rate, Timeline } from "./reports";
 import { frameOf } from "./sources";
 
 const FIRST_ROWS = 8;
@@ -14,15 +15,19 @@ type CostRow = CostReport["lines" | "groups" | "instructions"][number];
 const memorySection = html("section", {}, html("p", { role: "status" }, "Counting…"));
 const liveSection = html("div");
 const costSection = html("section");
-document.body.append(memorySection, costSection);
+const header = html("header");
+document.body.append(header, memorySection, costSection);
 
 const send = connect<ToMemory, FromMemory>(receive);
 let peakMoment: number | undefined;
 let peakScopes: MemoryGroup[] = [];
 
 function receive(message: ToMemory): void {
+  if (message.kind !== "live") document.body.setAttribute("aria-busy", String(message.kind === "counting"));
+  if (message.kind === "counting") return;
   if (message.kind === "report") {
     const { timeline, cost } = message;
+    header.replaceChildren(html("p", { class: "notes" }, message.file), ...message.findings.map(findingOf));
     peakMoment = timeline.result?.peak.moment;
     peakScopes = message.scopes;
     memorySection.replaceChildren(
@@ -31,9 +36,40 @@ function receive(message: ToMemory): void {
     costSection.replaceChildren(...(cost.result ? costOf(cost.result) : lacking("Cost", cost.failure)));
     // Whoever has chosen a profile is after the time.
     const first = cost.result?.profile ? costSection : memorySection;
-    if (document.querySelector("section") !== first) document.body.prepend(first);
+    if (document.querySelector("section") !== first) header.after(first);
   }
   if (message.live) liveSection.replaceChildren(...liveOf(message.live));
+}
+
+function findingOf(finding: Finding): HTMLElement {
+  const cause = frameOf(finding.cause);
+  const places = [hlo(finding), sourceOf(finding), cause && python({ ...cause, function: null })].filter(Boolean);
+  return html(
+    "div",
+    { class: "finding" },
+    html("strong", {}, finding.code),
+    ...places.flatMap((place) => [" · ", place]),
+    html("p", {}, finding.message),
+    html("p", {}, `Remedy: ${finding.remedy}`),
+  );
+}
+
+/** A click on an innermost scope goes to the source of its first row, and those are ranked. */
+function scopeChart(
+  title: string,
+  amounts: [string | null, number][],
+  whole: number,
+  written: (amount: number) => string,
+  rows: Located[],
+): HTMLElement[] {
+  if (!amounts.some(([key, amount]) => key && amount)) return [];
+  const open = (path: string) => {
+    const row = rows.find(({ source }) => source?.scope === path);
+    const frame = row && frameOf(row.source);
+    if (frame) send({ kind: "python", file: frame.file, line: frame.line });
+    else if (row) send({ kind: "hlo", line: row.line, column: row.column });
+  };
+  return [html("h3", {}, title), icicleOf(amounts, whole, written, open)];
 }
 
 function lacking(title: string, failure = "There was no answer."): HTMLElement[] {
@@ -75,6 +111,13 @@ function liveOf({ moment, at, bytes, buffers, live, lines }: Moment): HTMLElemen
   ]);
   return [
     html("h2", { role: "status" }, `${byteSize(bytes)} live ${when}, `, hlo(at)),
+    ...scopeChart(
+      "Layers",
+      scopes.map((scope) => [scope.key, scope.bytes]),
+      bytes,
+      byteSize,
+      live,
+    ),
     ...table("By line of Python", ["Size", "Share", "Line"], 1, byLine),
     ...table("By scope", ["Size", "Share", "Scope"], 1, byScope),
     ...table(`By buffer (${buffers})`, ["Size", "Instruction", "Shape", "Kind", "Source"], 1, byBuffer),
@@ -90,6 +133,7 @@ function costOf(cost: CostReport): HTMLElement[] {
     profile ? timeOf(each, seconds) : [rounded(each.flops), byteSize(each.bytesAccessed)];
   const ranking = (key: string, names: string[], rows: Cell[][]) =>
     table(`${topic} by ${key}`, [...heading, ...names], heading.length, rows);
+  const amountOf = (each: CostRow | CostReport) => (profile ? each.seconds : each.flops) ?? 0;
   const listed = <Row extends CostRow>(rows: Row[]) => rows.filter((row) => row.seconds !== 0);
   const collectives = cost.collectives.map((each) => [
     byteSize(each.totalBytes),
@@ -109,6 +153,13 @@ function costOf(cost: CostReport): HTMLElement[] {
   return [
     html("h1", {}, profile ? time : cost.isComplete ? total : `At least ${total}`),
     html("p", { class: "notes" }, cost.notes.join(" "), collectives.length ? "" : " There are no collectives."),
+    ...scopeChart(
+      "Layers",
+      cost.groups.map((scope) => [scope.key, amountOf(scope)]),
+      amountOf(cost),
+      profile ? duration : rounded,
+      cost.instructions,
+    ),
     ...ranking("line of Python", ["Line"], byLine),
     ...ranking("scope", ["Scope"], byScope),
     ...ranking("instruction", ["Instruction", "Source"], byInstruction),
@@ -137,7 +188,7 @@ function table(title: string, heading: string[], figures: number, rows: Cell[][]
   const row = (tag: "th" | "td", cells: Cell[]) =>
     html("tr", {}, ...cells.map((cell, n) => html(tag, { class: n < figures ? "figure" : "" }, cell)));
   const body = html("tbody", {}, ...rows.slice(0, FIRST_ROWS).map((cells) => row("td", cells)));
-  const more = button(`Show the first ${rows.length}`, "Show more rows", () => {
+  const more = button(`Show ${rows.length - FIRST_ROWS} more`, "Show more rows", () => {
     body.append(...rows.slice(FIRST_ROWS).map((cells) => row("td", cells)));
     body.children[FIRST_ROWS].querySelector("button")?.focus();
     more.remove();

@@ -1,6 +1,6 @@
 // What the extension and its two webviews send each other. The reports in it are the server's.
 import type { Position } from "vscode-languageclient";
-import type { CostReport, GraphReport, MemoryGroup, Moment, Timeline } from "./reports";
+import type { CostReport, Finding, GraphReport, MemoryGroup, Moment, Timeline } from "./reports";
 
 interface Answer<T> {
   result?: T;
@@ -20,7 +20,16 @@ export type FromGraph =
   | { kind: "reveal" | "centre"; position: Position };
 
 export type ToMemory =
-  | { kind: "report"; timeline: Answer<Timeline>; live?: Moment; scopes: MemoryGroup[]; cost: Answer<CostReport> }
+  | { kind: "counting" }
+  | {
+      kind: "report";
+      file: string;
+      findings: Finding[];
+      timeline: Answer<Timeline>;
+      live?: Moment;
+      scopes: MemoryGroup[];
+      cost: Answer<CostReport>;
+    }
   | { kind: "live"; live: Moment };
 export type FromMemory =
   | { kind: "ready" }

@@ -93,6 +93,9 @@ def _reordered(items: Sequence[T], places: Mapping[T, int], needs: Callable[[T],
     keys, place = {}, max(places.values(), default=0) + 1
     for item in reversed(items):
         keys[item] = place = places.get(item, place)
+    for item in items:
+        if item not in places:  # Or it would drag what it needs up with it.
+            keys[item] = max([keys[item], *(keys[need] for need in needs(item) if need in keys)])
     ordered: dict[T, None] = {}
     entered: set[T] = set()
     pending = sorted(items, key=keys.__getitem__)[::-1]

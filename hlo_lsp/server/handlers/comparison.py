@@ -19,14 +19,17 @@ from hlo_lsp.text.dump_names import dump_name
 
 @command("hlo.sideBySide")
 def compare(call: Call) -> object:
-    """`other` is the old module. Without it, that is the dump before this one."""
+    """`other` holds the old module. Without it, that is the dump before this one."""
     other = call.argument.get("other") or _previous_dump(call)
     if not isinstance(other, str):
         raise JsonRpcInvalidParams("other takes the URI of a module")
     with call.working("Comparing two modules"):
         # Copies, since each document has a thread of its own, and may be edited meanwhile.
-        documents = [Document(call.text_of(uri), _path(uri), Settings(verify=False)) for uri in (other, call.uri)]
-        old, new = side_by_side(Matching(*(Network(choose(document).module) for document in documents)))
+        older, newer = (Document(call.text_of(uri), _path(uri), Settings(verify=False)) for uri in (other, call.uri))
+        module = choose(newer, line=call.position.line if call.argument.get("position") else None).module
+        candidates = [region.module for region in choose(older).candidates]
+        namesake = next((each for each in candidates if each.name == module.name), candidates[0])
+        old, new = side_by_side(Matching(Network(namesake), Network(module)))
     return {"old": {"title": _title(other), "text": old}, "new": {"title": _title(call.uri), "text": new}}
 
 

@@ -6,9 +6,7 @@ from lsprotocol import types
 
 from hlo_lsp.cancellation import cancellable
 from hlo_lsp.features.links import MOST_LINKS, SourceFiles, links
-from hlo_lsp.server.convert import path_of
 from hlo_lsp.server.requests import Request, handles
-from hlo_lsp.server.server import HloServer
 
 
 @handles(types.TEXT_DOCUMENT_DOCUMENT_LINK, types.DocumentLinkOptions(resolve_provider=False))
@@ -22,10 +20,4 @@ def list_links(request: Request[types.DocumentLinkParams]) -> Iterator[dict[str,
 
 
 def source_files(request: Request[Any]) -> SourceFiles:
-    return files_near(request.server, request.document.path)
-
-
-def files_near(server: HloServer, path: str) -> SourceFiles:
-    workspace = server.workspace
-    folders = [path_of(uri) for uri in list(workspace.folders)] or [workspace.root_path]
-    return SourceFiles(path, filter(None, folders))
+    return request.server.files_near(request.document.path)

@@ -13,8 +13,8 @@ from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.dumps.folder import HOW_TO_DUMP, modules_in
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.server.commands import Call, command, file_at
+from hlo_lsp.server.connection import Connection
 from hlo_lsp.server.convert import Converter, path_of
-from hlo_lsp.server.handlers.links import files_near
 
 Json = dict[str, object]
 
@@ -23,7 +23,8 @@ _TITLE = "Looking for the instructions of a line of Python"
 
 @command("hlo.instructionsFrom")
 def instructions_from(call: Call) -> list[Json]:
-    question = partial(_in_document, file=call.path, line=call.position.line + 1, top=call.number("top", least=1))
+    top = call.number("top", least=1)
+    question = partial(_in_document, call.server, file=call.path, line=call.position.line + 1, top=top)
     modules = [module for uri in _searched(call) for module in call.ask(_TITLE, question, uri)]
     return sorted(modules, key=lambda module: not module["instructions"])
 
@@ -49,10 +50,13 @@ def _last_dumps(call: Call, folder: Path) -> list[Path]:
         return [path for path in last if name in read(path)]
 
 
-def _in_document(document: Document, convert: Converter, *, file: Path, line: int, top: int | None) -> list[Json]:
+def _in_document(
+    server: Connection, document: Document, convert: Converter, *, file: Path, line: int, top: int | None
+) -> list[Json]:
     modules: list[Json] = []
+    files = server.files_near(document.path)
     for region in document.regions:
-        if name := name_in(region.module, file):
+        if name := name_in(region.module, file, files.find):
             found = instructions_of_line(region.module, name, line)
             instructions = [_instruction(region, convert, each) for each in found[:top]]
             about = {"uri": convert.uri, "module": region.module.name, "file": name}
@@ -78,5 +82,5 @@ def source_files(call: Call) -> list[str | None]:
     names = call.argument.get("files")
     if not (isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)):
         raise JsonRpcInvalidParams("files takes a list of names, as the module has them")
-    files = files_near(call.server, path_of(call.uri) or "")
+    files = call.server.files_near(path_of(call.uri) or "")
     return [files.url(Frame(name)) for name in names]

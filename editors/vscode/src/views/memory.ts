@@ -2,8 +2,9 @@
 import * as vscode from "vscode";
 import { byteSize, duration, percent } from "../../webviews/amounts";
 import type { FromMemory, ToMemory } from "../../webviews/messages";
-import type { CostReport, MemoryReport, Moment, Timeline } from "../../webviews/reports";
-import { type Cursor, columnFor, reveal } from "../editors";
+import type { CostReport, ExplainReport, MemoryReport, Moment, Timeline } from "../../webviews/reports";
+import { type Cursor, columnFor, moved, reveal } from "../editors";
+import type { FindingsInPython } from "../findings";
 import type { Server } from "../server";
 import { plain } from "../text";
 import { Panel, subjectOf } from "./panel";
@@ -19,12 +20,21 @@ interface Share {
   seconds?: number | null;
 }
 
-export function memoryView(context: vscode.ExtensionContext, server: Server): vscode.Disposable[] {
-  const panel = new Panel<ToMemory, FromMemory>(context, "memory", receive, () => markLines([]));
+export function memoryView(
+  context: vscode.ExtensionContext,
+  server: Server,
+  inPython: FindingsInPython,
+): vscode.Disposable[] {
+  const panel = new Panel<ToMemory, FromMemory>(context, "memory", receive, () => {
+    markLines([]);
+    inPython.follow(undefined);
+    watcher?.dispose();
+  });
   const mark = vscode.window.createTextEditorDecorationType({
     after: { color: new vscode.ThemeColor("editorCodeLens.foreground"), margin: "0 0 0 2em", fontStyle: "italic" },
   });
   let subject: Cursor;
+  let watcher: vscode.FileSystemWatcher | undefined;
   let space = 0;
   let marked: (Share & { uri: string | null })[] = [];
   let allSeconds = 0;
@@ -38,19 +48,38 @@ export function memoryView(context: vscode.ExtensionContext, server: Server): vs
 
   function count(delay = 0): void {
     panel.soon(delay, async (token) => {
+      panel.send({ kind: "counting" });
       const timeline = await server.request<Timeline>("hlo.memory.overTime", { ...subject, space }, token);
+      if (timeline.failure && space) {
+        space = 0; // An edit has taken it away.
+        return count();
+      }
       const live = timeline.result && (await liveAt(timeline.result.peak.moment)).result;
       const byScope = { ...subject, top: TOP, by: "scope" };
       const memory = space ? undefined : (await server.request<MemoryReport>("hlo.memory", byScope, token)).result;
       const cost = await server.request<CostReport>("hlo.cost", byScope, token);
+      const findings = (await server.request<ExplainReport>("hlo.explain", subject, token)).result?.findings ?? [];
       const timed = cost.result?.lines.filter((each) => each.seconds) ?? [];
       const lines: Share[] = [...(live?.lines ?? []), ...timed].filter((each) => each.file);
       const uris = await filesOf(lines.map((each) => each.file ?? ""));
       if (token.isCancellationRequested || !panel.isOpen) return;
-      panel.send({ kind: "report", timeline, live, scopes: memory?.groups ?? [], cost });
+      const file = vscode.workspace.asRelativePath(vscode.Uri.parse(subject.uri));
+      panel.send({ kind: "report", file, findings, timeline, live, scopes: memory?.groups ?? [], cost });
       allSeconds = cost.result?.seconds ?? 0;
       markLines(lines.map((line, n) => ({ ...line, uri: uris[n] })));
     });
+  }
+
+  /** A file that no editor has open can still be rewritten. Its name may not be fit for a pattern. */
+  function watch(file: vscode.Uri): void {
+    watcher?.dispose();
+    if (file.scheme !== "file") return;
+    watcher = vscode.workspace.createFileSystemWatcher(
+      new vscode.RelativePattern(vscode.Uri.joinPath(file, ".."), "*"),
+    );
+    for (const event of [watcher.onDidChange, watcher.onDidCreate]) {
+      event((changed) => changed.toString() === subject.uri && count(TYPING_RESTS_MS));
+    }
   }
 
   function markLines(lines = marked): void {
@@ -110,11 +139,15 @@ export function memoryView(context: vscode.ExtensionContext, server: Server): vs
       if (!cursor) return;
       [subject, space] = [cursor, 0];
       panel.open("HLO Memory and Cost");
+      inPython.follow(vscode.Uri.parse(cursor.uri));
+      watch(vscode.Uri.parse(cursor.uri));
       count();
     }),
     vscode.window.onDidChangeVisibleTextEditors(() => markLines()),
-    vscode.workspace.onDidChangeTextDocument(({ document }) => {
-      if (panel.isOpen && document.uri.toString() === subject.uri) count(TYPING_RESTS_MS);
+    vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+      if (!panel.isOpen || document.uri.toString() !== subject.uri) return;
+      subject = moved(subject, contentChanges);
+      count(TYPING_RESTS_MS);
     }),
   ];
 }
