@@ -1,7 +1,7 @@
 """The instructions around one instruction: few enough to draw, and the nearest first."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -58,9 +58,11 @@ class Neighbourhood:
         return sum(user not in self.vertices for user in _users(vertex))
 
 
-def around(centre: Instruction, depth: int = USUAL_DEPTH, expanded: Iterable[str] = ()) -> Neighbourhood:
+def around(
+    centre: Instruction, depth: int = USUAL_DEPTH, expanded: Iterable[str] = (), width: int | None = None
+) -> Neighbourhood:
     """Its operands and theirs, and its users and theirs. Each key in `expanded` adds that vertex's neighbours."""
-    return _nearest(centre, _spread(centre, (_operands, _users), depth), expanded)
+    return _nearest(centre, _spread(centre, (_operands, _users), depth, width), expanded)
 
 
 def body_of(computation: Computation, root: Instruction) -> Neighbourhood:
@@ -85,14 +87,16 @@ def _nearest(centre: Instruction, vertices: Iterable[Vertex], expanded: Iterable
     return Neighbourhood(centre, dict.fromkeys(islice(wanted, MOST_NODES)), max(len(wanted) - MOST_NODES, 0))
 
 
-def _spread(centre: Instruction, steps: Iterable[_Step], depth: int) -> Iterator[Vertex]:
-    """A walk keeps its direction: the other users of an operand are not near."""
+def _spread(centre: Instruction, steps: Sequence[_Step], depth: int, width: int | None = None) -> Iterator[Vertex]:
+    """A walk keeps its direction: the other users of an operand are not near. Each step adds `width` at most."""
     yield centre
     level: list[tuple[_Step, Vertex]] = [(step, centre) for step in steps]
     seen = set(level)
     while level and depth > 0:
         checkpoint()
         level = [move for move in dict.fromkeys(_in_turns(level)) if move not in seen]
+        if width:
+            level = [move for step in steps for move in islice((each for each in level if each[0] is step), width)]
         seen.update(level)
         depth -= 1
         yield from (vertex for _, vertex in level)
@@ -119,13 +123,13 @@ def _named(user: Instruction, name: str) -> Vertex:
     return user.definition(name) or Undefined(name)
 
 
-def neighbourhood_at(node: Node, depth: int, expanded: Iterable[str]) -> Neighbourhood:
+def neighbourhood_at(node: Node, depth: int, expanded: Iterable[str], width: int | None = None) -> Neighbourhood:
     """A computation's header stands for its whole body, and the module's header for the entry's root."""
     computation = node.computation
     if node is computation.header and (root := computation.root()):
         return body_of(computation, root)
     if centre := _at_or_above(node) or _last_root([*computation.module.scopes(), computation.module.entry()]):
-        return around(outermost(centre), depth, expanded)
+        return around(outermost(centre), depth, expanded, width)
     raise NoAnswer("this module has no instructions yet")
 
 

@@ -33,6 +33,8 @@ class Settings:
     code_lenses: bool = True
     findings: bool = True
     """Whether an editor gets them as diagnostics."""
+    source_map: Mapping[str, str] = field(default_factory=dict)
+    """From the path of a file or folder in a dump to its path on this machine."""
     jax_python: str = ""
     """The Python whose jaxlib converts StableHLO and protos. It names a program to run, so no document may set it."""
 
@@ -81,6 +83,9 @@ def _objection(name: str, value: object) -> str | None:
             return None if isinstance(value, str) else "the path of a Python"
         case "rules":
             return None if isinstance(value, Mapping) else "an object from codes to severities"
+        case "source_map":
+            is_map = isinstance(value, Mapping) and all(isinstance(path, str) for path in value.values())
+            return None if is_map else "an object from paths in a dump to paths here"
         case "max_diagnostics":
             return None if type(value) is int and value > 0 else "a positive integer"
     return None if isinstance(value, bool) else "true or false"

@@ -30,7 +30,7 @@ def lenses_of(region: LiveRegion) -> Iterator[Lens]:
         yield Lens(region.range_of(entry.header), title)
     with suppress(NoAnswer):
         memory = memory_of(module)
-        if memory.peak:
+        if memory.peak and memory.is_scheduled:  # A lens that moves would shift a module that is being written.
             yield Lens(region.range_of(memory.peak.instruction), f"Memory peaks here: {memory_phrase(memory)}")
 
 

@@ -1,7 +1,7 @@
 """Links from metadata and the stack frame tables to Python files."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
@@ -31,7 +31,12 @@ class SourceLink(NamedTuple):
 class SourceFiles:
     """Finds on this machine the files that a module names. Make one for each request, since files come and go."""
 
-    def __init__(self, document_path: str = "", workspace: Iterable[str] = ()) -> None:
+    def __init__(
+        self, document_path: str = "", workspace: Iterable[str] = (), source_map: Mapping[str, str] | None = None
+    ) -> None:
+        self._source_map = sorted(
+            ((PureWindowsPath(there), here) for there, here in (source_map or {}).items()), reverse=True
+        )
         self._workspace = list(map(Path, workspace))
         folders = (Path(document_path).parent, *self._workspace)
         self._folders = [folder for folder in dict.fromkeys(folders) if folder.is_absolute()]
@@ -44,9 +49,14 @@ class SourceFiles:
 
     def _search(self, name: str) -> Path | None:
         """The user's own copy comes first. It is known by the longest end of the path that lies under a folder."""
+        theirs = PureWindowsPath(name)  # Which splits at either kind of slash.
+        for there, here in self._source_map:
+            if theirs.is_relative_to(there):
+                name = os.path.join(here, *theirs.relative_to(there).parts)
+                break
         if name.replace("\\", "/").startswith("//"):  # Even a look at a network share would contact its host.
             return None
-        path, parts = Path(name), PureWindowsPath(name).parts  # Which splits at either kind of slash.
+        path, parts = Path(name), PureWindowsPath(name).parts
         sizes = range(min(len(parts) - 1, _DEEPEST_TAIL), fewest_telling_parts(name) - 1, -1)
         copies = [folder.joinpath(*parts[-size:]) for size in sizes for folder in self._folders]
         if not path.is_absolute():

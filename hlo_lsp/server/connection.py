@@ -30,7 +30,7 @@ class Connection(LanguageServer):
     def files_near(self, path: str) -> SourceFiles:
         """Finds the Python files that the document at `path` names."""
         folders = [path_of(uri) for uri in list(self.workspace.folders)] or [self.workspace.root_path]
-        return SourceFiles(path, filter(None, folders))
+        return SourceFiles(path, filter(None, folders), self.settings.source_map)
 
     def report_server_error(self, error: Exception, source: object) -> None:
         """A request's error is in its answer, so no popup is needed."""

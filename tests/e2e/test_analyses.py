@@ -30,7 +30,8 @@ async def test_lenses_give_the_figures_and_follow_edits(client):
     assert client.shown_documents[-1].selection == peak.range
 
     await replace(client, (0, 0), (1, 0), "HloModule m\n")
-    assert "an estimate" in (await lenses(client))[0].command.title
+    (only,) = await lenses(client)
+    assert "an estimate" in only.command.title
 
 
 @pytest.mark.parametrize(("options", "commands"), [({}, ["hlo.showMemory"] * 2), ({"codeLenses": False}, [])])

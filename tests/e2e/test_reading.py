@@ -68,6 +68,8 @@ async def test_workspace_symbols_span_the_open_documents(client):
     await open_text(client, "ENTRY e {\n  res = f32[] parameter(0)\n}\n", "untitled:other")
     found = await client.workspace_symbol_async(types.WorkspaceSymbolParams("res"))
     assert [(symbol.name, symbol.location.uri) for symbol in found] == [("res", "untitled:other"), ("result", URI)]
+    found = await client.workspace_symbol_async(types.WorkspaceSymbolParams("%res"))
+    assert [symbol.name for symbol in found] == ["%res", "%result"]
 
 
 async def test_folding_and_selection(client):

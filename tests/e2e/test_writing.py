@@ -110,3 +110,10 @@ async def test_formatting_a_document_and_a_range(client):
     assert [(edit.range.end.line, edit.new_text) for edit in whole] == [(1, "  "), (2, " ")]
     part = types.DocumentRangeFormattingParams(DOCUMENT, lines(2, 3), options)
     assert list(await client.text_document_range_formatting_async(part)) == [whole[1]]
+
+
+async def test_formatting_says_which_line_it_leaves_as_it_is(client):
+    await open_text(client, "ENTRY e {\n  y=f32[2] parameter(0)\n}\n")
+    params = types.DocumentFormattingParams(types.TextDocumentIdentifier(URI), types.FormattingOptions(2, True))
+    await client.text_document_formatting_async(params)
+    assert client.messages[-1].message.startswith("Line 2 does not parse")

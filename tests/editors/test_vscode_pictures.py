@@ -145,3 +145,44 @@ def test_the_extensions_page_says_how_to_get_hlo(vscode):
     expect(vscode.view.locator("table")).to_contain_text("PyTorch/XLA")
     expect(vscode.view.locator("img")).to_have_count(0)
     vscode.screenshot("page.png")
+
+
+def test_the_graph_folds_a_wide_fan_and_goes_back_up_the_way_it_came(vscode):
+    calls = [f"  c{n} = f32[] call(x), to_apply=twice" for n in range(9)]
+    root = f"  ROOT all = ({', '.join(['f32[]'] * 9)}) tuple({', '.join(f'c{n}' for n in range(9))})"
+    callee = "twice {\n  p = f32[] parameter(0)\n  ROOT sum = f32[] add(p, p)\n}"
+    vscode.open(
+        "fan.hlo", "\n".join(["HloModule m", callee, "ENTRY e {", "  x = f32[] parameter(0)", *calls, root, "}"])
+    )
+    vscode.press("Control+b")
+    expect(vscode.status).to_be_visible()
+    vscode.go_to(1, 1)
+    vscode.run("HLO: Show Graph")
+    expect(vscode.view.locator(".centre")).to_contain_text("+ 3 operands")
+    vscode.screenshot("graph-fan.png")
+    box(vscode, "%c4").press("o")
+    expect(vscode.view.get_by_title("Go up to this caller")).to_have_count(9)
+    box(vscode, "%sum").press("u")
+    expect(vscode.view.locator(".centre .name")).to_have_text("%c4")
+
+
+def test_a_file_is_picked_once_and_the_view_follows_its_module(vscode):
+    text = (EXAMPLES / "neighbours.hlo").read_text().replace('"neighbours.py"', '"/job/src/neighbours.py"')
+    (vscode.folder / "deep").mkdir()
+    shutil.copy(EXAMPLES / "neighbours.py", vscode.folder / "deep")
+    vscode.open("step.hlo", text)
+    expect(vscode.status).to_be_visible()
+    vscode.run("HLO: Show Memory and Cost")
+    expect(vscode.view.locator("header")).to_contain_text("step.hlo")
+    vscode.view.get_by_role("button", name="neighbours.py:11 in nearest").first.click()
+    vscode.notification.get_by_role("button", name="Pick the File").click()
+    expect(vscode.page.locator(".quick-input-list")).to_contain_text("deep")
+    vscode.pick(str(vscode.folder / "deep" / "neighbours.py"), "neighbours.py")
+    vscode.expect_cursor(11, 1)
+    assert "/job/src" in (vscode.folder / ".vscode" / "settings.json").read_text()
+    vscode.screenshot("narrow.png")
+
+    vscode.page.locator(".tab", has_text="step.hlo").click(button="middle")
+    (vscode.folder / "step.hlo").write_text(text.replace("jit_nearest", "jit_rewritten"))
+    expect(vscode.view.locator("h1").first).to_contain_text("jit_rewritten peaks")
+    vscode.expect_after_a_line("64 GiB at the peak")

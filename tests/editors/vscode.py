@@ -78,7 +78,7 @@ class VSCode:
         self.page.keyboard.insert_text(text[:-1])
         self.page.keyboard.type(text[-1])
         self.page.locator(".suggest-widget .monaco-list-row.focused", has_text=entry).wait_for()
-        self.press("Enter")
+        self.press("Tab")
 
     def quick_fix(self, entry):
         """VS Code drops the request when diagnostics arrive or its light bulb refreshes, so this asks again."""

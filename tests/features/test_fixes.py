@@ -231,3 +231,28 @@ def test_a_nested_scalar_is_broadcast_in_place():
     source = "a = f32[2] parameter(0)\nb = f32[2] add(a, f32[] constant(1))"
     [title] = [title for title in offered(Document(module(source))) if title.startswith("Broadcast")]
     assert "add(a, f32[2] broadcast(f32[] constant(1)))" in fixed(module(source), title)
+
+
+@pytest.mark.parametrize(
+    ("source", "title"),
+    [
+        (
+            "x = f32[2,3,4] parameter(0)\nw = f32[4,5] parameter(1)\n"
+            "d = f32[2,3,5] dot(x, w), lhs_contracting_dims=«{1}»{2}», rhs_contracting_dims={0}",
+            "Change to lhs_contracting_dims={2}, rhs_contracting_dims={0}",
+        ),
+        (
+            "x = f32[2,3] parameter(0)\nt = f32[3,2] transpose(x), dimensions=«{0,1}»{1,0}»",
+            "Change to dimensions={1,0}",
+        ),
+        ("x = f32[2] parameter(0)\n«y=»y = »f32[2] negate(x)", "Add a space before ="),
+    ],
+)
+def test_wrong_dimension_numbers_and_a_missing_space(source, title):
+    check_fix(source, title)
+
+
+@pytest.mark.parametrize("wrong", ["{1}", "{3}"])
+def test_a_reduce_gets_the_dimensions_that_give_its_shape(wrong):
+    entry = "ENTRY e {\nx = f32[2,3,4] parameter(0)\nz = f32[] constant(0)\nr = f32[2,3] reduce(x, z), dimensions=%s, to_apply=add\n}"
+    assert fixed(ADD + entry % wrong, "Change to dimensions={2}") == ADD + entry % "{2}"

@@ -52,6 +52,15 @@ def test_a_path_from_another_machine_is_found_by_its_folder_and_name(tmp_path):
     assert SourceFiles().url(Frame(str(file))) == file.as_uri()
 
 
+def test_a_source_map_leads_to_a_file_that_no_rule_would_find(tmp_path):
+    (tmp_path / "deep" / "er").mkdir(parents=True)
+    (file := tmp_path / "deep" / "er" / "model.py").touch()
+    mapping = {"/job": "/nowhere", "/job/src": str(file.parent), r"C:\job\main.py": str(file)}
+    files = SourceFiles("untitled:1", [str(tmp_path)], mapping)
+    assert files.find("/job/src/model.py") == files.find(r"C:\job\main.py") == file
+    assert files.find("/job/src2/model.py") is None
+
+
 def test_the_workspaces_copy_comes_before_the_file_at_the_dumps_path_in_both_directions(tmp_path):
     theirs, mine = tmp_path / "ws" / "model.py", tmp_path / "copy" / "model.py"
     for file in (theirs, mine):

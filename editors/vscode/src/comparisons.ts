@@ -1,7 +1,7 @@
 // Two modules in the diff editor, printed by the server so that only real changes show.
 import * as vscode from "vscode";
 import { COMPARISON_SCHEME as SCHEME } from "./client";
-import { cursorOf, editorCommand } from "./editors";
+import { type Cursor, cursorCommand } from "./editors";
 import type { Server } from "./server";
 import { plain } from "./text";
 
@@ -17,8 +17,8 @@ export function comparisons(server: Server): vscode.Disposable[] {
     return uri;
   }
 
-  async function compare(editor: vscode.TextEditor, other?: vscode.Uri): Promise<void> {
-    const sides = await server.ask<Sides>("hlo.sideBySide", { ...cursorOf(editor), other: other?.toString() });
+  async function compare(cursor: Cursor, other?: vscode.Uri): Promise<void> {
+    const sides = await server.ask<Sides>("hlo.sideBySide", { ...cursor, other: other?.toString() });
     if (!sides) return;
     const title = plain(`${sides.old.title} ↔ ${sides.new.title}`);
     if (sides.old.text === sides.new.text) {
@@ -31,10 +31,10 @@ export function comparisons(server: Server): vscode.Disposable[] {
       provideTextDocumentContent: (uri) => texts.get(uri.toString()) ?? "",
     }),
     vscode.workspace.onDidCloseTextDocument(({ uri }) => texts.delete(uri.toString())),
-    editorCommand("hlo.diffWithPreviousPass", compare),
-    editorCommand("hlo.compareWithModule", async (editor) => {
-      const other = await chooseOlder(editor.document.uri);
-      if (other) await compare(editor, other);
+    cursorCommand("hlo.diffWithPreviousPass", compare),
+    cursorCommand("hlo.compareWithModule", async (cursor) => {
+      const other = await chooseOlder(vscode.Uri.parse(cursor.uri));
+      if (other) await compare(cursor, other);
     }),
   ];
 }

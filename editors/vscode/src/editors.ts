@@ -13,6 +13,17 @@ export function cursorOf(editor: vscode.TextEditor): Cursor {
   return { uri: editor.document.uri.toString(), position: { line, character } };
 }
 
+export function activeFile(): vscode.Uri | undefined {
+  const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+  return input instanceof vscode.TabInputText && input.uri.scheme === "file" ? input.uri : undefined;
+}
+
+/** A file over 50 MB has no editor that extensions can see. The server reads it from disk, from its start. */
+export function activeCursor(): Cursor | undefined {
+  const [editor, file] = [vscode.window.activeTextEditor, activeFile()];
+  return editor ? cursorOf(editor) : file && { uri: file.toString(), position: { line: 0, character: 0 } };
+}
+
 /** Keeps a cursor on its line when lines above it come or go. */
 export function moved({ uri, position }: Cursor, changes: readonly vscode.TextDocumentContentChangeEvent[]): Cursor {
   let { line } = position;
@@ -37,6 +48,13 @@ export async function reveal(
 export function columnFor(uri: string, beside: vscode.ViewColumn | undefined): vscode.ViewColumn {
   const shown = vscode.window.visibleTextEditors.find((editor) => editor.document.uri.toString() === uri);
   return shown?.viewColumn ?? (beside === vscode.ViewColumn.One ? vscode.ViewColumn.Two : vscode.ViewColumn.One);
+}
+
+export function cursorCommand(name: string, run: (cursor: Cursor) => Promise<unknown>): vscode.Disposable {
+  return vscode.commands.registerCommand(name, () => {
+    const cursor = activeCursor();
+    return cursor && run(cursor);
+  });
 }
 
 /** Registers a command that works on the active editor. */

@@ -1,7 +1,7 @@
 // Repeats a module's findings on their lines of Python, and tells what `hlo-lsp explain` says of it.
 import * as vscode from "vscode";
 import type { ExplainReport } from "../webviews/reports";
-import { cursorOf, editorCommand } from "./editors";
+import { cursorCommand } from "./editors";
 import type { Server } from "./server";
 import { plain } from "./text";
 
@@ -51,10 +51,10 @@ export function summarize(report: ExplainReport): void {
 }
 
 export function explaining(server: Server, findings: FindingsInPython): vscode.Disposable {
-  return editorCommand("hlo.explainModule", async (editor) => {
-    const report = await server.ask<ExplainReport>("hlo.explain", cursorOf(editor));
+  return cursorCommand("hlo.explainModule", async (cursor) => {
+    const report = await server.ask<ExplainReport>("hlo.explain", cursor);
     if (!report) return;
-    findings.follow(editor.document.uri);
+    findings.follow(vscode.Uri.parse(cursor.uri));
     summarize(report);
     if (report.findings.length) await vscode.commands.executeCommand("workbench.actions.view.problems");
   });

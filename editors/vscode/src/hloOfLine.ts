@@ -73,6 +73,8 @@ function itemsOf({ uri, module, total, instructions }: Found): Item[] {
     ];
     return { label: plain(`%${name}`), description: plain(remarks.filter(Boolean).join(" · ")), uri, range };
   });
-  const heading = { label: plain(`${module ?? "module"}${part}`), kind: vscode.QuickPickItemKind.Separator };
+  const name = vscode.Uri.parse(uri).path.split("/").at(-1) ?? "";
+  const file = module && !name.includes(module) ? `${module} in ${name}` : name;
+  const heading = { label: plain(`${file}${part}`), kind: vscode.QuickPickItemKind.Separator };
   return items.length ? [heading, ...items] : [];
 }

@@ -1,6 +1,7 @@
 // VS Code sends extensions no file over 50 MB. Such a file can still be checked from disk.
 import { execFile } from "node:child_process";
 import * as vscode from "vscode";
+import { activeFile } from "./editors";
 import { findLauncher } from "./launcher";
 import { SETTINGS, wordFor } from "./options";
 import { messageOf, plain } from "./text";
@@ -60,11 +61,6 @@ function sizeOf(uri: vscode.Uri): Thenable<number> {
     (stat) => stat.size,
     () => 0,
   );
-}
-
-function activeFile(): vscode.Uri | undefined {
-  const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
-  return input instanceof vscode.TabInputText && input.uri.scheme === "file" ? input.uri : undefined;
 }
 
 async function runCheck(context: vscode.ExtensionContext, uri: vscode.Uri): Promise<Report[] | undefined> {

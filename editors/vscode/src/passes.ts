@@ -1,7 +1,7 @@
 // Commands for dump folders. The server does the work; this shows the results.
 import * as vscode from "vscode";
 import type { Range } from "vscode-languageclient/node";
-import { type Cursor, cursorOf, editorCommand, reveal } from "./editors";
+import { activeCursor, type Cursor, cursorCommand, reveal } from "./editors";
 import type { Server } from "./server";
 import { plain } from "./text";
 
@@ -15,16 +15,27 @@ interface Stop {
 }
 
 export function passCommands(server: Server): vscode.Disposable[] {
-  async function step(cursor: Cursor, direction: number): Promise<Stop | undefined> {
-    const stop = await server.ask<Stop>("hlo.passes.step", { ...cursor, direction });
-    if (stop === null) inform(`This is the ${direction > 0 ? "last" : "first"} dump of its module.`);
-    return stop ?? undefined;
+  let stepping: Promise<unknown> = Promise.resolve();
+
+  /** A click starts from where the one before it has arrived. */
+  function step(direction: number): Promise<unknown> {
+    const next = async () => {
+      const cursor = activeCursor();
+      const stop = cursor && (await server.ask<Stop>("hlo.passes.step", { ...cursor, direction }));
+      if (stop === null) inform(`This is the ${direction > 0 ? "last" : "first"} dump of its module.`);
+      await visit(stop ?? undefined);
+    };
+    stepping = stepping.then(next, next);
+    return stepping;
   }
 
   async function showHistory(cursor: Cursor): Promise<void> {
     const stops = await server.ask<Stop[]>("hlo.passes.history", { ...cursor, show: false });
     const items = stops?.map((stop) => ({ label: plain(stop.pass), detail: plain(stop.change ?? ""), stop }));
-    if (items) await visit((await vscode.window.showQuickPick(items, { title: "HLO: instruction history" }))?.stop);
+    const document = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === cursor.uri);
+    const name = /([\w.-]+)\s+=/.exec(document?.lineAt(cursor.position.line).text ?? "")?.[1];
+    const title = `The history of ${name ? `%${name}` : "this instruction"}`;
+    if (items) await visit((await vscode.window.showQuickPick(items, { title }))?.stop);
   }
 
   async function firstInvalidPass(cursor: Cursor): Promise<void> {
@@ -36,10 +47,10 @@ export function passCommands(server: Server): vscode.Disposable[] {
 
   server.present("hlo.passes.history", showHistory);
   return [
-    editorCommand("hlo.nextPass", async (editor) => visit(await step(cursorOf(editor), 1))),
-    editorCommand("hlo.previousPass", async (editor) => visit(await step(cursorOf(editor), -1))),
-    editorCommand("hlo.showHistory", (editor) => showHistory(cursorOf(editor))),
-    editorCommand("hlo.firstInvalidPass", (editor) => firstInvalidPass(cursorOf(editor))),
+    vscode.commands.registerCommand("hlo.nextPass", () => step(1)),
+    vscode.commands.registerCommand("hlo.previousPass", () => step(-1)),
+    cursorCommand("hlo.showHistory", showHistory),
+    cursorCommand("hlo.firstInvalidPass", firstInvalidPass),
   ];
 }
 

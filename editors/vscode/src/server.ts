@@ -52,8 +52,8 @@ export class Server {
   }
 
   /** Each waits for the one before, so there is never more than one server. */
-  async restart(): Promise<void> {
-    this.running = this.stop().then(() => this.start());
+  async restart(isQuiet = false): Promise<void> {
+    this.running = this.stop().then(() => this.start(isQuiet));
     await this.running;
   }
 
@@ -64,7 +64,8 @@ export class Server {
 
   async reconfigure(event: vscode.ConfigurationChangeEvent): Promise<void> {
     if (!this.isWanted || !event.affectsConfiguration("hlo")) return;
-    if (event.affectsConfiguration("hlo.python")) return this.restart();
+    // The settings editor saves at each pause in a path, so only the status bar says that there is no such Python.
+    if (event.affectsConfiguration("hlo.python")) return this.restart(true);
     const settings = { hlo: vscode.workspace.getConfiguration().get("hlo") };
     await (await this.running)?.sendNotification(DidChangeConfigurationNotification.type, { settings });
   }
@@ -109,7 +110,7 @@ export class Server {
     if (choice) await remedies[choice]();
   }
 
-  private async start(): Promise<Client | undefined> {
+  private async start(isQuiet = false): Promise<Client | undefined> {
     this.trouble = undefined;
     void vscode.commands.executeCommand("setContext", "hlo.hasServer", true);
     try {
@@ -117,7 +118,7 @@ export class Server {
       this.changes.fire();
       return client;
     } catch (error) {
-      this.goDown(error instanceof NoPython ? error.message : "The HLO server could not start. Its output says why.");
+      this.goDown(error instanceof NoPython ? error.message : "The HLO server could not start. Its output says why.", isQuiet);
       return undefined;
     }
   }
@@ -146,10 +147,10 @@ export class Server {
     this.goDown("The HLO server keeps dying, so it was not started again. Its output may say why.");
   }
 
-  private goDown(trouble: string): void {
+  private goDown(trouble: string, isQuiet = false): void {
     this.trouble = trouble;
     this.output.error(trouble);
     this.changes.fire();
-    void this.showTrouble();
+    if (!isQuiet) void this.showTrouble();
   }
 }

@@ -1,5 +1,5 @@
 // Lays a graph out with dagre, and draws it as SVG.
-import dagre from "@dagrejs/dagre";
+import dagre, { type EdgeLabel } from "@dagrejs/dagre";
 import type { Position } from "vscode-languageclient";
 import { svg } from "./dom";
 import type { GraphEdge, GraphNode, GraphReport } from "./reports";
@@ -47,12 +47,15 @@ export function drawingOf(graph: GraphReport, actions: Actions): Drawing {
   const key = (id: string) => keys.get(id) ?? "";
   const rows = graph.nodes.map((node) => rowsOf(node, actions));
   const layout = new dagre.graphlib.Graph();
-  layout.setGraph({ nodesep: 18, ranksep: 36, edgesep: 10, marginx: 16, marginy: 16 });
+  layout.setGraph({ nodesep: 18, ranksep: 44, edgesep: 10, marginx: 16, marginy: 16 });
   rows.forEach((own, n) => {
     const width = Math.max(...own.map((row) => row.text.length)) * CHARACTER + 2 * PADDING;
     layout.setNode(String(n), { width, height: own.length * LINE + PADDING });
   });
-  for (const edge of graph.edges) layout.setEdge(key(edge.from), key(edge.to), {});
+  for (const { from, to, label } of graph.edges) {
+    const room = label ? { width: label.length * CHARACTER + 4, height: LINE, labelpos: "c" as const } : {};
+    layout.setEdge(key(from), key(to), room);
+  }
   dagre.layout(layout);
 
   const boxes = new Map<string, Box>();
@@ -63,7 +66,7 @@ export function drawingOf(graph: GraphReport, actions: Actions): Drawing {
     element.classList.toggle("centre", node.id === graph.centre && !graph.isBody);
     boxes.set(node.id, { node, element, x, y });
   });
-  const arrows = graph.edges.map((edge) => arrowOf(edge, layout.edge(key(edge.from), key(edge.to)).points));
+  const arrows = graph.edges.map((edge) => arrowOf(edge, layout.edge(key(edge.from), key(edge.to))));
   const { width = 0, height = 0 } = layout.graph();
   const head = svg("path", { d: "M0 0L8 4L0 8z", class: "head" });
   const marker = svg("marker", { id: "head", refX: 8, refY: 4, markerWidth: 8, markerHeight: 8, orient: "auto" }, head);
@@ -86,7 +89,7 @@ function rowsOf(node: GraphNode, actions: Actions): Row[] {
     { text: node.operation, kind: "" },
     { text: node.shape, kind: "faint" },
     { text: node.source, kind: "faint" },
-    { text: problem ? `✖ ${cut(problem.message, 44)}` : "", kind: problem?.severity },
+    ...(problem ? wrapped(`✖ ${cut(problem.message, 200)}`).map((text) => ({ text, kind: problem.severity })) : []),
     ...node.bodies.slice(0, 4).map(({ name, range }) => ({
       text: `open ${cut(name, 30)}`,
       kind: "action",
@@ -120,17 +123,13 @@ function boxOf(node: GraphNode, rows: Row[], width: number, height: number, acti
   return box;
 }
 
-function arrowOf(edge: GraphEdge, points: { x: number; y: number }[]): SVGGElement {
-  const end = points[points.length - 1];
-  const bends = points.slice(1, -1).map((point, n, all) => {
-    const next = all[n + 1];
-    return `Q${point.x} ${point.y} ${next ? (point.x + next.x) / 2 : end.x} ${next ? (point.y + next.y) / 2 : end.y}`;
-  });
-  const d = `M${points[0].x} ${points[0].y}${bends.join("") || `L${end.x} ${end.y}`}`;
+/** Through the layout's own points, since a curve that cuts their corners would cross boxes. */
+function arrowOf(edge: GraphEdge, { points = [], x = 0, y = 0, width = 0, height = 0 }: EdgeLabel): SVGGElement {
+  const d = `M${points.map((point) => `${point.x} ${point.y}`).join("L")}`;
   const line = svg("path", { d, class: edge.isControl ? "arrow control" : "arrow", "marker-end": "url(#head)" });
-  const comesFromRight = points[points.length - 2].x > end.x + 1;
-  const place = { x: end.x + (comesFromRight ? -6 : 6), y: end.y - 5, "text-anchor": comesFromRight ? "end" : "start" };
-  return svg("g", {}, line, edge.label && svg("text", { ...place, class: "faint" }, edge.label));
+  const paper = svg("rect", { x: x - width / 2, y: y - height / 2, width, height, class: "paper" });
+  const label = svg("text", { x, y: y + 4, "text-anchor": "middle", class: "faint" }, edge.label);
+  return svg("g", {}, line, ...(edge.label ? [paper, label] : []));
 }
 
 /** With the theme's present colours written into it, so that it looks the same elsewhere. */
@@ -149,6 +148,10 @@ export function asFile({ picture, width, height }: Drawing): string {
 
 function counted(number: number, noun: string): string {
   return number ? `${number} ${noun}${number === 1 ? "" : "s"}` : "";
+}
+
+function wrapped(text: string): string[] {
+  return text.match(/\S.{0,45}(?=\s|$)|\S{1,46}/g) ?? [];
 }
 
 function cut(text: string, length: number): string {

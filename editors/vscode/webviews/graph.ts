@@ -2,7 +2,7 @@
 import { button, choice, connect, html } from "./dom";
 import { type Actions, asFile, type Box, type Drawing, drawingOf } from "./drawing";
 import type { FromGraph, ToGraph } from "./messages";
-import type { GraphReport } from "./reports";
+import type { GraphReport, Link } from "./reports";
 
 const DEPTHS = [1, 2, 3, 4, 6, 10];
 const SMALLEST_LEGIBLE = 0.7;
@@ -22,6 +22,8 @@ const actions: Actions = {
 let shown: { graph: GraphReport; drawing: Drawing } | undefined;
 let current: Box | undefined;
 let scale = 1;
+/** For each body that was opened here, the caller from which it was. */
+const cameFrom = new Map<string, Link>();
 
 function receive({ graph, failure, depth }: ToGraph): void {
   notes.textContent = failure ?? graph?.notes.join(" ") ?? "";
@@ -29,6 +31,10 @@ function receive({ graph, failure, depth }: ToGraph): void {
   if (!graph) return;
   const isSame = shown?.graph.computation === graph.computation && shown.graph.centre === graph.centre;
   const wasInToolbar = toolbar.contains(document.activeElement) && isSame;
+  const left = current?.node;
+  if (left?.range && left.bodies.some(({ name }) => name === graph.computation)) {
+    cameFrom.set(graph.computation, { name: left.name, range: left.range });
+  }
   const drawing = drawingOf(graph, actions);
   shown = { graph, drawing };
   toolbar.replaceChildren(...toolsFor(graph, drawing, depth));
@@ -41,18 +47,23 @@ function receive({ graph, failure, depth }: ToGraph): void {
 
 function toolsFor(graph: GraphReport, drawing: Drawing, depth: number): HTMLElement[] {
   const depths = DEPTHS.map((each): [number, string] => [each, String(each)]);
-  const callers = graph.callers
-    .slice(0, 3)
-    .map(({ name, range }) => button(`↑ ${name}`, "Go up to this caller", () => actions.centre(range.start)));
+  const callers = graph.callers.map(({ name, range }) =>
+    button(`↑ ${name}`, "Go up to this caller", () => actions.centre(range.start)),
+  );
   return [
     html("strong", {}, graph.computation),
     ...callers,
     ...(graph.isBody ? [] : [choice("Depth", depths, depth, (chosen) => send({ kind: "depth", depth: chosen }))]),
-    button("−", "Zoom out", () => zoom(scale / 1.25)),
-    button("+", "Zoom in", () => zoom(scale * 1.25)),
+    button("−", "Zoom out", () => zoomOnCurrent(scale / 1.25)),
+    button("+", "Zoom in", () => zoomOnCurrent(scale * 1.25)),
     button("Fit", "Show all of it", () => zoom(fitting(drawing))),
     button("Save as SVG", "Save this picture", () => send({ kind: "save", svg: asFile(drawing), name: graph.centre })),
   ];
+}
+
+function callerOf({ computation, callers, callerCount }: GraphReport): Link | undefined {
+  const last = cameFrom.get(computation);
+  return callers.find(({ name }) => name === last?.name) ?? ((callerCount > callers.length && last) || callers[0]);
 }
 
 function fitting({ width, height }: Drawing): number {
@@ -63,6 +74,11 @@ function zoom(to: number): void {
   scale = Math.min(3, Math.max(0.02, to));
   shown?.drawing.picture.setAttribute("width", String(shown.drawing.width * scale));
   shown?.drawing.picture.setAttribute("height", String(shown.drawing.height * scale));
+}
+
+function zoomOnCurrent(to: number): void {
+  zoom(to);
+  current?.element.scrollIntoView({ block: "center", inline: "center" });
 }
 
 /** One box is in the order of Tab. It takes the focus only from within this page, never from the editor. */
@@ -95,7 +111,7 @@ canvas.addEventListener("focusin", ({ target }) => {
 canvas.onkeydown = (event) => {
   if (!shown || !current || event.ctrlKey || event.metaKey || event.altKey) return;
   const { node } = current;
-  const places = { o: node.bodies.at(-1)?.range, u: shown.graph.callers[0]?.range, c: node.range };
+  const places = { o: node.bodies.at(-1)?.range, u: callerOf(shown.graph)?.range, c: node.range };
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   if (key.startsWith("Arrow")) select(neighbour(key, current, shown));
   else if (key === "Enter" || key === " ") actions.reveal(node);

@@ -1,4 +1,4 @@
-"""Finds values for a missing attribute, by trying likely ones on the opcode's own rule."""
+"""Finds values for a missing or wrong attribute, by trying likely ones on the opcode's own rule."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -24,8 +24,18 @@ def likely_values(instruction: Instruction, name: str, kind: kinds.AttributeType
     op = operation_of(instruction, options)
     trials = _callees(op, instruction, name) if kind is kinds.COMPUTATION else _values(op, name, kind)
     tried = dict(islice(trials, _MOST_TRIALS))
-    passing = (text for text, trial in tried.items() if not check_operation(trial).faults)
-    return list(islice(passing, _MOST_VALUES)) or [next(iter(tried), kind.example)]
+    return _passing(tried) or [next(iter(tried), kind.example)]
+
+
+def better_dimensions(instruction: Instruction, options: Options) -> list[str]:
+    """Other values of `dimensions`, for an instruction that has a fault with its own."""
+    op = operation_of(instruction, options)
+    trials = dict(islice(_values(op, "dimensions", kinds.INT_LIST), _MOST_TRIALS)) if check_operation(op).faults else {}
+    return _passing(trials)
+
+
+def _passing(trials: dict[str, Operation]) -> list[str]:
+    return list(islice((text for text, trial in trials.items() if not check_operation(trial).faults), _MOST_VALUES))
 
 
 def _callees(op: Operation, instruction: Instruction, name: str) -> Iterator[tuple[str, Operation]]:
@@ -43,7 +53,7 @@ def _values(op: Operation, name: str, kind: kinds.AttributeType) -> Iterator[tup
 
 
 def _given(op: Operation, name: str, value: object) -> Operation:
-    return replace(op, attributes=Attributes([*op.attributes.values.items(), (name, value)]))
+    return replace(op, attributes=Attributes({**op.attributes.values, name: value}.items()))
 
 
 def _texts(op: Operation, kind: kinds.AttributeType) -> Iterator[str]:

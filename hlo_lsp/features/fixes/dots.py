@@ -14,6 +14,7 @@ from hlo_lsp.ops.operation import Operation
 from hlo_lsp.text.wording import braced
 
 _MOST_TRIALS, _MOST_FIXES, _HIGHEST_RANK = 500, 4, 6
+_LISTS = [f"{side}_{role}_dims" for side in ("lhs", "rhs") for role in Factor._fields]
 
 Dims = tuple[int, ...]
 
@@ -28,18 +29,32 @@ def lacks_contraction(site: Site) -> bool:
 
 
 def add_dot_dimensions(site: Site) -> Iterator[Fix | None]:
-    op, end = _dot_at(site), site.after_operands()
-    if not (op and end) or all(side.contracting for side in dot_dimensions(op.attributes)):
-        return
+    if (op := _dot_at(site)) and not all(side.contracting for side in dot_dimensions(op.attributes)):
+        found = _valid_additions(op)
+        yield from (_writing(site, "Add", added, is_preferred=len(found) == 1) for added in found)
+
+
+def change_dot_dimensions(site: Site) -> Iterator[Fix | None]:
+    if (op := _dot_at(site)) and all(side.contracting for side in dot_dimensions(op.attributes)):
+        emptied: dict[str, Dims] = {name: () for name in _LISTS if site.spans.attribute(name)}
+        if check_operation(op).faults:
+            for added in _valid_additions(_with(op, emptied)):
+                yield _writing(site, "Change to", emptied | added, is_preferred=False)
+
+
+def _writing(site: Site, verb: str, lists: dict[str, Dims], *, is_preferred: bool) -> Fix | None:
+    text = ", ".join(f"{name}={braced(dims)}" for name, dims in lists.items())
+    values = {name: braced(dims) for name, dims in lists.items()}
+    changes = [(attribute.value, values.pop(name)) for name in lists if (attribute := site.spans.attribute(name))]
+    appended = "".join(f", {name}={value}" for name, value in values.items())
+    end = site.after_operands()
+    return site.fix(f"{verb} {text}", (end, appended), *sorted(changes), is_preferred=is_preferred) if end else None
+
+
+def _valid_additions(op: Operation) -> list[dict[str, Dims]]:
     trials = islice(_additions(op), _MOST_TRIALS)
     distinct = {tuple(added.items()): added for added in trials if added}.values()
-    found = list(islice((added for added in distinct if _is_valid_with(op, added)), _MOST_FIXES))
-    for added in found:
-        text = ", ".join(f"{name}={braced(dims)}" for name, dims in added.items())
-        values = {name: braced(dims) for name, dims in added.items()}
-        changes = [(attribute.value, values.pop(name)) for name in added if (attribute := site.spans.attribute(name))]
-        appended = "".join(f", {name}={value}" for name, value in values.items())
-        yield site.fix(f"Add {text}", (end, appended), *sorted(changes), is_preferred=len(found) == 1)
+    return list(islice((added for added in distinct if not check_operation(_with(op, added)).faults), _MOST_FIXES))
 
 
 def _dot_at(site: Site) -> Operation | None:
@@ -52,9 +67,8 @@ def _dot_at(site: Site) -> Operation | None:
     return operation_of(node, site.region.options)
 
 
-def _is_valid_with(op: Operation, added: dict[str, Dims]) -> bool:
-    attributes = Attributes((dict(op.attributes.values) | added).items())
-    return not check_operation(replace(op, attributes=attributes)).faults
+def _with(op: Operation, lists: dict[str, Dims]) -> Operation:
+    return replace(op, attributes=Attributes((dict(op.attributes.values) | lists).items()))
 
 
 def _additions(op: Operation) -> Iterator[dict[str, Dims]]:

@@ -6,8 +6,8 @@ from itertools import islice
 
 from hlo_lsp.document.document import Document
 from hlo_lsp.features.common.local_style import Edit
-from hlo_lsp.features.fixes.attribute_guesses import likely_values
-from hlo_lsp.features.fixes.dots import add_dot_dimensions, lacks_contraction
+from hlo_lsp.features.fixes.attribute_guesses import better_dimensions, likely_values
+from hlo_lsp.features.fixes.dots import add_dot_dimensions, change_dot_dimensions, lacks_contraction
 from hlo_lsp.features.fixes.operands import broadcast_scalar, convert_operand
 from hlo_lsp.features.fixes.shape_edits import with_layouts_of
 from hlo_lsp.features.fixes.silencing import silence
@@ -22,6 +22,7 @@ from hlo_lsp.ops.families.values import INVALID_LITERAL
 from hlo_lsp.ops.operation import value_of
 from hlo_lsp.ops.removed import REMOVED_OPCODES
 from hlo_lsp.syntax.outline import ARGUMENTS, OPCODE, SHAPE, outline_operation, span_of
+from hlo_lsp.syntax.parser import read_statements
 from hlo_lsp.syntax.spaces import ODD_SPACE, odd_spaces
 from hlo_lsp.syntax.statements import Anonymous
 from hlo_lsp.syntax.token_stream import TokenKind, arrays_in, tokens_of, trimmed, within
@@ -134,6 +135,14 @@ def _replace_odd_spaces(site: Site) -> Iterator[Fix]:
         yield Fix("Use plain spaces in this file", tuple(sorted(edits)), site.diagnostic)
 
 
+def _space_definition(site: Site) -> Iterator[Fix | None]:
+    """To XLA, `y=` is the key of an attribute."""
+    if site.finding.code is SYNTAX_ERROR and site.span and (key := site.span.of(site.text)).endswith("="):
+        spaced = f"{key[:-1]} =" + ("" if site.text.startswith(" ", site.span.end) else " ")
+        if not read_statements(site.text[: site.span.start] + spaced + site.text[site.span.end :]).failure:
+            yield site.fix("Add a space before =", (site.span, spaced))
+
+
 def _replace_retired_opcode(site: Site) -> Iterator[Fix | None]:
     opcode, end = site.spans.opcode, site.after_operands()
     if site.finding.at == OPCODE and opcode and end and (successor := REMOVED_OPCODES.get(opcode.of(site.text))):
@@ -171,6 +180,13 @@ def _add_attribute(site: Site) -> Iterator[Fix | None]:
             yield site.fix(title, (end, f", {name}={value}"), is_preferred=len(values) == 1)
 
 
+def _change_dimensions(site: Site) -> Iterator[Fix | None]:
+    node = site.node
+    if isinstance(node, Instruction) and node.statement.shape and (attribute := site.spans.attribute("dimensions")):
+        for value in better_dimensions(node, site.region.options):
+            yield site.fix(f"Change to dimensions={shorten(value, 60)}", (attribute.value, value), is_preferred=False)
+
+
 def _remove_attribute(site: Site) -> Iterator[Fix | None]:
     if site.finding.code not in (codes.UNKNOWN_ATTRIBUTE, codes.REPEATED_ATTRIBUTE):
         return
@@ -202,8 +218,11 @@ _MENDERS = (
     broadcast_scalar,
     _correct_spelling,
     _replace_odd_spaces,
+    _space_definition,
     _replace_retired_opcode,
     _strip_literal,
     _add_attribute,
+    change_dot_dimensions,
+    _change_dimensions,
     _remove_attribute,
 )

@@ -12,6 +12,11 @@ from hlo_lsp.text.positions import Range
 
 @handles(types.TEXT_DOCUMENT_FORMATTING)
 def format_document(request: Request[types.DocumentFormattingParams]) -> Iterator[dict[str, Any]]:
+    regions = (region for region in request.document.regions if not region.is_piece)
+    broken = (region.range_of(node) for region in regions for node in region.nodes() if node.statement.fault)
+    if first := next(broken, None):
+        message = f"Line {first.start.line + 1} does not parse, so it is left as it is."
+        request.server.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
     return _edits(request, None)
 
 

@@ -14,7 +14,7 @@ from hlo_lsp.text.positions import Range
 
 @command("hlo.graph")
 def graph(call: Call) -> object:
-    position = call.position
+    position, width = call.position, call.number("width", least=1)
     depth = call.argument.get("depth", USUAL_DEPTH)
     expanded = call.argument.get("expanded", [])
     if type(depth) is not int or depth < 0:
@@ -25,7 +25,7 @@ def graph(call: Call) -> object:
     def answer(document: Document, convert: Converter) -> object:
         if not (place := document.place(convert.from_position(position))):
             raise NoAnswer("there is no HLO on this line")
-        neighbourhood = neighbourhood_at(place.node, depth, expanded)
+        neighbourhood = neighbourhood_at(place.node, depth, expanded, width)
         is_body = place.node is neighbourhood.centre.computation.header
         return as_json(graph_report(place.region, neighbourhood, is_body=is_body), hooks={Range: convert.plain_range})
 

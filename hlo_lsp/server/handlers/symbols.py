@@ -53,7 +53,9 @@ def _located(symbol: Symbol, where: Range, convert: Converter) -> dict[str, Any]
 
 def _search_document(request: Request[types.WorkspaceSymbolParams]) -> tuple[_Ranked, ...]:
     matches = search(cancellable(definitions(request.document)), request.params.query)
-    return tuple((rank, _located(symbol, symbol.name_range, request.convert)) for rank, symbol in matches)
+    sigil = "%" if request.params.query.lstrip().startswith("%") else ""  # Editors filter by the query again.
+    named = ((rank, symbol._replace(name=sigil + symbol.name)) for rank, symbol in matches)
+    return tuple((rank, _located(symbol, symbol.name_range, request.convert)) for rank, symbol in named)
 
 
 def _install_search(server: HloServer) -> None:

@@ -8,6 +8,7 @@ import { messageOf, plain } from "../text";
 import { Panel, subjectOf } from "./panel";
 
 const CURSOR_RESTS_MS = 200;
+const WIDEST_FAN = 6;
 
 export function graphView(context: vscode.ExtensionContext, server: Server): vscode.Disposable[] {
   const panel = new Panel<ToGraph, FromGraph>(context, "graph", receive);
@@ -21,7 +22,7 @@ export function graphView(context: vscode.ExtensionContext, server: Server): vsc
     panel.soon(delay, async (token) => {
       const { result, failure } = await server.request<GraphReport>(
         "hlo.graph",
-        { ...subject, depth, expanded },
+        { ...subject, depth, expanded, width: WIDEST_FAN },
         token,
       );
       if (!token.isCancellationRequested && (result || failure)) panel.send({ graph: result, failure, depth });

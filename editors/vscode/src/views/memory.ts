@@ -6,7 +6,7 @@ import type { CostReport, ExplainReport, MemoryReport, Moment, Timeline } from "
 import { type Cursor, columnFor, moved, reveal } from "../editors";
 import type { FindingsInPython } from "../findings";
 import type { Server } from "../server";
-import { plain } from "../text";
+import { locate } from "../sourceMap";
 import { Panel, subjectOf } from "./panel";
 
 const TOP = 100;
@@ -118,10 +118,8 @@ export function memoryView(
         return go(subject.uri, message.line, message.column);
       case "python": {
         const [uri] = await filesOf([message.file]);
-        if (uri) return go(uri, message.line, 1);
-        void vscode.window.showInformationMessage(
-          plain(`${message.file} is not on this machine or in this workspace.`),
-        );
+        const located = uri ?? (await locate(message.file));
+        if (located) return go(located, message.line, 1);
       }
     }
   }

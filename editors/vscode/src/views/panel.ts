@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import * as vscode from "vscode";
 import type { Cursor } from "../editors";
-import { cursorOf } from "../editors";
+import { activeCursor } from "../editors";
 
 export class Panel<Outgoing, Incoming> {
   private panel?: vscode.WebviewPanel;
@@ -14,7 +14,11 @@ export class Panel<Outgoing, Incoming> {
     private readonly script: string,
     private readonly receive: (message: Incoming) => unknown,
     private readonly onClosed?: () => void,
-  ) {}
+  ) {
+    // What it showed is gone after a reload. Without this, its group would stay behind, empty.
+    const closing = { deserializeWebviewPanel: async (restored: vscode.WebviewPanel) => restored.dispose() };
+    context.subscriptions.push(vscode.window.registerWebviewPanelSerializer(`hlo.${script}`, closing));
+  }
 
   get isOpen(): boolean {
     return this.panel !== undefined;
@@ -76,6 +80,5 @@ export class Panel<Outgoing, Incoming> {
 /** A lens passes a cursor, a button in the editor's title passes a URI, and the palette passes nothing. */
 export function subjectOf(argument: unknown): Cursor | undefined {
   if (argument instanceof Object && "position" in argument) return argument as Cursor;
-  const editor = vscode.window.activeTextEditor;
-  return editor && cursorOf(editor);
+  return activeCursor();
 }
