@@ -16,7 +16,7 @@ from hlo_lsp.conversion import child
 from hlo_lsp.conversion.formats import Format
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.errors import NoAnswer
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.wording import shorten
 
 _VARIABLE = "HLO_LSP_JAX_PYTHON"
@@ -24,7 +24,7 @@ _REMEDY = f"name a Python that has it in {_VARIABLE} or the editor's setting hlo
 _SECONDS_BETWEEN_CHECKPOINTS = 0.05
 _LONGEST_COMPLAINT = 600
 # XLA calls the MLIR text `-`. An operation without a location gets its line in there, which is no line of Python.
-_LINE_OF_MLIR = lazy_pattern(r', metadata=\{source_file="-"[\w =]*\}| source_file="-"(?: source_\w+=\d+)*')
+_LINE_OF_MLIR = regex(r', metadata=\{source_file="-"[\w =]*\}| source_file="-"(?: source_\w+=\d+)*')
 
 
 class Convertible(NamedTuple):

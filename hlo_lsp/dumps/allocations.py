@@ -10,15 +10,15 @@ from hlo_lsp.document.files import UnreadableFile, read_text
 from hlo_lsp.dumps.folder import modules_directly_in
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.text.dump_names import dump_name
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.wording import byte_size, listing
 
 _REPORTS = ("-memory-usage-report.txt", "-buffer-assignment.txt")
-_REPORT_ENDING = lazy_pattern(r"-(?:memory-usage-report|buffer-assignment(?:-values)?|live-range)(?=\.txt(?:\.gz)?$)")
-_IS_FINAL = lazy_pattern(r"after_optimizations\w*|after_codegen")
-_TOTAL = lazy_pattern(r"(?m)^Total bytes used: (\d{1,20})")
-_TOTAL_OF_A_COLOUR = lazy_pattern(r"(?m)(?:\(color=(\d{1,9})\)\s+|^)Total bytes: (\d{1,20})")
-_ALLOCATION = lazy_pattern(r"(?m)^allocation \d+: (?:0x\w+, )?size (\d{1,20}),(?: color (\d{1,9}),)?(.*)")
+_REPORT_ENDING = regex(r"-(?:memory-usage-report|buffer-assignment(?:-values)?|live-range)(?=\.txt(?:\.gz)?$)")
+_IS_FINAL = regex(r"after_optimizations\w*|after_codegen")
+_TOTAL = regex(r"(?m)^Total bytes used: (\d{1,20})")
+_TOTAL_OF_A_COLOUR = regex(r"(?m)(?:\(color=(\d{1,9})\)\s+|^)Total bytes: (\d{1,20})")
+_ALLOCATION = regex(r"(?m)^allocation \d+: (?:0x\w+, )?size (\d{1,20}),(?: color (\d{1,9}),)?(.*)")
 
 
 class Allocation(NamedTuple):

@@ -18,14 +18,14 @@ from hlo_lsp.syntax.chunks import split
 from hlo_lsp.syntax.outline import name_span
 from hlo_lsp.syntax.statements import InstructionStatement, Statement
 from hlo_lsp.text.lines import split_lines
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.positions import Position, Range, position_at
 
 TOP = Range(Position(0, 0), Position(0, 0))
 
-_BEFORE_NAME = lazy_pattern(r"[ \t]*(?:ROOT[ \t]+)?%?")
-_DEFINED_NAME = lazy_pattern(r"(?m)^[ \t]*(?:ROOT[ \t]+)?%?([\w.\-]+) =")
-_THREE_LINES = lazy_pattern(r"(?:.*\n){3}")
+_BEFORE_NAME = regex(r"[ \t]*(?:ROOT[ \t]+)?%?")
+_DEFINED_NAME = regex(r"(?m)^[ \t]*(?:ROOT[ \t]+)?%?([\w.\-]+) =")
+_THREE_LINES = regex(r"(?:.*\n){3}")
 _SAMPLES = 16
 
 

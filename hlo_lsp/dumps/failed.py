@@ -8,10 +8,10 @@ from hlo_lsp.dumps.allocations import allocation_beside
 from hlo_lsp.dumps.folder import Dump
 from hlo_lsp.dumps.messages import best_fits, quotes_in
 from hlo_lsp.dumps.outcome import Outcome
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 
-_NAMED = lazy_pattern(r"(?:loading program '|executable_name='|HLO module: )([\w\-<>]+)")
-_NUMBER = lazy_pattern(r"module_(\d{1,9})")
+_NAMED = regex(r"(?:loading program '|executable_name='|HLO module: )([\w\-<>]+)")
+_NUMBER = regex(r"module_(\d{1,9})")
 _ROUNDING = 1 / 200
 """Of a size in a message."""
 

@@ -8,13 +8,13 @@ from hlo_lsp.dumps.folder import Dump, Reader
 from hlo_lsp.dumps.history import Event, histories
 from hlo_lsp.syntax.statements import InstructionStatement
 from hlo_lsp.text.names import BARE_NAME
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 
-_QUOTE = lazy_pattern(
+_QUOTE = regex(
     rf"(?<![\w.\-])%?(?P<name>{BARE_NAME}) = (?P<shape>(?:[a-z]\w*\[|\()[^\n]{{0,5000}}? )??(?P<opcode>[a-z][a-z\-]*+)"
     r"\((?P<operands>[^\n]*)"
 )
-_MENTION = lazy_pattern(rf"%({BARE_NAME})|(?<![\w./\-])([a-z_][\w\-]*+(?:\.\d++)++)(?![\w/])")
+_MENTION = regex(rf"%({BARE_NAME})|(?<![\w./\-])([a-z_][\w\-]*+(?:\.\d++)++)(?![\w/])")
 _MOST_QUOTES = 20
 
 

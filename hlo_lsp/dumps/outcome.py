@@ -11,22 +11,22 @@ from hlo_lsp.analysis.memory.oom_totals import OutOfMemory, out_of_memory_in
 from hlo_lsp.document.files import read_text
 from hlo_lsp.text.colours import without_colours
 from hlo_lsp.text.lines import split_lines
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.wording import shorten
 
 OUTCOME_FILE = "program.stderr"
 
-_LAST_LINE = lazy_pattern(r"\nhlo-lsp run: status (-?\d{1,10})\s*\Z")
-_TRACEBACK = lazy_pattern(
+_LAST_LINE = regex(r"\nhlo-lsp run: status (-?\d{1,10})\s*\Z")
+_TRACEBACK = regex(
     r"(?m)(above exception.{0,80}\n.{0,200}\n)?^(?:(?!Error).){0,80}Traceback \(most recent call last\):"
 )
-_EXCEPTION = lazy_pattern(r"(?m)^(?:\[\w+\]: )?[\w.]*(?:Error|Exception|Interrupt)\b.*")
-_XLA_ERROR = lazy_pattern(
+_EXCEPTION = regex(r"(?m)^(?:\[\w+\]: )?[\w.]*(?:Error|Exception|Interrupt)\b.*")
+_XLA_ERROR = regex(
     r"(?:(?:Jax|Xla)RuntimeError: |(?=RESOURCE_EXHAUSTED|Resource exhausted|Ran out of memory|RET_CHECK fail"
     r"|(?:Check failed|INTERNAL|INVALID_ARGUMENT|UNIMPLEMENTED|FAILED_PRECONDITION"
     r"|Internal|Invalid argument|Unimplemented): ))(.*)"
 )
-_FATAL = lazy_pattern(r"(?m)^(?:F\d{4} |[\d\- :.]+: F )[^\]\n]*\] (.*)")
+_FATAL = regex(r"(?m)^(?:F\d{4} |[\d\- :.]+: F )[^\]\n]*\] (.*)")
 _FROM_OUTSIDE = ("SIGINT", "SIGTERM", "SIGKILL", "SIGHUP")
 _LONGEST_QUOTE = 300
 

@@ -22,9 +22,9 @@ from hlo_lsp.inputs.subject import Subject, other_modules, with_name
 from hlo_lsp.ir.sizes import stored_bytes
 from hlo_lsp.syntax.fast_route.shapes import shape_of
 from hlo_lsp.text.dump_names import dump_name
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 
-_ARRAY = lazy_pattern(r"\b[a-z]\w*+\[[\d,<=]*+\](?:\{[^}]*+\})?+")
+_ARRAY = regex(r"\b[a-z]\w*+\[[\d,<=]*+\](?:\{[^}]*+\})?+")
 _MOST_BYTES_TO_CHECK = 1 << 20
 """In search of an invalid module. Beyond that, it is a job for `check`."""
 _NO_DUMPS = (

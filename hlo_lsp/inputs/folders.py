@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from hlo_lsp.document.files import NotText, UnreadableFile, read_text
 from hlo_lsp.text.dump_names import dump_name
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.regions.survey import is_worth_reading, looks_like_hlo
 
-_CONVERTIBLE = lazy_pattern(r"\.(?:mlir|mlirbc|stablehlo|hlo\.pb)(?:\.gz)?$")
+_CONVERTIBLE = regex(r"\.(?:mlir|mlirbc|stablehlo|hlo\.pb)(?:\.gz)?$")
 
 
 class Input(NamedTuple):

@@ -9,19 +9,19 @@ from typing import NamedTuple
 
 from hlo_lsp.ir.elements import INEXACT, ElementKind, ElementType
 from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.wording import count, shorten
 
-_COMMENT = lazy_pattern(r"//[^\n]*|/\*.*?\*/", re.S)
-_ELEMENT = lazy_pattern(r"-?nan\(0x\w*\)|[^\s,{}()]+")
-_INTEGER = lazy_pattern(r"-?\d{1,40}", re.A)
-_DECIMAL = lazy_pattern(r"-?(?:\d+\.?\d*|(?<=-)\.\d+)(?:[eE][-+]?\d+)?", re.A)
-_SPECIAL = lazy_pattern(r"-?(?:inf|nan(?:\(0x([0-9a-fA-F]+)\))?)")
-_BAD_PAIR = lazy_pattern(r"(?<!nan)\((?:[^(),]*+|[^(),]*+,[^(),]*+,[^()]*+)\)")
+_COMMENT = regex(r"//[^\n]*|/\*.*?\*/", re.S)
+_ELEMENT = regex(r"-?nan\(0x\w*\)|[^\s,{}()]+")
+_INTEGER = regex(r"-?\d{1,40}", re.A)
+_DECIMAL = regex(r"-?(?:\d+\.?\d*|(?<=-)\.\d+)(?:[eE][-+]?\d+)?", re.A)
+_SPECIAL = regex(r"-?(?:inf|nan(?:\(0x([0-9a-fA-F]+)\))?)")
+_BAD_PAIR = regex(r"(?<!nan)\((?:[^(),]*+|[^(),]*+,[^(),]*+,[^()]*+)\)")
 _QUIET_NAN = 2**51
 """The payload of a plain `nan`, as XLA reads it."""
 _SEPARATORS = str.maketrans("", "", ", \t\n")
-_PLAIN = lazy_pattern(r"[-+.e0-9,{}() \n]*+")
+_PLAIN = regex(r"[-+.e0-9,{}() \n]*+")
 _BLANKS = str.maketrans(",{}()", "     ")
 _MARKS = str.maketrans("123456789,\n", "000000000  ")
 _FILLERS = str.maketrans("", "", "-+.e0 ")

@@ -9,16 +9,16 @@ from hlo_lsp.cancellation import cancellable
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.profiles.profile import Limits, Platform, Profile, Program
 from hlo_lsp.profiles.spans import Cover, Span
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 
 STATS = frozenset(
     {"hlo_op", "hlo_module", "program_id", "device_ordinal", "device_offset_ps", "device_duration_ps", "long_name"}
 )
 """All that is read of an event's stats."""
 
-_PROGRAM = lazy_pattern(r"(?s)(.*?)(?:\((\d+)\))?")
-_INSTRUCTION = lazy_pattern(r"%?(\S*)(?: = (\w+\[[\d,]*\])?)?")
-_WHOLE = lazy_pattern(r"[0-9]{1,19}")
+_PROGRAM = regex(r"(?s)(.*?)(?:\((\d+)\))?")
+_INSTRUCTION = regex(r"%?(\S*)(?: = (\w+\[[\d,]*\])?)?")
+_WHOLE = regex(r"[0-9]{1,19}")
 _END = "end: "
 
 

@@ -18,7 +18,7 @@ from hlo_lsp.questions.out_of_memory import listed_buffer
 from hlo_lsp.reports.findings import Finding
 from hlo_lsp.reports.report import Place
 from hlo_lsp.syntax.parser import read_piece
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.wording import byte_size
 from hlo_lsp.waste.declaration import Waste
 from hlo_lsp.waste.kinds.large_constant import LARGE_CONSTANT
@@ -26,11 +26,11 @@ from hlo_lsp.waste.kinds.resharding import RESHARDING
 from hlo_lsp.waste.wording import sharding_in_words
 
 _FOLDING = "Constant folding an instruction is taking"
-_FOLDED = lazy_pattern(r"(?<!\S)(?=%?[\w.\-]+ (?:= |\(displaying))")
+_FOLDED = regex(r"(?<!\S)(?=%?[\w.\-]+ (?:= |\(displaying))")
 _LINES_TO_THE_FOLDED = 4
 _WORTH_A_FINDING = 1 << 20
 """Beside the dumps, which can tell what matters more."""
-_REMATERIALIZATION = lazy_pattern(
+_REMATERIALIZATION = regex(
     r"(?>.*?Involuntary full rematerialization.{0,80}? from sharding )(?>(\{.*?\}) to )(\{.*?\}) "
     r"(?:without|efficiently)(?:.{0,80}?HLO operation:? )?"
 )

@@ -1,6 +1,7 @@
 """Starts the server with all its handlers, listens, and ends with the editor."""
 
 import asyncio
+import linecache
 import logging
 import os
 import sys
@@ -12,26 +13,12 @@ from lsprotocol import types
 
 from hlo_lsp.declarations import declare_all
 from hlo_lsp.document import collector
-from hlo_lsp.document.document import Document
-from hlo_lsp.features.hover.dispatch import hover
-from hlo_lsp.features.hover.markup import render
 from hlo_lsp.server import handlers
 from hlo_lsp.server.requests import INSTALLERS
 from hlo_lsp.server.server import SECTION, HloServer
 from hlo_lsp.server.transport import Output, frames
-from hlo_lsp.text.patterns import compile_all
-from hlo_lsp.text.positions import Position
 
 _EDITOR_CHECK_SECONDS = 2
-_SAMPLE = """HloModule m, is_scheduled=true, input_output_alias={ {}: (0, {}, may-alias) }, frontend_attributes={k={}}
-FileNames
-ENTRY e {
-  a = f32[2,2]{1,0:T(8,128)S(1)} parameter(0), sharding={devices=[2,2]<=[2,2]T(1,0)}, frontend_attributes={k="v"}
-  b = f32[] slice(a), slice={[0:1], [0:1]},
-  c = f32[] all-reduce(b), replica_groups=[1,2]<=[2], kind=k, padding=0_0, pairs={{0,1},{1,0}}, window={size=1}
-  d = s32[<=2] all-gather(f32[] constant(-inf), aa), replica_groups=mesh['x'=2] {'x'}, metadata={op_name="d"}
-}
-"""
 
 
 def _new_server() -> HloServer:
@@ -96,25 +83,6 @@ async def _listen(server: HloServer) -> None:
         await asyncio.sleep(0)  # Lets a request join its document's queue before the next edit does.
 
 
-def _warm_up(server: HloServer) -> None:
-    """Has the lexers compiled and lsprotocol's converters built now, rather than on the first keystroke."""
-    compile_all()
-    sample = Document(_SAMPLE)
-    sample.diagnostics()
-    if found := (place := sample.place(Position(4, 18))) and hover(place):
-        render(found.lines, as_markdown=True)
-    spot = {"line": 0, "character": 0}
-    params = {
-        "textDocument": {"uri": "", "languageId": "hlo", "version": 0, "text": ""},
-        "position": spot,
-        "contentChanges": [{"text": "", "range": {"start": spot, "end": spot}}],
-    }
-    for method in (types.TEXT_DOCUMENT_DID_OPEN, types.TEXT_DOCUMENT_DID_CHANGE):
-        server.protocol.structure_message({"jsonrpc": "2.0", "method": method, "params": params})
-    for method in (types.TEXT_DOCUMENT_HOVER, types.TEXT_DOCUMENT_DEFINITION):
-        server.protocol.structure_message({"jsonrpc": "2.0", "id": 0, "method": method, "params": params})
-
-
 def serve() -> NoReturn:
     logging.basicConfig(level=logging.WARNING)
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
@@ -122,8 +90,9 @@ def serve() -> NoReturn:
     sys.setswitchinterval(0.0005)
     server = _new_server()
     server.protocol.set_writer(Output())
-    _warm_up(server)
-    collector.settle()
+    # Making lsprotocol's classes leaves 11 MB of garbage and generated source, which the first module can use.
+    linecache.clearcache()
+    collector.reclaim()
     status = 0
     try:
         asyncio.new_event_loop().run_until_complete(_listen(server))

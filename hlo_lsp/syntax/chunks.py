@@ -18,7 +18,7 @@ from hlo_lsp.syntax.statements import Blank, InstructionStatement, Statement, Sy
 from hlo_lsp.syntax.token_stream import trimmed
 from hlo_lsp.text.lines import next_line_with
 from hlo_lsp.text.names import BARE_NAME, NAME_CHARACTER, TABLE_NAME
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.positions import Span
 
 MAX_INLINE_LINES = 1000
@@ -27,7 +27,7 @@ _LONG_STATEMENT = f"this statement does not end in time: the limit is {MAX_INLIN
 _DEFINITION = (
     rf"(?:ROOT|ENTRY|HloModule)(?!{NAME_CHARACTER})|(?:%{BARE_NAME}[ \t]*|{BARE_NAME}[ \t]+)=(?![ \t]*[\"\d\[{{])"
 )
-_START = lazy_pattern(
+_START = regex(
     rf"""[ \t\ufeff]*+(?:/\*.*?\*/[ \t]*+)?(?:
         {_DEFINITION}
       | (?:FileNames|FunctionNames|FileLocations|StackFrames)\b | {TABLE_NAME}[ \t]*$
@@ -37,11 +37,11 @@ _START = lazy_pattern(
     )""",
     re.ASCII | re.VERBOSE | re.MULTILINE,
 )
-_RESTART = lazy_pattern(rf"(?<=[ \t])(?:{_DEFINITION})", re.ASCII)
-_OPENS_COMPUTATION = lazy_pattern(r"(?!.* = ).*\{[ \t]*(?://.*)?")
-_KEY = lazy_pattern(rf"{BARE_NAME}=(?!\w+\[|\().")
-_WORD = lazy_pattern(r"[^ \n]{1,30}")
-_BLANK = lazy_pattern(r"[ \t]*(?://.*)?")
+_RESTART = regex(rf"(?<=[ \t])(?:{_DEFINITION})", re.ASCII)
+_OPENS_COMPUTATION = regex(r"(?!.* = ).*\{[ \t]*(?://.*)?")
+_KEY = regex(rf"{BARE_NAME}=(?!\w+\[|\().")
+_WORD = regex(r"[^ \n]{1,30}")
+_BLANK = regex(r"[ \t]*(?://.*)?")
 
 
 class Chunk(NamedTuple):

@@ -5,7 +5,7 @@ from itertools import islice
 from hlo_lsp.syntax.statements import SyntaxFault
 from hlo_lsp.syntax.tokens import Lexeme
 from hlo_lsp.text.names import NAME_CHARACTER
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.positions import Span
 from hlo_lsp.text.wording import listing, shorten
 
@@ -13,8 +13,8 @@ MAX_NESTED_OPENERS = 16  # as in the grammar's COMMENT
 CROWDED_COMMENT = (
     f"this comment is never closed, or too late: the limit is {MAX_NESTED_OPENERS} further '/*' inside one"
 )
-_OPENER = lazy_pattern(r"/\*")
-_FOUND = lazy_pattern(rf"%?(?:{NAME_CHARACTER}|\w)+=?|[^ \t\n]")
+_OPENER = regex(r"/\*")
+_FOUND = regex(rf"%?(?:{NAME_CHARACTER}|\w)+=?|[^ \t\n]")
 _WORDS = {
     "AXES_KEY": "replicated, unreduced or manual",
     "DECIMAL": "a number",

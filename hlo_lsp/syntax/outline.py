@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 
 from hlo_lsp.syntax.statements import Anonymous, ComputationHeader, InstructionStatement, Statement
 from hlo_lsp.syntax.token_stream import Token, TokenKind, scan, tokens_of, without_comments
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.positions import Span
 
 _KEYWORDS = ("ROOT", "ENTRY", "HloModule")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _GLANCE = 400
-_PLAIN_NAME = lazy_pattern(r"(?:ROOT |ENTRY )?+(%\S++) ")
+_PLAIN_NAME = regex(r"(?:ROOT |ENTRY )?+(%\S++) ")
 
 
 class Part(NamedTuple):

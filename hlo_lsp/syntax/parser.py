@@ -6,23 +6,20 @@ tells an error message exactly what was expected.
 """
 
 import re
-import sys
 from collections.abc import Callable
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, cast
-from zlib import crc32
 
 from lark import Lark, Token, Transformer
 from lark.parsers.lalr_analysis import Shift
 from lark.parsers.lalr_parser_state import ParserState
-from platformdirs import user_cache_path
 
 from hlo_lsp.syntax.builder import Builder, Draft, finish
 from hlo_lsp.syntax.expectations import explain
 from hlo_lsp.syntax.statements import Statement, SyntaxFault
 from hlo_lsp.syntax.tokens import Lexeme, Malformed
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import cache_file, regex
 from hlo_lsp.text.positions import Span
 
 MAX_NESTING = 64
@@ -35,19 +32,9 @@ _GRAMMAR_HOME = _PACKAGE if (_PACKAGE / "grammar").is_dir() else _PACKAGE.parent
 _GRAMMAR = (_GRAMMAR_HOME / "grammar" / "hlo.lark").read_text(encoding="utf-8")
 
 
-def _cache_file() -> str | bool:
-    """Lark's tables take longer to build than a small file takes to check. Lark tests that the file is current."""
-    folder = user_cache_path("hlo-lsp", appauthor=False)
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError:
-        return False
-    return str(folder / f"grammar-{crc32(_GRAMMAR.encode()):08x}-{sys.implementation.cache_tag}")
-
-
 _LARK = Lark(
     _GRAMMAR,
-    cache=_cache_file(),
+    cache=cache_file("grammar", _GRAMMAR) or False,  # Its tables take longer to build than a small file to check.
     parser="lalr",
     lexer="basic",
     start=["statements", "shape", "attribute"],
@@ -65,8 +52,8 @@ def pattern(terminal: str) -> str:
     return f"(?:{_LARK.get_terminal(terminal).pattern.to_regexp()})"
 
 
-_SPACE = lazy_pattern(f"{pattern('SPACE')}?")
-GAP = lazy_pattern(f"(?:{pattern('SPACE')}|{pattern('COMMENT')})*+", re.ASCII)
+_SPACE = regex(f"{pattern('SPACE')}?")
+GAP = regex(f"(?:{pattern('SPACE')}|{pattern('COMMENT')})*+", re.ASCII)
 
 
 class Failure(NamedTuple):
@@ -190,4 +177,4 @@ _END_STATES = {state.parse_conf.end_state for state in _FRESH.values()}
 @cache
 def _scanner(names: frozenset[str]) -> re.Pattern[str]:
     choices = [f"(?P<{t.name}>{t.pattern.to_regexp()})" for t in _TERMINALS if t.name in names]
-    return re.compile("|".join(choices) or "(?!)", re.ASCII)
+    return regex("|".join(choices) or "(?!)", re.ASCII)

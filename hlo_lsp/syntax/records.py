@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from hlo_lsp.ir.attributes import Invalid, Opaque, Record, Word
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.windows import DimLabels, Window, WindowDimension
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.wording import closest, count, did_you_mean, listing
 
 METADATA_STRINGS = ("op_type", "op_name", "source_file", "deduplicated_name", "scheduling_name", "metadata_payload")
@@ -24,8 +24,8 @@ _METADATA: dict[str, type] = {
 _DEBUG: dict[str, type] = {"log_mode": Word, "callback_id": object, "partitioned": bool, "op_id": object}
 _WINDOW = dict.fromkeys(WINDOW_FIELDS, object)
 _KINDS = {str: "a string", int: "an integer of 32 bits", float: "a number", tuple: "a list in braces"}
-_SIZES = lazy_pattern(r"-?\d{1,19}|\d{1,19}(?:x\d{1,19})+", re.A)
-_PADS = lazy_pattern(r"-?\d{1,19}_-?\d{1,19}(?:x-?\d{1,19}_-?\d{1,19})*", re.A)
+_SIZES = regex(r"-?\d{1,19}|\d{1,19}(?:x\d{1,19})+", re.A)
+_PADS = regex(r"-?\d{1,19}_-?\d{1,19}(?:x-?\d{1,19}_-?\d{1,19})*", re.A)
 
 
 def field_fault(fields: Sequence[tuple[str, object]], kinds: Mapping[str, type], owner: str) -> Invalid | None:

@@ -19,13 +19,13 @@ from hlo_lsp.syntax.statements import (
     Unreadable,
 )
 from hlo_lsp.text.names import NAME, NAME_CHARACTER
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.positions import Span
 
-_NAME = lazy_pattern(NAME)
-_INSTRUCTION = lazy_pattern(rf"ROOT\b|{NAME}(?:[ \t]+=|=(?:[ \t(]|\w+\[)|[ \t]+\w+\[)|%{NAME_CHARACTER}++=")
-_HEADER = lazy_pattern(rf"ENTRY\b|{NAME}:?[ \t]*(?:\([ \t]*{NAME_CHARACTER}+:|[^\n=]*->|(?:\([^\n=]*)?\{{)")
-_NAMES_CALLEES = lazy_pattern(f"{pattern('CALLEE_KEY')}|{pattern('CALLEES_KEY')}")
+_NAME = regex(NAME)
+_INSTRUCTION = regex(rf"ROOT\b|{NAME}(?:[ \t]+=|=(?:[ \t(]|\w+\[)|[ \t]+\w+\[)|%{NAME_CHARACTER}++=")
+_HEADER = regex(rf"ENTRY\b|{NAME}:?[ \t]*(?:\([ \t]*{NAME_CHARACTER}+:|[^\n=]*->|(?:\([^\n=]*)?\{{)")
+_NAMES_CALLEES = regex(f"{pattern('CALLEE_KEY')}|{pattern('CALLEES_KEY')}")
 _MOST_UNREADABLE_VALUES = 4
 
 

@@ -3,9 +3,9 @@
 from itertools import pairwise
 
 from hlo_lsp.syntax.token_stream import TokenKind, scan
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 
-ODD_SPACE = lazy_pattern("[\xa0\u1680\u2000-\u200b\u202f\u205f\u2060\u3000]")
+ODD_SPACE = regex("[\xa0\u1680\u2000-\u200b\u202f\u205f\u2060\u3000]")
 
 
 def odd_spaces(text: str) -> list[int]:

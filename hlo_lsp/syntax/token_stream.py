@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from hlo_lsp.syntax.statements import InstructionStatement, Statement
 from hlo_lsp.text.names import BARE_NAME, NAME, NAME_CHARACTER
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.positions import Span
 
 _LONGEST_LITERAL = 10_000
@@ -58,7 +58,7 @@ class Token(NamedTuple):
         return Span(self.start, self.end)
 
 
-_SCANNER = lazy_pattern("|".join(f"({kind.value})" for kind in TokenKind), re.ASCII)
+_SCANNER = regex("|".join(f"({kind.value})" for kind in TokenKind), re.ASCII)
 _KINDS = (None, *TokenKind)
 _START = attrgetter("start")
 

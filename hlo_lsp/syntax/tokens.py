@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 
-_ESCAPE = lazy_pattern(r"\\(?:([0-7]{1,3})|[xX]([0-9a-fA-F]+)|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|(.))", re.S)
+_ESCAPE = regex(r"\\(?:([0-7]{1,3})|[xX]([0-9a-fA-F]+)|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|(.))", re.S)
 _SIMPLE_ESCAPES = dict(zip("abfnrtv\\?'\"", "\a\b\f\n\r\t\v\\?'\"", strict=True))
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 
 _CODE = r"\x1b\[[\d;]*+[mK]"
 _PASTED_CODE = r"\[[\d;]++m"
@@ -10,10 +10,10 @@ _PASTED_CODE = r"\[[\d;]++m"
 
 COLOURED_START = rf"\x1b\[|\d*+{_PASTED_CODE}"
 
-_PASTED_START = lazy_pattern(rf"\d*+(?=\x1b?{_PASTED_CODE})")
-_PASTED = lazy_pattern(rf"\x1b?{_PASTED_CODE}")
-_CODES = lazy_pattern(rf"(?:{_CODE})*+")
-_STRING_OR_WORD = lazy_pattern(r'"(?:[^"\\]|\\.)*+"?|[^\s"]++')
+_PASTED_START = regex(rf"\d*+(?=\x1b?{_PASTED_CODE})")
+_PASTED = regex(rf"\x1b?{_PASTED_CODE}")
+_CODES = regex(rf"(?:{_CODE})*+")
+_STRING_OR_WORD = regex(r'"(?:[^"\\]|\\.)*+"?|[^\s"]++')
 
 
 def without_colours(line: str) -> str:

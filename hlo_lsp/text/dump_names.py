@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 
 _MODULE = r"(?:.*\.)?module_\d+"
 _BETWEEN_PASSES = r"(?P<step>\d{4,})\.(?P<pipeline>.+?)\.after_(?P<pass>.+)\.before_(?P<next>.+)"
@@ -14,10 +14,10 @@ _STAGE = (
 )
 # A module's name may hold numbers too, so the most telling form goes first, and a step is the last number.
 _FORMS = [
-    lazy_pattern(rf"(?P<module>{_MODULE}{name})\.(?P<suffix>{suffix})\.txt(?:\.gz)?")
+    regex(rf"(?P<module>{_MODULE}{name})\.(?P<suffix>{suffix})\.txt(?:\.gz)?")
     for name, suffix in ((r"(?:\..*)?", _BETWEEN_PASSES), (r"(?:\..*?)??", _STAGE), (r"(?:\..*)?", _INSIDE_PASS))
 ]
-_REPORT = lazy_pattern(r"-(?:buffer-assignment|memory-usage-report|live-range)")
+_REPORT = regex(r"-(?:buffer-assignment|memory-usage-report|live-range)")
 
 
 PIPELINE_START = "pipeline-start"

@@ -1,28 +1,70 @@
-"""Regular expressions that are compiled on first use: compiling them all takes longer than checking a small file."""
+"""Regular expressions whose compiled form is kept on disk: compiling them takes longer than checking a small module."""
 
+import _sre
+import marshal
+import os
 import re
-from typing import Any, cast
+import sys
+from contextlib import suppress
+from typing import Any
+from zlib import crc32
 
-_DECLARED: list["_Lazy"] = []
+from platformdirs import user_cache_path
 
+from hlo_lsp import __version__
 
-class _Lazy:
-    def __init__(self, expression: str, flags: int) -> None:
-        self._expression, self._flags = expression, flags
-        _DECLARED.append(self)
-
-    def __getattr__(self, name: str) -> Any:
-        """Runs once for each of the pattern's methods, which is a plain attribute from then on."""
-        value = re.compile(self._expression, self._flags) if name == "compiled" else getattr(self.compiled, name)
-        setattr(self, name, value)
-        return value
+_LONGEST = 1 << 20
 
 
-def compile_all() -> None:
-    """For the server, whose first answers matter more than its start."""
-    for pattern in _DECLARED:
-        _ = pattern.compiled
+def cache_file(topic: str, content: str) -> str | None:
+    """In the user's cache folder, if there can be one. Another content, or another Python, gets another file."""
+    folder = user_cache_path("hlo-lsp", appauthor=False)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return str(folder / f"{topic}-{crc32((content + sys.version).encode()):08x}")
 
 
-def lazy_pattern(expression: str, flags: int = re.NOFLAG) -> re.Pattern[str]:
-    return cast(re.Pattern[str], _Lazy(expression, flags))
+def _stored(file: str | None) -> dict[tuple[str, int], Any]:
+    """A damaged file is deleted, since what is appended to it could never be read."""
+    programs: dict[tuple[str, int], Any] = {}
+    with suppress(OSError), open(file or "", "rb") as records:
+        while head := records.read(8):
+            record = records.read(int.from_bytes(head[:4]) % _LONGEST)
+            if head != _head(record):
+                os.remove(records.name)
+                break
+            programs.update([marshal.loads(record)])
+    return programs
+
+
+def _head(record: bytes) -> bytes:
+    return len(record).to_bytes(4) + crc32(record).to_bytes(4)
+
+
+_FILE = cache_file("patterns", __version__)
+_PROGRAMS = _stored(_FILE)
+
+
+def regex(expression: str, flags: int = re.NOFLAG) -> re.Pattern[str]:
+    """As `re.compile`, for the project's own expressions. Never for one that is made of a document's text."""
+    key = expression, int(flags)
+    try:
+        pattern: re.Pattern[str] = _sre.compile(expression, *(_PROGRAMS.get(key) or _program(key)))
+    except Exception:  # `re` has no public way to keep a compiled pattern, and the private one may change.
+        return re.compile(expression, flags)
+    return pattern
+
+
+def _program(key: tuple[str, int]) -> tuple[object, ...]:
+    """What `re.compile` hands to its engine."""
+    tree = re._parser.parse(*key)  # type: ignore[attr-defined]
+    code, groups = re._compiler._code(tree, key[1]), tree.state  # type: ignore[attr-defined]
+    names = {number: name for name, number in groups.groupdict.items()}
+    by_number = tuple(map(names.get, range(groups.groups)))
+    program = int(groups.flags), list(map(int, code)), groups.groups - 1, groups.groupdict, by_number
+    record = marshal.dumps((key, program))
+    with suppress(OSError), open(_FILE or "", "ab", buffering=0) as records:
+        records.write(_head(record) + record)
+    return program

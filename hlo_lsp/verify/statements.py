@@ -23,7 +23,7 @@ from hlo_lsp.syntax.outline import OPCODE, SHAPE, WHOLE, Part, span_of
 from hlo_lsp.syntax.records import layout_fault
 from hlo_lsp.syntax.spaces import odd_spaces
 from hlo_lsp.syntax.statements import ComputationEnd, ComputationHeader, ModuleHeader
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.positions import Span
 from hlo_lsp.text.wording import closest, count, did_you_mean, listing, shorten
 from hlo_lsp.verify.findings import Finding, culprits_of, definitions, finding_of
@@ -54,7 +54,7 @@ DROPPED_OPERAND = Code(
     basic=True,
 )
 
-_WHOLE_ROW = lazy_pattern(r"(?m)\d++ \{.*\}$")
+_WHOLE_ROW = regex(r"(?m)\d++ \{.*\}$")
 
 
 def check_statement(node: Node) -> list[Finding]:

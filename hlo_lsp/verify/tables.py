@@ -3,7 +3,7 @@
 from hlo_lsp.module.graph import Node
 from hlo_lsp.syntax.statements import Unreadable
 from hlo_lsp.text.names import TABLE_NAME
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 
 TABLES = {
     "FileNames": (),
@@ -13,7 +13,7 @@ TABLES = {
 }
 """The fields of each one's rows, in the tables' order. A row without fields is a string."""
 
-_TITLE = lazy_pattern(rf"(?m){TABLE_NAME}(?=[ \t]*$)")
+_TITLE = regex(rf"(?m){TABLE_NAME}(?=[ \t]*$)")
 
 
 def unknown_table(node: Node) -> str | None:

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from tests import generated
-from tests.benchmark import analysing, checking, editing, explaining, extremes, living, profiling
+from tests.benchmark import analysing, bars, checking, editing, explaining, extremes, living, profiling
 
 OF_A_MODULE = {
     "open": living.opening,
@@ -17,13 +17,14 @@ OF_A_MODULE = {
     "explain": explaining.beside_check,
     "lenses": analysing.with_lenses,
 }
+OTHERS = ["small", "extremes", "profiles", "choice"]
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmark", description=__doc__)
     parser.add_argument("paths", nargs="*", type=Path, help="valid modules or dump folders; else a module is generated")
     parser.add_argument("--megabytes", type=float, default=4, help="the size of the generated module")
-    parser.add_argument("--only", action="append", choices=[*OF_A_MODULE, "extremes", "small", "profiles", "choice"])
+    parser.add_argument("--only", action="append", choices=[*OF_A_MODULE, *OTHERS, "bars"])
     parser.add_argument("--xla", action="store_true", help="time XLA too; see tests/differential for what that needs")
     options = parser.parse_args()
     measures = {topic: OF_A_MODULE[topic] for topic in options.only or OF_A_MODULE if topic in OF_A_MODULE}
@@ -34,7 +35,10 @@ def main():
         text = path.read_text("utf-8") if path else generated.model(options.megabytes)
         for topic, measure in (measures | ({"xla": checking.xla} if options.xla else {})).items():
             show(f"{topic}: {path.name if path else 'generated'}, {len(text) / 1e6:.1f} MB", measure(text))
-    others = options.only or ([] if options.paths else ["small", "extremes", "profiles", "choice"])
+    others = options.only or ([] if options.paths else OTHERS)
+    if "bars" in others:
+        modules = [(path.name, path.read_text("utf-8")) for path in options.paths if path.is_file()]
+        show("the bars", bars.measure(modules or [("generated", generated.model(options.megabytes))]))
     if "small" in others:
         show("small modules", [*checking.start_up(), *living.many_opens()])
     if "extremes" in others:

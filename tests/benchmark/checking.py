@@ -22,7 +22,7 @@ def _check(path):
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
-def _xla_seconds(oracle, text):
+def xla_seconds(oracle, text):
     answer = oracle.ask(text)
     return answer.parse_seconds + answer.verify_seconds
 
@@ -48,7 +48,7 @@ def start_up():
 
 def xla(text):
     oracle = Oracle()
-    yield "XLA's parse and verify, best of three", min(_xla_seconds(oracle, text) for _ in range(3))
+    yield "XLA's parse and verify, best of three", min(xla_seconds(oracle, text) for _ in range(3))
 
 
 def folder(path, with_xla):
@@ -58,5 +58,5 @@ def folder(path, with_xla):
         oracle = Oracle()
         yield (
             "XLA's parse and verify, one after another",
-            sum(_xla_seconds(oracle, f.read_text("utf-8")) for f in dumps),
+            sum(xla_seconds(oracle, f.read_text("utf-8")) for f in dumps),
         )

@@ -18,15 +18,15 @@ from hlo_lsp.syntax.outline import outline
 from hlo_lsp.syntax.printer import INDENT, print_statement
 from hlo_lsp.syntax.statements import Anonymous, InstructionStatement
 from hlo_lsp.text.names import BARE_NAME
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.positions import Span
 
 T = TypeVar("T")
 Names = Mapping[Instruction | Computation | None, str]
 
 _LEFT_OUT = ("metadata", "origin", "origin_recovery_table")
-_STRING_OR_NAME = lazy_pattern(rf'"(?:[^"\\]|\\.)*+"|%({BARE_NAME})')
-_IRREGULAR = lazy_pattern(r"[\n\t/]|  |origin=|metadata=")
+_STRING_OR_NAME = regex(rf'"(?:[^"\\]|\\.)*+"|%({BARE_NAME})')
+_IRREGULAR = regex(r"[\n\t/]|  |origin=|metadata=")
 
 
 def side_by_side(matching: Matching) -> tuple[str, str]:

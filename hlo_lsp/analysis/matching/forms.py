@@ -20,14 +20,14 @@ from hlo_lsp.syntax.outline import outline
 from hlo_lsp.syntax.statements import Statement
 from hlo_lsp.syntax.token_stream import scan, without_comments
 from hlo_lsp.syntax.tokens import bytes_of
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 
 _REMARKS = {"metadata", "origin", "statistics", "origin_recovery_table", "debug_attributes"}
 _ANNOTATIONS = {"sharding", "backend_config", "frontend_attributes"}
 """Passes add and drop these, and the instruction still computes the same."""
 _LONGEST_READ_AT_ONCE = 1000
 _MOST_DEVICES_LISTED = 1 << 16
-_LITERAL_PART = lazy_pattern(r"//[^\n]*|/\*.*?\*/|([^\s,{}()/]+)", re.S)
+_LITERAL_PART = regex(r"//[^\n]*|/\*.*?\*/|([^\s,{}()/]+)", re.S)
 
 
 class Form(NamedTuple):

@@ -12,19 +12,19 @@ from hlo_lsp.ir.sizes import stored_bytes, unpadded_bytes
 from hlo_lsp.syntax.fast_route.patterns import SHAPE
 from hlo_lsp.syntax.fast_route.shapes import shape_of
 from hlo_lsp.text.names import BARE_NAME
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.positions import Position, Range
 
-_SIZE = lazy_pattern(rf"(?<![A-Za-z])Size: {AMOUNT}")
-_UNPADDED = lazy_pattern(rf"Unpadded size: {AMOUNT}")
-_SHAPE = lazy_pattern(rf"(?:(?<![A-Za-z])Shape|(Entry Parameter Subshape)): ({SHAPE})")
-_LABEL = lazy_pattern(r"XLA [Ll]abel: *|(?<=\s)(?=%[\w.\-]+ = )")
-_INSTRUCTION = lazy_pattern(
+_SIZE = regex(rf"(?<![A-Za-z])Size: {AMOUNT}")
+_UNPADDED = regex(rf"Unpadded size: {AMOUNT}")
+_SHAPE = regex(rf"(?:(?<![A-Za-z])Shape|(Entry Parameter Subshape)): ({SHAPE})")
+_LABEL = regex(r"XLA [Ll]abel: *|(?<=\s)(?=%[\w.\-]+ = )")
+_INSTRUCTION = regex(
     rf"(?:ROOT )?%?({BARE_NAME}) = (?:({SHAPE}) )?([a-z][\w\-]*)?|([a-z]+(?: (?!call depth)[a-z]+)+)|([\w\-]+)"
 )
-_OPERAND = lazy_pattern(rf"(?<![\w\]])([a-z]\w*+\[[^\]]*+\](?:\{{[^}}]*+\}})?+) %({BARE_NAME})")
-_FIELD = lazy_pattern(r'\b(op_name|source_file)="((?:[^"\\]|\\.)*+)"|\b(source_line|stack_frame_id)=(\d{1,9})')
-_SPACE = lazy_pattern(r"(?:in memory space|Largest program allocations in) (\w+)")
+_OPERAND = regex(rf"(?<![\w\]])([a-z]\w*+\[[^\]]*+\](?:\{{[^}}]*+\}})?+) %({BARE_NAME})")
+_FIELD = regex(r'\b(op_name|source_file)="((?:[^"\\]|\\.)*+)"|\b(source_line|stack_frame_id)=(\d{1,9})')
+_SPACE = regex(r"(?:in memory space|Largest program allocations in) (\w+)")
 
 
 @dataclass

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from hlo_lsp.analysis.memory.usage import BufferKind
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 
 AMOUNT = r"(\d{1,20}(?:\.\d{1,9})?) ?([KMGTP]?)(?:i?B)?\b"
 
@@ -23,9 +23,9 @@ _PARTS = {
     BufferKind.TEMPORARY: r"preallocated temp allocation: +|HLO temp  +|required for HLO temporaries \(|\bprogram  +",
     CONSTANT: r"constant allocation: +",
 }
-_UTILIZATION = lazy_pattern(rf"HLO temp +{AMOUNT} \((\d{{1,3}}(?:\.\d+)?)% utilization")
-_SPACE = lazy_pattern(r"(?:in memory space |would exceed memory .{0,200}?\bspace=)(\w+)")
-_IS_OUT_OF_MEMORY = lazy_pattern(
+_UTILIZATION = regex(rf"HLO temp +{AMOUNT} \((\d{{1,3}}(?:\.\d+)?)% utilization")
+_SPACE = regex(r"(?:in memory space |would exceed memory .{0,200}?\bspace=)(\w+)")
+_IS_OUT_OF_MEMORY = regex(
     r"RESOURCE_EXHAUSTED|Resource exhausted|(?:Ran o|O)ut of memory (?:in|on|while|allocating)|_bfc\) ran out of memory"
     r"|That was not possible|BufferAssignment stats|Peak buffers:|Subshape:|XLA [Ll]abel:"
     r"|Total hbm usage|program allocations in"

@@ -3,7 +3,7 @@
 import re
 
 from hlo_lsp.syntax.parser import pattern
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 
 
 def _nested(opening: str, content: str, closing: str, depth: int) -> str:
@@ -23,7 +23,7 @@ STRING = r'"(?:[^"\\]++|\\[nrt"\'\\]|\\[0-3][0-7][0-7])*+"'
 
 
 def ascii_pattern(expression: str) -> re.Pattern[str]:
-    return lazy_pattern(expression, re.ASCII)
+    return regex(expression, re.ASCII)
 
 
 def list_of(item: str) -> re.Pattern[str]:

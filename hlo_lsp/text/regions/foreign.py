@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hlo_lsp.codes import Severity
 from hlo_lsp.text.colours import without_colours
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.positions import Position, Range
 from hlo_lsp.text.regions.line_kinds import INDENT, significant, unclosed_comment
 from hlo_lsp.text.regions.prefixes import log_prefix
@@ -19,14 +19,14 @@ _FROM_PROTO = (
     "dump with --xla_dump_hlo_as_text, or call to_string() on the HloModule "
     "(as_hlo_text() on an XlaComputation), to get HLO text; hlo-lsp convert reads only binary protos"
 )
-_ESCAPED = lazy_pattern(
+_ESCAPED = regex(
     rf"""{INDENT}(?:
         (?:(?!HloModule|ENTRY)[^=]){{0,80}}?["'](?:\\n|[ ])*+(?:HloModule|ENTRY)[ ].*?
       | (?:HloModule|ENTRY)[ ][^"/]*?
     )\\n""",
     re.VERBOSE,
 )
-_MLIR = lazy_pattern(
+_MLIR = regex(
     rf"""{INDENT}b?["']?(?:
         module[ ](?:@|attributes) | func\.func\b | builtin\.module" | \#loc\d*[ ]=
       | %[\w:]+[ ]=[ ]"?(?:stablehlo|mhlo|chlo|sdy|vhlo)\.
@@ -34,9 +34,9 @@ _MLIR = lazy_pattern(
     re.VERBOSE,
 )
 _PROTO_FIELD = r"(?:entry_computation_(?:name|id)|entryComputation(?:Name|Id)|opcode|element_?[tT]ype)"
-_JSON_PROTO = lazy_pattern(rf'{INDENT}(?:[{{\[].*?)?"(?:{_PROTO_FIELD}|hlo_?[mM]odule|computations)" ?:')
-_PROFILE = lazy_pattern(rf'{INDENT}(?:\{{.{{0,200}}?)?"traceEvents" ?:')
-_TEXT_PROTO = lazy_pattern(rf'{INDENT}(?:\w++:? ?\{{ *+|\w++: ?(?:"[^"]*+"|\d++) ++)*?{_PROTO_FIELD}: ?["\dA-Z]')
+_JSON_PROTO = regex(rf'{INDENT}(?:[{{\[].*?)?"(?:{_PROTO_FIELD}|hlo_?[mM]odule|computations)" ?:')
+_PROFILE = regex(rf'{INDENT}(?:\{{.{{0,200}}?)?"traceEvents" ?:')
+_TEXT_PROTO = regex(rf'{INDENT}(?:\w++:? ?\{{ *+|\w++: ?(?:"[^"]*+"|\d++) ++)*?{_PROTO_FIELD}: ?["\dA-Z]')
 
 _ADVICE = {
     _ESCAPED: r"this is a Python string's repr, with \n for each line break; print() the string, or write it to a "
@@ -48,12 +48,12 @@ _ADVICE = {
 }
 
 
-_OUT_OF_MEMORY = lazy_pattern(r"RESOURCE_EXHAUSTED|(?i:out of memory|resource ?exhausted)|Peak buffers:|XLA [Ll]abel:")
-_ERROR = lazy_pattern(
+_OUT_OF_MEMORY = regex(r"RESOURCE_EXHAUSTED|(?i:out of memory|resource ?exhausted)|Peak buffers:|XLA [Ll]abel:")
+_ERROR = regex(
     r"INTERNAL|INVALID_ARGUMENT|UNIMPLEMENTED|FAILED_PRECONDITION|RET_CHECK|Check failed|RuntimeError|\[hlo verifier\]"
     r"|(?:Internal|InvalidArgument|Unimplemented)Error|(?:Internal|Invalid argument|Unimplemented): "
 )
-_LISTED_BUFFER = lazy_pattern(r"\bSize: \d")
+_LISTED_BUFFER = regex(r"\bSize: \d")
 
 FINDING_THE_PASS = (
     "hlo-lsp run --passes -- COMMAND finds its pass and its line of Python, as does hlo-lsp passes DIR --message FILE "

@@ -12,7 +12,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from hlo_lsp.text.lines import LineEdit
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.regions.line_kinds import OPERATION, LineKind, is_misspelt_header, kind_of, significant
 from hlo_lsp.text.regions.passages import Passages
 from hlo_lsp.text.regions.pieces import has_placeholders, is_whole_module
@@ -26,26 +26,26 @@ class Host(NamedTuple):
     """Those of one section."""
 
 
-_CPP_TOKEN = lazy_pattern(
+_CPP_TOKEN = regex(
     r"""//[^\n]* | /\*.*?(?:\*/|\Z) | '(?:[^'\\\n]|\\.[^'\n]{0,8})'
     | R"(?P<tag>[^\s()\\]{0,16})\((?P<body>.*?)(?:\)(?P=tag)"|\Z) | "(?:[^"\\\n]|\\.)*+"?
     | \n(?P<border>\}[^\n"/]*+(?=\n))""",
     re.VERBOSE | re.DOTALL,
 )
-_PYTHON_TOKEN = lazy_pattern(
+_PYTHON_TOKEN = regex(
     r"""\#[^\n]* | (?P<quote>(?P<long>"{3}|'{3})|["'])
     (?P<body>(?:[^"'\\\n]++|\\.|(?!(?P=quote))["']|(?(long)\n|(?!)))*+)(?P=quote)?
     | \n(?P<border>)(?=\n(?:def|class|@))""",
     re.VERBOSE | re.DOTALL,
 )
-_DIRECTIVE = lazy_pattern(r"(?://|#|<!--)\s*hlo-lsp:(.*?)(?:-->)?\s*$")
+_DIRECTIVE = regex(r"(?://|#|<!--)\s*hlo-lsp:(.*?)(?:-->)?\s*$")
 
 _CONTEXT = 400
-_COMPOSED_BEFORE = lazy_pattern(r"(?:\+=?|(?:Substitute|StrFormat|StrReplaceAll|StrCat|StrAppend|Template)\(|\")\s*$")
-_REPLACEMENT = lazy_pattern(r"""(?:StrReplaceAll\([^;"]*|\.replace\()["']([^"'\n]+)["']""")
-_COMPOSED_AFTER = lazy_pattern(r"""\s*(?:[+%]|\)?\.(?:format|replace)\(|[Rrf]?["'])""")
-_TEST = lazy_pattern(r"\bTEST(?:_[FP])?\(")
-_PARSER = lazy_pattern(r"ParseAndReturn(Unverified|Verified)Module|RunAnd\w+\(")
+_COMPOSED_BEFORE = regex(r"(?:\+=?|(?:Substitute|StrFormat|StrReplaceAll|StrCat|StrAppend|Template)\(|\")\s*$")
+_REPLACEMENT = regex(r"""(?:StrReplaceAll\([^;"]*|\.replace\()["']([^"'\n]+)["']""")
+_COMPOSED_AFTER = regex(r"""\s*(?:[+%]|\)?\.(?:format|replace)\(|[Rrf]?["'])""")
+_TEST = regex(r"\bTEST(?:_[FP])?\(")
+_PARSER = regex(r"ParseAndReturn(Unverified|Verified)Module|RunAnd\w+\(")
 
 
 class _String(NamedTuple):

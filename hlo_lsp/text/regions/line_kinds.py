@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from enum import Enum
 
 from hlo_lsp.text.names import NAME
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 
 INDENT = r"[ \t\ufeff\xa0]*+"
 _SHAPE = r"[( ]*+(?:[suf]\d|bf\d|c\d|pred|token|opaque)\w*+\["
@@ -14,7 +14,7 @@ _OPERATION = rf"{_SHAPE}(?:[^\n=]|<=|index=){{0,2000}}?[\]}})][ ]+[a-z][\w\-]*+\
 _SIGNATURE = rf"\((?:\)|{NAME}:[ ]?{_SHAPE})"
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 
-OPERATION = lazy_pattern(rf"=[ \t]*+{_OPERATION}")
+OPERATION = regex(rf"=[ \t]*+{_OPERATION}")
 """Found in nearly any HLO and in little else. It starts with a fixed character, which makes the search fast."""
 
 
@@ -32,8 +32,8 @@ class LineKind(Enum):
     """A `//` comment counts as blank."""
 
 
-_KIND = lazy_pattern(INDENT + "(?:" + "|".join(f"(?P<{kind.name}>{kind.value})" for kind in LineKind) + ")")
-_AFTER_MESSAGE = lazy_pattern(
+_KIND = regex(INDENT + "(?:" + "|".join(f"(?P<{kind.name}>{kind.value})" for kind in LineKind) + ")")
+_AFTER_MESSAGE = regex(
     rf"""(?:(?<![\w.%\-])|(?<=\d-))(?:(?<![^\d]:)|(?=%|HloModule|ENTRY))(?:
         HloModule[ ]{NAME}(?:,[ ]*\w+=|:?[ ]*$)
       | (?:ENTRY[ ]{NAME}(?:[ ]{_SIGNATURE}.*)?|{NAME}[ ]{_SIGNATURE}.*->.*|(?<=[>|\]][ ]|\d[:-]){NAME})[ ]\{{[ ]*$
@@ -43,7 +43,7 @@ _AFTER_MESSAGE = lazy_pattern(
 )
 _LONGEST_MESSAGE = 2000
 _WORD = r"[^\W\d][\w'.\-]*+[,;]?"
-_PROSE = lazy_pattern(
+_PROSE = regex(
     rf"""{INDENT}(?!.*[{{,][ ]*$|/[ ]|ROOT\b)(?:
         [\#>$*|][ ] | ([\#>=*<`~\-])\1 | \#[A-Z_]++$ | <\w+> | \[[^\[\]]*[A-Za-z][^\[\]]*\] | [^\s(]+:[ ]
       | {_WORD}[ ]+{_WORD}[ ]+[\w'"`]++(?![\[(=]) | [^=]*[A-Za-z)\]][:.!?][ ]*$ | [\w ]+:[ ] | In[ ]\[\d
@@ -51,12 +51,12 @@ _PROSE = lazy_pattern(
     )""",
     re.VERBOSE,
 )
-_ATTEMPT = lazy_pattern(rf"\b{_SHAPE}|\{{\s*$")
-_COMMENT_START = lazy_pattern(rf"{INDENT}/\*")
-_COMMENT_OR_STRING = lazy_pattern(rf"{_STRING}?|//.*|/\*(?:.*?\*/|(?P<open>).*)")
-_BRACKET_OR_TEXT = lazy_pattern(rf'{_STRING}?|[^"()\[\]{{}}]++|.')
+_ATTEMPT = regex(rf"\b{_SHAPE}|\{{\s*$")
+_COMMENT_START = regex(rf"{INDENT}/\*")
+_COMMENT_OR_STRING = regex(rf"{_STRING}?|//.*|/\*(?:.*?\*/|(?P<open>).*)")
+_BRACKET_OR_TEXT = regex(rf'{_STRING}?|[^"()\[\]{{}}]++|.')
 _GROUP = r"(?:\(_*+\)|\[_*+\]|\{_*+\})"
-_QUOTE = lazy_pattern(
+_QUOTE = regex(
     rf"""(?P<operands>{_GROUP})(?:,[ ](?:
         literal=\w++{_GROUP}++[ ](?:{_GROUP}|[\w+\-]++(?:\.\d[\w+\-]*+)?)
       | (?:replica_groups|device_ids)=\w*+{_GROUP}(?:<={_GROUP}(?:T{_GROUP})?|(?<!\}})[ ]\{{_*+\}})?
@@ -64,9 +64,9 @@ _QUOTE = lazy_pattern(
     ))*+""",
     re.VERBOSE,
 )
-_CUT = lazy_pattern(r"(?:,[ ]?[\w\-]*+)?(?:\.\.\.|…)|(?<==)|(?:<=|T|[ ])?[(\[{]_*+$")
-_REST_OF_SENTENCE = lazy_pattern(r"[.,:;]?[ ][A-Za-z]++[:,]?[ ][A-Za-z]++(?![\w\[(=]|[ ]=)")
-_SENTENCE = lazy_pattern(
+_CUT = regex(r"(?:,[ ]?[\w\-]*+)?(?:\.\.\.|…)|(?<==)|(?:<=|T|[ ])?[(\[{]_*+$")
+_REST_OF_SENTENCE = regex(r"[.,:;]?[ ][A-Za-z]++[:,]?[ ][A-Za-z]++(?![\w\[(=]|[ ]=)")
+_SENTENCE = regex(
     rf"""{INDENT}(?!.*(?:is_scheduled|entry_computation_layout|\)[ ]->|\{{\s*(?:$|//|(?:ROOT[ ])?{NAME}[ ]=[ ])))
     (?:HloModule|ENTRY)\S*+[ ]++[^\s/]\S*+[ ]++(?![/,]|\w+=|{_SIGNATURE})\S""",
     re.VERBOSE,

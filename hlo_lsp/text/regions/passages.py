@@ -5,15 +5,15 @@ from itertools import pairwise
 from operator import attrgetter
 
 from hlo_lsp.text.lines import LineEdit
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.regions.foreign import foreign_format
 from hlo_lsp.text.regions.line_kinds import OPERATION, LineKind, is_blank, kind_of
 from hlo_lsp.text.regions.reader import Mark, Role, State, marks_from
 from hlo_lsp.text.regions.region import Nature, Redrawn, Region
 from hlo_lsp.text.regions.transitions import BARE, IN_BODY, Phase
 
-_TAKES_NO_OPERAND = lazy_pattern(r"\)|(?<= parameter\()|(?<= constant\()")
-_STRAY_WORD = lazy_pattern(r"\s*[^\s:]{1,5}\s*")
+_TAKES_NO_OPERAND = regex(r"\)|(?<= parameter\()|(?<= constant\()")
+_STRAY_WORD = regex(r"\s*[^\s:]{1,5}\s*")
 
 
 class Passages:

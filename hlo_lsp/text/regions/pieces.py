@@ -3,22 +3,22 @@
 import re
 
 from hlo_lsp.text.names import NAME
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
-_COMMENT_OR_STRING = lazy_pattern(rf"//.*|/\*(?s:.*?)(?:\*/|\Z)|({_STRING})")
+_COMMENT_OR_STRING = regex(rf"//.*|/\*(?s:.*?)(?:\*/|\Z)|({_STRING})")
 _HLO_WORD = r"(?:replicated|manual|unknown|unreduced|true|false|inf|nan)\b"
-_PLACEHOLDER = lazy_pattern(
+_PLACEHOLDER = regex(
     rf"""\$ | %% | %\(\w+\) | %\d | @\w+@ | (?<![\w.])<[A-Za-z_]\w*>
     | \{{\{{[ ]?(?!{_HLO_WORD})[A-Za-z_]\w*[ ]?\}}\}} | ^[^=\n]*\{{\{{[ ]*$ | [ \[(]\{{[A-Za-z_]\w*\}}[\[\](]
     | (?:=[ ]|\()(?:[A-Z_]{{2,}}\d?|T)\[ | \[(?:[\d ]+,)*[ ]?[A-Z][A-Z_]*[,\]] | [\]}}][ ][A-Z_]{{2,}}\(
     | \{{[A-Z]+_[A-Z_]+\}}""",
     re.VERBOSE | re.MULTILINE,
 )
-_CONVERSION = lazy_pattern(r"%(?:[sdfgiuvx]|l+[du]|zu)(?![\w.\-])")
-_LEFT_OUT = lazy_pattern(r"\.\.\.|…")
-_ELISION = lazy_pattern(r"\{\.\.\.\}\)|^[ \t]*\.\.\.[ \t]*$", re.MULTILINE)
-_CALLEE = lazy_pattern(rf"\b(?:calls|to_apply|body|condition|select|scatter|\w+_computations?)=\{{?({NAME})")
+_CONVERSION = regex(r"%(?:[sdfgiuvx]|l+[du]|zu)(?![\w.\-])")
+_LEFT_OUT = regex(r"\.\.\.|…")
+_ELISION = regex(r"\{\.\.\.\}\)|^[ \t]*\.\.\.[ \t]*$", re.MULTILINE)
+_CALLEE = regex(rf"\b(?:calls|to_apply|body|condition|select|scatter|\w+_computations?)=\{{?({NAME})")
 
 
 def has_placeholders(text: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.regions.line_kinds import INDENT, LineKind, kind_of
 from hlo_lsp.text.wording import common_start
 
@@ -16,15 +16,15 @@ LOG_START = rf"(?=[\dIWEFDC\[(])(?:\[?{_TIME}|{_LEVEL}:[\w.]|\[{_LEVEL}\b|{_PROC
 """No line of HLO starts like this."""
 
 _FIELD = rf"{_TIME}|{_LEVEL}\b|{_PROCESS}|\[[^\]]{{1,80}}\]|[\w.\-/]++(?=:|[ ]++[-|][ ])"
-_PREFIX = lazy_pattern(
+_PREFIX = regex(
     rf"""{INDENT}(?={LOG_START})(?:
         [^=]{{0,200}}?\w\.\w++:\d++\](?:[ ]|$)            # glog, absl and TensorFlow end with the source line
       | (?:(?:{_FIELD})(?:[ ]++[-|](?=[ ]|$)|:)?[ ]?)++   # Python's logging is any row of fields
     )""",
     re.VERBOSE,
 )
-_WRITER = lazy_pattern(r"(?:rank|pid=)\d+|\d+ +\S+:\d+\]|[^\W\d]+")
-_NUMBER = lazy_pattern(r" *\d+")
+_WRITER = regex(r"(?:rank|pid=)\d+|\d+ +\S+:\d+\]|[^\W\d]+")
+_NUMBER = regex(r" *\d+")
 _LONGEST_LEAD = 200
 
 

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from hlo_lsp.text.colours import COLOURED_START, without_colours
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.regions import line_kinds as looks
 from hlo_lsp.text.regions.foreign import is_escaped, topic_of
 from hlo_lsp.text.regions.line_kinds import INDENT, OPERATION, LineKind, kind_of
@@ -20,10 +20,10 @@ from hlo_lsp.text.regions.transitions import BARE, IN_BODY, LOGGED, UNSURE, Kind
 _HEADERS = (LineKind.HEADER, LineKind.ENTRY, LineKind.COMPUTATION)
 _STARTS = (*_HEADERS, LineKind.INSTRUCTION)
 _STATEMENTS = (*_STARTS, LineKind.END, LineKind.TABLE, LineKind.ELISION)
-_NO_LANDMARK = lazy_pattern(rf'$|{INDENT}(?!HloModule|ENTRY|//|--|"|\#\#|{LOG_START}|{COLOURED_START})')
-_INDENTED_INSTRUCTION = lazy_pattern(r"  (?:ROOT )?[%\w.\-]++ = ")
-_SIGN_OF_HLO = lazy_pattern(r'[{}"]| = |\w\[')
-_TITLE = lazy_pattern(rf"{INDENT}(?!\w*odule )\w+ [\w.\-]+\s*$")
+_NO_LANDMARK = regex(rf'$|{INDENT}(?!HloModule|ENTRY|//|--|"|\#\#|{LOG_START}|{COLOURED_START})')
+_INDENTED_INSTRUCTION = regex(r"  (?:ROOT )?[%\w.\-]++ = ")
+_SIGN_OF_HLO = regex(r'[{}"]| = |\w\[')
+_TITLE = regex(rf"{INDENT}(?!\w*odule )\w+ [\w.\-]+\s*$")
 
 
 class State(NamedTuple):

@@ -4,7 +4,7 @@ from pathlib import PurePath
 
 from hlo_lsp.text.dump_names import dump_name
 from hlo_lsp.text.lines import split_lines
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.regions.hosts import CPP, Host, Sections, host_of, may_hold_hlo
 from hlo_lsp.text.regions.passages import Passages
 from hlo_lsp.text.regions.region import Nature
@@ -12,9 +12,9 @@ from hlo_lsp.text.regions.region import Nature
 Survey = Passages | Sections
 
 _HLO_SUFFIXES = (".hlo", ".hlotxt")
-_TEXT_NAME = lazy_pattern(r"[^.]*|.*\.(?:txt|log|out|err|hlo|INFO|WARNING|ERROR)(?:\.[\d.\-]+)?")
-_BESIDE_DUMPS = lazy_pattern(r"(?:.*\.)?module_\d+\.")
-_MODULE_START = lazy_pattern(r"(?m)HloModule %?[\w.\-]+(?:,|:?\s*$)|ENTRY %?[\w.\-]+ [({]")
+_TEXT_NAME = regex(r"[^.]*|.*\.(?:txt|log|out|err|hlo|INFO|WARNING|ERROR)(?:\.[\d.\-]+)?")
+_BESIDE_DUMPS = regex(r"(?:.*\.)?module_\d+\.")
+_MODULE_START = regex(r"(?m)HloModule %?[\w.\-]+(?:,|:?\s*$)|ENTRY %?[\w.\-]+ [({]")
 _HEAD = 1 << 16
 _UNREAD = Host(lambda _: iter(()), lambda _: iter(()))
 

@@ -5,12 +5,12 @@ from functools import partial
 from hlo_lsp.module.graph import Module
 from hlo_lsp.ops.options import Options
 from hlo_lsp.text.dump_names import AFTER_PARTITIONING, BEFORE_AUTOTUNING, dump_name
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.verify.targets.cpu import CPU_RULES
 from hlo_lsp.verify.targets.gpu import GPU_RULES
 from hlo_lsp.verify.targets.target import Clues, Target
 
-_NAMED_BACKEND = lazy_pattern(r"(?<![a-zA-Z])(cpu|gpu|tpu)_after_optimizations")
+_NAMED_BACKEND = regex(r"(?<![a-zA-Z])(cpu|gpu|tpu)_after_optimizations")
 _NORMALIZED_PIPELINE = "post-layout_assignment"
 """The only one in which XLA's GPU compiler verifies that broadcasts and reshapes move no data."""
 _ONLY_BACKEND = {

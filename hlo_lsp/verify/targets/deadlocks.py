@@ -16,7 +16,7 @@ from hlo_lsp.ops.operation import Unknown
 from hlo_lsp.ops.options import Options
 from hlo_lsp.ops.traits import Runs, Trait
 from hlo_lsp.syntax.outline import OPCODE
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 from hlo_lsp.verify.findings import Finding, definitions
 
 DEADLOCK = Code(
@@ -31,7 +31,7 @@ DEADLOCK = Code(
 _PAIRS = "_xla_send_recv_source_target_pairs"
 _PIPELINED = "_xla_send_recv_pipeline"
 _PAIR = r"\{(\d{1,18}),(\d{1,18})\}"
-_PAIR_LIST = lazy_pattern(rf"\{{(?:{_PAIR}(?:,{_PAIR})*)?\}}")
+_PAIR_LIST = regex(rf"\{{(?:{_PAIR}(?:,{_PAIR})*)?\}}")
 _CALLED_FIRST = ("body", "true_computation")
 
 

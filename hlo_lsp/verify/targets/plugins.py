@@ -1,9 +1,11 @@
 """Loads the targets of other packages, and keeps their exceptions from costing more than a warning."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import redirect_stdout
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from hlo_lsp.codes import INTERNAL_ERROR
@@ -24,7 +26,9 @@ GraphRule = Callable[[Any, Options], Iterable[Finding]]
 
 def load_plugins() -> tuple[list[Target], list[str]]:
     """Their targets, and a complaint for each that could not be loaded."""
-    from importlib.metadata import entry_points  # Slow to import, and not needed by every command.
+    if not any(map(_may_hold_plugin, sys.path)):
+        return [], []
+    from importlib.metadata import entry_points
 
     targets, complaints = [], []
     for entry in sorted(entry_points(group=GROUP), key=lambda entry: entry.name):
@@ -37,6 +41,16 @@ def load_plugins() -> tuple[list[Target], list[str]]:
         except (Exception, SystemExit) as error:
             complaints.append(f"the plug-in {entry.name} could not be loaded: {shorten(repr(error), 200)}")
     return targets, complaints
+
+
+def _may_hold_plugin(place: str) -> bool:
+    """A quick look, since importing `importlib.metadata` takes longer than checking a small module."""
+    folder = Path(place)
+    try:
+        lists = (folder / name / "entry_points.txt" for name in os.listdir(folder) if name.lower().endswith("-info"))
+        return any(file.exists() and GROUP.encode() in file.read_bytes() for file in lists)
+    except OSError as error:  # It may be an archive.
+        return not isinstance(error, FileNotFoundError)
 
 
 class _Guard:

@@ -8,16 +8,16 @@ from hlo_lsp.ir.dimension_numbers import Factor
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ops.costs import MULTIPLY_ADD, Cost, Job, content_bytes, free
 from hlo_lsp.ops.families.common.products import convolution_flops, dot_flops, ragged_dot_flops
-from hlo_lsp.text.patterns import lazy_pattern
+from hlo_lsp.text.patterns import regex
 
-_IS_MARKER = lazy_pattern(
+_IS_MARKER = regex(
     r"Sharding|SPMDFullToShardShape|SPMDShardToFullShape|xla\.sdy\.(?!ManualComputation)\w+|LayoutConstraint"
     r"|annotate_device_placement|__xla_internal_call_marker_\w+|AllocateBuffer|CreateBuffer|Pin|Unpin"
     r"|ConcatBitcast|AssumeGatherIndicesInBound|NopReturnToken"
 )
 _MOVES_DATA = ("MoveToHost", "MoveToDevice", "__cudnn$convReorderFilter", "__cudnn$convReorderFilterAndBias")
 _LIBRARIES = ("__cublas", "__cudnn", "__onednn")
-_ESTIMATED = lazy_pattern(r"(flops|transcendentals|bytes_accessed)(?:\\+(?:x?22)?|[\"'])*\s*[=:]\s*[\"']?(\d{1,30})")
+_ESTIMATED = regex(r"(flops|transcendentals|bytes_accessed)(?:\\+(?:x?22)?|[\"'])*\s*[=:]\s*[\"']?(\d{1,30})")
 
 
 def custom_call_cost(job: Job) -> Cost | None:
