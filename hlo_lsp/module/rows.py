@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from itertools import count
 from typing import NamedTuple
 
 from hlo_lsp.cancellation import checkpoint
@@ -79,10 +78,10 @@ class Rows:
         low = rows[start - 1][-1].order if start else 0
         high = rows[stop][0].order if stop < len(rows) else low + room * _GAP
         rows[start:stop] = splice.rows
-        if high - low >= room:
-            nodes, orders = iter(splice.new), count(low + (high - low) // room, (high - low) // room)
+        if gap := (high - low) // room:
+            nodes, orders = iter(splice.new), range(low + gap, high, gap)
         else:
-            nodes, orders = self.nodes(), count(_GAP, _GAP)
+            nodes, orders = self.nodes(), range(_GAP, _GAP << 30, _GAP)
         for node, order in zip(nodes, orders, strict=False):
             node.order = order
 

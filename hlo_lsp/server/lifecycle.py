@@ -1,7 +1,6 @@
 """Starts the server with all its handlers, listens, and ends with the editor."""
 
 import asyncio
-import linecache
 import logging
 import os
 import sys
@@ -88,11 +87,9 @@ def serve() -> NoReturn:
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
     # A message passes through three threads, and each would wait 5 ms for one that is busy with a large file.
     sys.setswitchinterval(0.0005)
-    server = _new_server()
+    with collector.paused():
+        server = _new_server()
     server.protocol.set_writer(Output())
-    # Making lsprotocol's classes leaves 11 MB of garbage and generated source, which the first module can use.
-    linecache.clearcache()
-    collector.reclaim()
     status = 0
     try:
         asyncio.new_event_loop().run_until_complete(_listen(server))

@@ -35,6 +35,7 @@ class Protocol(LanguageServerProtocol):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
+        self._converter.detailed_validation = False  # Its reports go unread, and it doubles the code to generate.
         # A newer editor may send values that an enum does not have yet. They stay plain, and so match nothing.
         for kind in vars(types).values():
             if isinstance(kind, EnumType):

@@ -1,6 +1,6 @@
 """Regular expressions whose compiled form is kept on disk: compiling them takes longer than checking a small module."""
 
-import _sre
+import _sre  # type: ignore[import-not-found]
 import marshal
 import os
 import re
@@ -59,7 +59,7 @@ def regex(expression: str, flags: int = re.NOFLAG) -> re.Pattern[str]:
 
 def _program(key: tuple[str, int]) -> tuple[object, ...]:
     """What `re.compile` hands to its engine."""
-    tree = re._parser.parse(*key)  # type: ignore[attr-defined]
+    tree = re._parser.parse(*key)
     code, groups = re._compiler._code(tree, key[1]), tree.state  # type: ignore[attr-defined]
     names = {number: name for name, number in groups.groupdict.items()}
     by_number = tuple(map(names.get, range(groups.groups)))

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from hlo_lsp.analysis.cost.counting import ModuleCost, cost_of
+from hlo_lsp.analysis.memory.interface import entry_of, interface_of
 from hlo_lsp.analysis.memory.usage import LiveBuffer, Memory, memory_of
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.graph import Instruction, Module
@@ -44,19 +45,33 @@ class Weight(NamedTuple):
 
 
 class Measurements:
-    """What the checks look at. Raises `NoAnswer` where the module cannot be counted."""
+    """What the checks look at. Any of it may raise `NoAnswer`, where the module cannot be counted."""
 
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
         self.module = subject.module
-        self.memory: Memory = memory_of(self.module)
+        self.entry = entry_of(self.module)
+        self.interface = interface_of(self.module, self.entry)
+        self.is_scheduled = bool(self.module.attributes().get("is_scheduled", bool))
         self.cost: ModuleCost = cost_of(self.module, False)
         self.claimed: set[Instruction] = set()
-        memory, work = self.memory, self.cost.work
-        is_exact = memory.is_scheduled and not memory.gaps
-        self.peak = Measure("the peak", memory.peak.bytes if memory.peak else 0, is_exact)
-        self.accessed = Measure("the bytes accessed", work.bytes_accessed, memory.is_scheduled and not work.lacks_bytes)
-        self._live = memory.live_at(memory.peak.moment) if memory.peak and is_exact else []
+        work = self.cost.work
+        self.accessed = Measure("the bytes accessed", work.bytes_accessed, self.is_scheduled and not work.lacks_bytes)
+
+    @property
+    def memory(self) -> Memory:
+        """It takes as much memory as the module itself, so take a cheap look first. So does `peak`."""
+        return memory_of(self.module)
+
+    @property
+    def peak(self) -> Measure:
+        memory = self.memory
+        return Measure("the peak", memory.peak.bytes if memory.peak else 0, self.is_scheduled and not memory.gaps)
+
+    @cached_property
+    def _live(self) -> list[LiveBuffer]:
+        peak = self.is_scheduled and self.peak.is_exact and self.memory.peak
+        return self.memory.live_at(peak.moment) if peak else []
 
     def live(self) -> list[LiveBuffer]:
         """At the peak, and in no finding yet; the largest first. None where the peak is a guess."""
@@ -65,7 +80,7 @@ class Measurements:
     @cached_property
     def before(self) -> Module | None:
         """The module before optimization. That may cost a parse, so take a cheap look first."""
-        is_optimized = self.memory.is_scheduled or self.module.with_opcode("fusion")
+        is_optimized = self.is_scheduled or self.module.with_opcode("fusion")
         return self._subject.before_optimizations or (None if is_optimized else self.module)
 
 

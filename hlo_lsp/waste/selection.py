@@ -1,5 +1,7 @@
 """Runs the checks, and keeps the findings that are worth a reader's time."""
 
+from collections.abc import Iterator
+
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.codes import Severity
 from hlo_lsp.errors import NoAnswer
@@ -34,17 +36,19 @@ WASTES = (
 
 def waste_in(subject: Subject) -> list[tuple[Waste, Found]]:
     """The weightiest first. A module with errors has none, since its figures may be wrong."""
+    if any(severity is Severity.ERROR for _, severity in subject.region.graded()):
+        return []
     try:
-        if any(severity is Severity.ERROR for _, severity in subject.region.graded()):
-            return []
-        measured = Measurements(subject)
+        kept = list(_weighty(Measurements(subject)))
     except NoAnswer:
         return []
-    kept = []
+    return sorted(kept, key=lambda pair: -pair[1].weight.fraction)[:MOST_FINDINGS]
+
+
+def _weighty(measured: Measurements) -> Iterator[tuple[Waste, Found]]:
     for waste in WASTES:
         checkpoint()
         for found in list(waste.check(measured)):
             if found.weight.matters:
-                kept.append((waste, found))
+                yield waste, found
                 measured.claimed.update(found.claims)
-    return sorted(kept, key=lambda pair: -pair[1].weight.fraction)[:MOST_FINDINGS]

@@ -183,7 +183,7 @@ def test_a_request_that_names_a_notification_is_refused(wire):
     assert wire.request(HOVER, at(URI, 5, 34))["result"]
 
 
-def test_a_document_without_a_thread_says_so_and_recovers(monkeypatch):
+async def test_a_document_without_a_thread_says_so_and_recovers(monkeypatch):
     def refuse(_):
         raise RuntimeError("can't start new thread")
 

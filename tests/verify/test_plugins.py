@@ -54,6 +54,13 @@ def install(tmp_path, monkeypatch):
     registry.installed.cache_clear()
 
 
+def test_a_plugin_in_an_archive_is_found(install, tmp_path, tmp_path_factory, monkeypatch):
+    install("TARGET = Target('trial', recognises=bool)")
+    sys.path.remove(str(tmp_path))
+    monkeypatch.syspath_prepend(shutil.make_archive(tmp_path_factory.mktemp("zipped") / "trial", "zip", tmp_path))
+    assert "trial" in registry.installed().targets
+
+
 def test_the_example_once_installed(tmp_path):
     source, site = shutil.copytree(EXAMPLE, tmp_path / "source"), tmp_path / "site"
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-index", "--no-deps", "--no-build-isolation"]

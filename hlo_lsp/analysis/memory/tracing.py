@@ -125,7 +125,7 @@ class _Tracer:
         for instruction in call.callee.instructions():
             if len(steps) % _CHECKPOINT_EVERY == 0:
                 checkpoint()
-            operands = list(map(results.get, instruction.operands()))
+            operands = tuple(map(results.get, instruction.operands()))
             runs = (declaration := instruction.declaration).runs
             if instruction.statement.opcode == "parameter":
                 result = parameters[parameter_number(instruction)] = self._parameter(instruction, call, start)

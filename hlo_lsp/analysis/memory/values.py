@@ -96,7 +96,7 @@ class Step(NamedTuple):
     """One moment. An operand is None where a fault hides it."""
 
     instruction: Instruction
-    operands: list[Value | None]
+    operands: tuple[Value | None, ...]
     result: Value
 
 

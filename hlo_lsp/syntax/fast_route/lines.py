@@ -12,7 +12,7 @@ from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.syntax.builder import tuple_elements
 from hlo_lsp.syntax.fast_route.patterns import INDEX, NAME, ROUND, SHAPE, ascii_pattern, list_of
 from hlo_lsp.syntax.fast_route.shapes import shape_of, shapes_of, signature_of
-from hlo_lsp.syntax.fast_route.tails import tail_of
+from hlo_lsp.syntax.fast_route.tails import TAIL, tail_of
 from hlo_lsp.syntax.memo import Memo
 from hlo_lsp.syntax.statements import (
     ComputationEnd,
@@ -29,14 +29,13 @@ _OPERAND = rf"{NAME}(?:#\d{{1,9}}+)*+"
 _PLAIN = rf"(?:%|(?={NAME}[ ,)]))({BARE_NAME})"
 # One or two plain operands are cut here; `_head` and `_arguments` take a closer look at the rest.
 _INSTRUCTION = ascii_pattern(
-    rf"([ \t]*+)(ROOT |){_PLAIN} = ((?:{ROUND}|[^ ]*) [^(]*)(?:\({_PLAIN}(?:, {_PLAIN}|)\)|({ROUND}))(.*)"
+    rf"([ \t]*+)(ROOT |){_PLAIN} = ((?:{ROUND}|[^ ]*) [^(]*)(?:\({_PLAIN}(?:, {_PLAIN}|)\)|({ROUND})){TAIL}"
 )
 _HEAD = ascii_pattern(rf"({SHAPE}) ({NAME})")
 _OPERANDS = ascii_pattern(rf"{_OPERAND}(?:, {INDEX}{_OPERAND})*+")
 _HEADER = ascii_pattern(rf"[ \t]*+(ENTRY )?+({NAME}) (?:({ROUND}) -> ({SHAPE}) )?\{{[ \t]*")
 _MODULE = ascii_pattern(rf"HloModule ({NAME})")
-_ROW = ascii_pattern(r'\d{1,9} (?:"([^"\\]*)"|\{((?:[a-z_]++=\d{1,9}+ ?+)*+)\})')
-_FIELDS = ascii_pattern(r"([a-z_]+)=(\d+)")
+_ROW = ascii_pattern(r'\d{1,9} (?:"([^"\\]*)"|\{((?:[a-z_]++=\d{1,9}+(?: |(?=\})))*+)\})')
 _LITERAL = ascii_pattern(r"[-+.\w{(](?:[-+.\w, {}()]++|/\*\w++=\d++\*/)*+")
 _ONE_OPERAND = ascii_pattern(rf"{INDEX}({_OPERAND})")
 _COMMENTS = ascii_pattern(r"/\*index=\d+\*/")
@@ -59,8 +58,8 @@ def read_regular(line: str) -> tuple[Statement, ...] | None:
     found = _INSTRUCTION.match(line)
     if not found:
         return (statement,) if (statement := _other_statement(line)) else None
-    indent, root, name, head_text, first, second, _, rest = found.groups()
-    head, tail = _head[head_text], tail_of[rest]
+    indent, root, name, head_text, first, second, _, before, rest = found.groups()
+    head, tail = _head[head_text], tail_of[before + rest if before else rest]
     if head is None or tail is None:
         return None
     shape, opcode = head
@@ -69,7 +68,7 @@ def read_regular(line: str) -> tuple[Statement, ...] | None:
     if first and opcode != "constant" and opcode != "parameter":
         first = _spellings.get(first, first)
         operands: tuple[str, ...] = (first, _spellings.get(second, second)) if second else (first,)
-    elif arguments := _arguments(opcode, line, found.end(4) + 1, found.start(8) - 1):
+    elif arguments := _arguments(opcode, line, found.end(4) + 1, found.start(8 if before else 9) - 1):
         operands, typed, argument, nested = arguments
     else:
         return None
@@ -145,7 +144,8 @@ def _other_statement(line: str) -> Statement | None:
         start = found.start(1 if entry else 2)
         return ComputationHeader(line, start, len(line), None, name.removeprefix("%"), bool(entry), signature)
     if found := _ROW.fullmatch(line):
-        record = Record(tuple((name, int(number)) for name, number in _FIELDS.findall(found[2] or "")))
+        words = (found[2] or "").replace("=", " ").split()
+        record = Record(tuple(zip(map(intern, words[::2]), map(int, words[1::2]), strict=True)))
         return TableRow(line, 0, len(line), None, record if found[1] is None else found[1])
     if (found := _MODULE.match(line)) and (tail := tail_of[line[found.end() :]]):
         return ModuleHeader(line, 0, len(line), None, found[1].removeprefix("%"), tail.attributes)

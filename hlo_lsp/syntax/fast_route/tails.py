@@ -41,7 +41,13 @@ _FIELDS = [
     r"scheduler_cost_us=\d{1,9}+(?:\.\d++)?(?:e[-+]\d\d)?",
     f"scheduler_cost_source={STRING}",
 ]
-PLAIN_METADATA = ascii_pattern(", metadata=\\{" + "".join(rf"(?:{field}(?: |(?=\}})))?+" for field in _FIELDS) + "\\}")
+_IN_ORDER = "".join(rf"(?:{field}(?: |(?=\}})))?+" for field in _FIELDS)
+_METADATA_FIELDS = (
+    rf'(?:op_name="[^"\\]*+"(?: stack_frame_id=\d{{1,9}}+|)|{_IN_ORDER})(?=\}})'  # JAX's usual two first.
+)
+PLAIN_METADATA = ascii_pattern(rf", metadata=\{{{_METADATA_FIELDS}\}}")
+TAIL = rf'(?:((?:[^{{"]++|(?<!, metadata=){CURLY}|{RAW_STRING})*+(?<=, metadata=)\{{){_METADATA_FIELDS}|)(.*)'
+"""Its groups are what comes before the fields of plain metadata, if there is any, and the rest."""
 _VALUE = rf'(?:[^,"{{\[( /]++|{CURLY}|{RAW_STRING}|\[[^\]]*+\]|\([^()]*+\)| (?=\{{)|, (?=device_ids=))++'
 _ATTRIBUTES = ascii_pattern(rf", ({BARE_NAME}={_VALUE})|.+")
 _CALLEE = ascii_pattern(rf"{pattern('CALLEE_KEY')}{NAME}")
@@ -76,23 +82,12 @@ def tail_of(text: str) -> Tail | None:
 
 def _with_callee(text: str) -> Tail | None:
     if (callee := _CALLEE_NAME.search(text)) and "=_" not in text and "=%_" not in text:
-        tail = _shared_tail[f"{text[: callee.start(1)]}_{text[callee.end(1) :]}"]
+        tail = _exact_tail[f"{text[: callee.start(1)]}_{text[callee.end(1) :]}"]
         # What was taken out may have been part of a string.
         if tail and len(tail.callees) == 1 and tail.callees[0].name == "_":
             named = CalleeName(tail.callees[0].attribute, callee[1].removeprefix("%"))
             return Tail(tail.attributes, (named,), tail.predecessors)
-    return _without_metadata(text)
-
-
-def _without_metadata(text: str) -> Tail | None:
-    start = text.find(", metadata={")
-    metadata = start >= 0 and PLAIN_METADATA.match(text, start)
-    if metadata and not text.count('"', 0, start) % 2 and text.count("{", 0, start) == text.count("}", 0, start):
-        text = f"{text[:start]}, metadata={{}}{text[metadata.end() :]}"
     return _exact_tail[text]
-
-
-_shared_tail = Memo(_without_metadata)
 
 
 @Memo

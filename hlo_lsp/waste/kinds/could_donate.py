@@ -8,7 +8,7 @@ from hlo_lsp.module.graph import Instruction, parameter_number
 from hlo_lsp.text.wording import byte_size
 from hlo_lsp.waste.dataflow import earlier, is_argument, keeps_elements, parts_of, upstream
 from hlo_lsp.waste.declaration import Found, Waste
-from hlo_lsp.waste.measures import Measurements, Weight
+from hlo_lsp.waste.measures import LEAST_BYTES, Measurements, Weight
 from hlo_lsp.waste.wording import argument_name, arguments_in_words
 
 _TENSORFLOWS = "XLA_Args"
@@ -16,10 +16,10 @@ _TENSORFLOWS = "XLA_Args"
 
 
 def _check(measured: Measurements) -> Iterator[Found]:
-    interface, entry = measured.memory.interface, measured.memory.entry
+    interface, entry = measured.interface, measured.entry
     free = Counter(argument.shape for argument in interface.could_donate())
-    most = Weight(sum(number * (own_bytes(shape) or 0) for shape, number in free.items()), measured.peak)
-    if not (most.matters and entry and (root := entry.root())):
+    most = sum(number * (own_bytes(shape) or 0) for shape, number in free.items())
+    if not (most >= LEAST_BYTES and entry and (root := entry.root())):
         return
     sizes = {shape.dims for shape in free}
     makers = {output: _maker(output.slot) for output in parts_of(root) if output.shape.dims in sizes}

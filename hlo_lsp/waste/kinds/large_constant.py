@@ -5,7 +5,7 @@ from hlo_lsp.module.flow import Slot
 from hlo_lsp.text.wording import byte_size
 from hlo_lsp.waste.dataflow import first_use
 from hlo_lsp.waste.declaration import Found, Waste
-from hlo_lsp.waste.measures import Measure, Measurements, Weight
+from hlo_lsp.waste.measures import LEAST_BYTES, Measure, Measurements, Weight
 
 _SMALLEST = 1024
 
@@ -13,7 +13,9 @@ _SMALLEST = 1024
 def _check(measured: Measurements) -> Iterator[Found]:
     constants = (each for each in measured.module.with_opcode("constant") if measured.cost.runs_of(each.computation))
     sizes = {each: size for each in constants if (size := own_bytes(each.shape) or 0) >= _SMALLEST}
-    total, peak = sum(sizes.values()), measured.peak
+    if (total := sum(sizes.values())) < LEAST_BYTES:
+        return
+    peak = measured.peak
     weight = Weight(total, Measure("the peak and the constants together", peak.total + total, peak.is_exact))
     if weight.matters:
         largest = max(sizes, key=sizes.__getitem__)

@@ -12,7 +12,7 @@ _MOST_ALIKE = 4
 
 
 def _check(measured: Measurements) -> Iterator[Found]:
-    interface = measured.memory.interface
+    interface = measured.interface
     # In every memory space, since a copy of what is kept on the host is no larger than the program's data.
     shapes = (*signature.parameters, signature.result) if (signature := interface.signature) else ()
     given = sum(stored_bytes(shape) or 0 for shape in shapes) - (interface.aliased_bytes or 0)

@@ -12,7 +12,7 @@ from hlo_lsp.waste.measures import LEAST_BYTES, Measurements, Weight, grouped
 
 def _check(measured: Measurements) -> Iterator[Found]:
     cost = measured.cost
-    for loop, calls in cost.calls.items() if measured.memory.is_scheduled else ():
+    for loop, calls in cost.calls.items() if measured.is_scheduled else ():
         body = loop.callee("body") if runs_of(loop) is Runs.LOOP else None
         trips = next((times for callee, times in calls if callee is body), None)
         if not (body and trips and body in cost.runs) or (trips.is_known and trips.number < 2):

@@ -15,11 +15,11 @@ from hlo_lsp.waste.wording import arguments_in_words, mesh_in_words
 
 
 def _check(measured: Measurements) -> Iterator[Found]:
-    memory, devices = measured.memory, measured.module.attributes().get("num_partitions", int) or 1
-    if devices < 2 or not (memory.entry and Weight(memory.interface.argument_bytes or 0, measured.peak).matters):
+    interface, devices = measured.interface, measured.module.attributes().get("num_partitions", int) or 1
+    if devices < 2 or not (measured.entry and Weight(interface.argument_bytes or 0, measured.peak).matters):
         return
     # The partitioner of a recent XLA drops the arguments' shardings.
-    parameters, before = memory.entry.parameters(), measured.before
+    parameters, before = measured.entry.parameters(), measured.before
     entry = before and before.entry()
     is_partitioned = not devices_of(measured.module).are_together
     originals = entry.parameters() if entry and is_partitioned else parameters
@@ -29,7 +29,7 @@ def _check(measured: Measurements) -> Iterator[Found]:
         part
         for parameter, original in zip(parameters, originals, strict=True)
         for part in _whole_parts(parameter, original)
-        if parameter not in measured.claimed and space_of(part.shape, memory.interface.on_gpu) == DEVICE_MEMORY
+        if parameter not in measured.claimed and space_of(part.shape, interface.on_gpu) == DEVICE_MEMORY
     ]
     weight = Weight(sum(part.bytes for part in whole), measured.peak)
     if weight.matters:

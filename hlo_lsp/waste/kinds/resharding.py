@@ -50,7 +50,7 @@ class _Exchange(NamedTuple):
 def _check(measured: Measurements) -> Iterator[Found]:
     added = filter(_is_added, collectives_of(measured.module, False))
     arrays = {each.instruction: _Exchange(each, shapes) for each in added if (shapes := _arrays(each))}
-    if not _weight(measured, list(arrays.values()), by_size=True).matters:
+    if not (arrays and _weight(measured, list(arrays.values()), by_size=True).matters):
         return
     constraints, exchanges = Constraints(measured.before), []
     for collective in collectives_of(measured.module, False, measured.before):

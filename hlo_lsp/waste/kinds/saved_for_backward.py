@@ -40,16 +40,16 @@ def _check(measured: Measurements) -> list[Found]:
             if _weight(measured, [each for each in group if each.waits]).matters:
                 found.append(_found(measured, group, _subject(group, depth, named)))
                 named.update(group)
-    if not found and _weight(measured, [each for each in saved if each.waits]).matters:
+    if saved and not found and _weight(measured, [each for each in saved if each.waits]).matters:
         found.append(_found(measured, saved, "The forward pass"))
     return sorted(found, key=lambda each: -each.weight.amount)[:_MOST_SCOPES]
 
 
 def _saved(measured: Measurements) -> Iterator[_Saved]:
-    memory, cost = measured.memory, measured.cost
     temporaries = [each for each in measured.live() if each.kind is BufferKind.TEMPORARY and each.bytes >= _SMALLEST]
-    if not Weight(bytes_in(temporaries), measured.peak).matters:
+    if not (temporaries and Weight(bytes_in(temporaries), measured.peak).matters):
         return
+    memory, cost = measured.memory, measured.cost
     flops = {charge.instruction: charge.work.flops for charge in cost.charges}
     done = list(accumulate(flops.get(each, 0) / len(memory.moments_of(each)) for each in memory.schedule))
     for buffer in cancellable(temporaries):
