@@ -1,4 +1,4 @@
-"""All that a plug-in needs. These names stay stable; see docs/targets.md."""
+"""All that a plug-in needs. These names stay stable; see docs/extending.md."""
 
 from hlo_lsp.codes import Code, Severity
 from hlo_lsp.ir.shapes import Shape

@@ -64,13 +64,14 @@ def findings_page():
     wastes = sorted(WASTES, key=lambda waste: waste.code)
     return _page(
         "Findings",
-        "A finding is a measured fact about waste in a valid module, with its usual remedy. `hlo-lsp explain` and "
-        "`hlo-lsp run` give them. They change no exit code, and `check` does not give them. An editor "
+        "A finding points out a known kind of waste in a valid [module](getting-started.md#hlo-in-two-minutes), with "
+        "its size and its usual remedy. `hlo-lsp explain` and `hlo-lsp run` give findings, and `check` does not. They "
+        "change no exit code. An editor "
         "[shows them as diagnostics](editors.md#findings).",
         f"A finding is given only where it concerns at least {LEAST_SHARE:.0%} of the peak, the bytes accessed or the "
-        f"FLOPs, and at least {byte_size(LEAST_BYTES)} or {rounded(LEAST_FLOPS)} FLOPs. Like instructions make one "
-        f"finding, and a buffer counts in one at most. Only the {MOST_FINDINGS} weightiest are given.",
-        "A finding has no share where the total is an estimate or is incomplete. Findings about temporaries, copies "
+        f"FLOPs, and at least {byte_size(LEAST_BYTES)} or {rounded(LEAST_FLOPS)} FLOPs. Similar instructions share one "
+        f"finding, and a buffer counts in one at most. Only the {MOST_FINDINGS} largest findings are given.",
+        "A finding gives no percentage if the total is an estimate or is incomplete. Findings about temporaries, copies "
         "and padding need a scheduled module, such as `compiled.as_text()` or the dump named `after_optimizations`.",
         " ".join(f"[`{waste.code}`](#{waste.code})" for waste in wastes),
         *(

@@ -1,4 +1,4 @@
-"""`hlo.graph`: the instructions around a position, for an editor to draw. See docs/graph.md."""
+"""`hlo.graph`: the instructions around a position, for an editor to draw. See docs/protocol.md."""
 
 from pygls.exceptions import JsonRpcInvalidParams
 
