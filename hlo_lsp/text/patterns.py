@@ -6,7 +6,6 @@ import os
 import re
 import sys
 from contextlib import suppress
-from typing import Any
 from zlib import crc32
 
 from platformdirs import user_cache_path
@@ -14,6 +13,7 @@ from platformdirs import user_cache_path
 from hlo_lsp import __version__
 
 _LONGEST = 1 << 20
+_Key = tuple[str, int]
 
 
 def cache_file(topic: str, content: str) -> str | None:
@@ -26,9 +26,9 @@ def cache_file(topic: str, content: str) -> str | None:
     return str(folder / f"{topic}-{crc32((content + sys.version).encode()):08x}")
 
 
-def _stored(file: str | None) -> dict[tuple[str, int], Any]:
+def _stored(file: str | None) -> dict[_Key, bytes]:
     """A damaged file is deleted, since what is appended to it could never be read."""
-    programs: dict[tuple[str, int], Any] = {}
+    programs: dict[_Key, bytes] = {}
     with suppress(OSError), open(file or "", "rb") as records:
         while head := records.read(8):
             record = records.read(int.from_bytes(head[:4]) % _LONGEST)
@@ -51,20 +51,22 @@ def regex(expression: str, flags: int = re.NOFLAG) -> re.Pattern[str]:
     """As `re.compile`, for the project's own expressions. Never for one that is made of a document's text."""
     key = expression, int(flags)
     try:
-        pattern: re.Pattern[str] = _sre.compile(expression, *(_PROGRAMS.get(key) or _program(key)))
+        pattern: re.Pattern[str] = _sre.compile(expression, *marshal.loads(_PROGRAMS.get(key) or _program(key)))
     except Exception:  # `re` has no public way to keep a compiled pattern, and the private one may change.
         return re.compile(expression, flags)
     return pattern
 
 
-def _program(key: tuple[str, int]) -> tuple[object, ...]:
+def _program(key: _Key) -> bytes:
     """What `re.compile` hands to its engine."""
-    tree = re._parser.parse(*key)
-    code, groups = re._compiler._code(tree, key[1]), tree.state  # type: ignore[attr-defined]
+    tree = re._parser.parse(*key)  # noqa: SLF001
+    code, groups = re._compiler._code(tree, key[1]), tree.state  # type: ignore[attr-defined]  # noqa: SLF001
     names = {number: name for name, number in groups.groupdict.items()}
     by_number = tuple(map(names.get, range(groups.groups)))
-    program = int(groups.flags), list(map(int, code)), groups.groups - 1, groups.groupdict, by_number
-    record = marshal.dumps((key, program))
+    _PROGRAMS[key] = marshal.dumps(
+        (int(groups.flags), [*map(int, code)], groups.groups - 1, groups.groupdict, by_number)
+    )
+    record = marshal.dumps((key, _PROGRAMS[key]))
     with suppress(OSError), open(_FILE or "", "ab", buffering=0) as records:
         records.write(_head(record) + record)
-    return program
+    return _PROGRAMS[key]

@@ -86,8 +86,11 @@ def test_a_wrong_python_gives_one_message_and_shows_in_the_status_bar(vscode, se
     vscode.notification.get_by_role("button", name="Open Setting").click()
     expect(vscode.page.locator(".settings-editor .setting-item-label", has_text="Python")).to_be_visible()
 
+    vscode.status.click()
+    expect(vscode.notification).to_be_visible()
     set_python(sys.executable)
     vscode.expect_errors(1)
+    expect(vscode.notification).to_have_count(0)
     set_python(sys.prefix)
     vscode.page.wait_for_timeout(5000)
     vscode.expect_errors(1)

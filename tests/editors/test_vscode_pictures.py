@@ -142,7 +142,7 @@ def test_the_extensions_page_says_how_to_get_hlo(vscode):
     vscode.open("empty.md", "Nothing yet.")
     vscode.press("Control+Shift+x")
     vscode.page.locator(".extension-list-item", has_text="HLO").click()
-    expect(vscode.view.locator("table")).to_contain_text("PyTorch/XLA")
+    expect(vscode.view.locator("body")).to_contain_text("XLA_SAVE_TENSORS_FILE")
     expect(vscode.view.locator("img")).to_have_count(0)
     vscode.screenshot("page.png")
 

@@ -38,6 +38,7 @@ export class Server {
   private readonly presenters = new Map<string, Presenter>();
   private running?: Promise<Client | undefined>;
   private deaths: number[] = [];
+  private isShowingTrouble = false;
 
   constructor(private readonly context: vscode.ExtensionContext) {}
 
@@ -105,8 +106,10 @@ export class Server {
       "Try Again": () => this.restart(),
       "Show Output": () => this.output.show(),
     };
+    this.isShowingTrouble = true;
     const choice =
       this.trouble && (await vscode.window.showErrorMessage(plain(this.trouble), ...Object.keys(remedies)));
+    this.isShowingTrouble = false;
     if (choice) await remedies[choice]();
   }
 
@@ -116,9 +119,15 @@ export class Server {
     try {
       const client = await this.connect();
       this.changes.fire();
+      // An extension cannot take its message back, only put it away under the bell.
+      if (this.isShowingTrouble) void vscode.commands.executeCommand("notifications.hideToasts");
+      this.isShowingTrouble = false;
       return client;
     } catch (error) {
-      this.goDown(error instanceof NoPython ? error.message : "The HLO server could not start. Its output says why.", isQuiet);
+      this.goDown(
+        error instanceof NoPython ? error.message : "The HLO server could not start. Its output says why.",
+        isQuiet,
+      );
       return undefined;
     }
   }

@@ -43,7 +43,8 @@ _FIELDS = [
 ]
 _IN_ORDER = "".join(rf"(?:{field}(?: |(?=\}})))?+" for field in _FIELDS)
 _METADATA_FIELDS = (
-    rf'(?:op_name="[^"\\]*+"(?: stack_frame_id=\d{{1,9}}+|)|{_IN_ORDER})(?=\}})'  # JAX's usual two first.
+    rf'(?:op_name="[^"\\]*+"(?: stack_frame_id=\d{{1,9}}+|)|{_IN_ORDER})(?=\}})'
+    """The two that JAX usually writes are tried first."""
 )
 PLAIN_METADATA = ascii_pattern(rf", metadata=\{{{_METADATA_FIELDS}\}}")
 TAIL = rf'(?:((?:[^{{"]++|(?<!, metadata=){CURLY}|{RAW_STRING})*+(?<=, metadata=)\{{){_METADATA_FIELDS}|)(.*)'
