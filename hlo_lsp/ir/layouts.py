@@ -1,6 +1,5 @@
 """How an array lies in memory."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 HOST_MEMORY_SPACE = 5
@@ -45,7 +44,6 @@ class Layout(NamedTuple):
         return "{" + _commas(self.order) + (text and f":{text}") + "}"
 
 
-@lru_cache(maxsize=64)
 def default_layout(rank: int) -> Layout:
     return Layout(tuple(range(rank - 1, -1, -1)))
 

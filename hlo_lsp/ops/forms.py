@@ -1,7 +1,6 @@
 """Checks how an instruction is written, before any rule runs: its opcode, attributes and number of operands."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 
 from hlo_lsp.ir.attributes import Attributes, Invalid, Names, Word
 from hlo_lsp.ops import codes
@@ -13,7 +12,6 @@ from hlo_lsp.syntax.outline import ARGUMENTS, OPCODE, Part
 from hlo_lsp.text.wording import closest, count, did_you_mean, listing, plural, shorten
 
 
-@lru_cache(maxsize=1024)
 def form_faults(declaration: Opcode, attributes: Attributes, operands: int) -> Sequence[Fault]:
     """An instruction that is written for another opcode has one fault, however much of it does not fit."""
     faults = list(attribute_faults(declaration.name, attributes, declaration.all_attributes))

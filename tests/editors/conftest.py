@@ -11,6 +11,7 @@ import socket
 import subprocess
 import time
 import urllib.request
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import pytest
@@ -29,7 +30,7 @@ SETTINGS = {
     "files.hotExit": "off",
     "telemetry.telemetryLevel": "off",
     "update.mode": "none",
-    "workbench.colorTheme": "Default Dark Modern",
+    "workbench.colorTheme": f"Default {os.environ.get('HLO_LSP_THEME', 'Dark')} Modern",
     "workbench.editorLargeFileConfirmation": 1024,
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
@@ -83,10 +84,26 @@ def browser():
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=BROWSER_FLAGS.split())
 
 
+@contextmanager
+def _window(browser, port, folder, home):
+    with browser.new_page(viewport={"width": 1280, "height": 720}) as page:
+        page.set_default_timeout(PATIENCE_MS)
+        yield VSCode(page, port, folder, home)
+
+
+@pytest.fixture(scope="module")
+def shared_window(code_server, browser, tmp_path_factory, home):
+    with _window(browser, code_server, tmp_path_factory.mktemp("shared"), home) as window:
+        yield window
+
+
 @pytest.fixture
-def vscode(code_server, browser, tmp_path, home):
-    page = browser.new_page(viewport={"width": 1280, "height": 720})
-    page.set_default_timeout(PATIENCE_MS)
-    yield VSCode(page, code_server, tmp_path, home)
-    page.screenshot(path=tmp_path / "last.png")
-    page.close()
+def vscode(request, code_server, browser, tmp_path, home):
+    """Loading a window takes longer than most tests, so those that need no settings and no first start share one."""
+    is_shared = request.node.get_closest_marker("shares_window")
+    own = _window(browser, code_server, tmp_path, home)
+    with nullcontext(request.getfixturevalue("shared_window")) if is_shared else own as window:
+        yield window
+        window.page.screenshot(path=tmp_path / "last.png")
+        if is_shared:
+            window.tidy()

@@ -36,6 +36,7 @@ def test_an_installed_copy_runs_every_command(tmp_path, source):
     write_dumps(tmp_path / "dumps")
     example = ROOT / "examples/neighbours.hlo"
     for expected, *arguments in [
+        ("large-temporary", "explain", example),
         ("64.08 GiB", "memory", example),
         ("FLOPs", "cost", example),
         ("No difference", "diff", example, example),
@@ -58,3 +59,5 @@ def test_the_extension_brings_all_that_the_server_imports(tmp_path):
     assert subprocess.run([*bare, "serve"], input="").returncode == 0
     done = subprocess.run([*bare, "check", "--format=json", tmp_path / "notes.md"], capture_output=True, text=True)
     assert "operand-type-mismatch" in done.stdout, done.stderr
+    done = subprocess.run([*bare, "explain", ROOT / "examples/neighbours.hlo"], capture_output=True, cwd=tmp_path)
+    assert b"large-temporary" in done.stdout, done.stderr

@@ -1,5 +1,6 @@
 import subprocess
 
+import pytest
 from playwright.sync_api import expect
 
 from tests import generated
@@ -7,11 +8,12 @@ from tests.e2e.editing import SUBTRACT
 from tests.snapshots import VARIED
 
 
+@pytest.mark.shares_window
 def test_squiggle_hover_definition_and_mending_by_typing(vscode):
     vscode.open("subtract.hlo", SUBTRACT)
     vscode.expect_errors(1)
     expect(vscode.squiggles).to_have_count(1)
-    vscode.press("Control+b")
+    vscode.hide_sidebar()
     vscode.go_to(6, 42)
     vscode.press("F8")
     expect(vscode.page.locator(".marker-widget")).to_contain_text("%Arg is s64[] and %constant is s32[]")
@@ -30,6 +32,7 @@ def test_squiggle_hover_definition_and_mending_by_typing(vscode):
     expect(vscode.squiggles).to_have_count(0)
 
 
+@pytest.mark.shares_window
 def test_rename_completion_and_a_quick_fix(vscode):
     vscode.open("subtract.hlo", SUBTRACT)
     vscode.expect_errors(1)
@@ -61,7 +64,7 @@ def test_hover_tells_size_padding_and_source_and_origin_is_found(vscode):
     vscode.configure({"hlo.operandShapeHints": False})
     vscode.open("step.hlo", text)
     expect(vscode.status).to_contain_text("HLO: tpu, mixed precision")
-    vscode.press("Control+b")
+    vscode.hide_sidebar()
     vscode.go_to(18, 46)
     expect(vscode.hover()).to_contain_text("32 MiB")
     vscode.screenshot("hover.png", width=960, height=460)
@@ -100,6 +103,7 @@ def test_a_squiggle_and_colours_inside_a_raw_string(vscode):
     expect(line.locator("span > span", has_text="s64").first).to_have_text("s64")
 
 
+@pytest.mark.shares_window
 def test_stepping_through_passes_keeps_to_the_instruction(vscode):
     names = [
         f"module_0001.jit_f.{n:04}.simplify.after_{a}.before_{b}.txt" for n, (a, b) in enumerate(["ab", "bc", "cd"])
@@ -125,6 +129,7 @@ def test_stepping_through_passes_keeps_to_the_instruction(vscode):
     expect(vscode.page.locator(".tab.active")).to_contain_text("b ↔ c")
 
 
+@pytest.mark.shares_window
 def test_another_module_is_compared_under_the_same_names(vscode):
     (vscode.folder / "old.hlo").write_text(VARIED.replace("%rows", "%sums").replace("tanh(", "sine("))
     vscode.open("new.hlo", VARIED)
@@ -134,6 +139,7 @@ def test_another_module_is_compared_under_the_same_names(vscode):
     expect(vscode.page.locator(".monaco-diff-editor .modified .line-insert")).to_have_count(1)
 
 
+@pytest.mark.shares_window
 def test_extracting_opens_the_small_module(vscode):
     vscode.open("varied.hlo", VARIED)
     expect(vscode.status).to_be_visible()

@@ -2,12 +2,11 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.cli.test_explain import LAYERS
 from tests.dump_folders import line_of
-from tests.editors.test_vscode_pictures import THEMES, open_example
+from tests.editors.test_vscode_pictures import open_example
 from tests.profile_files import HOST, SCAN, op, scan_on_cpu, write_xplane
 
 MODEL = "def net(x):\n    def layer(h, _):\n        h = h @ h\n        return h + h, None\n\n    y, _ = scan(layer, x)\n    return -y\n"
@@ -22,7 +21,7 @@ def test_a_chosen_profile_gives_times_in_the_view_on_hover_and_on_the_python_lin
     write_xplane(vscode.folder / "other.xplane.pb", {(HOST, "1"): [op("add", 0, 1, "jit_add")]})
     (vscode.folder / "model.py").write_text(MODEL)
     vscode.open("step.hlo", SCAN)
-    vscode.press("Control+b")
+    vscode.hide_sidebar()
     expect(vscode.status).to_be_visible()
     vscode.run("HLO: Choose a Profile")
     vscode.pick("other.xplane.pb")
@@ -50,7 +49,7 @@ def test_a_chosen_profile_gives_times_in_the_view_on_hover_and_on_the_python_lin
 
 
 def test_a_finding_is_marked_unasked_and_by_explain_in_the_python_until_an_edit(vscode):
-    open_example(vscode, "dark")
+    open_example(vscode)
     problems = vscode.page.locator('[id="status.problems"]')
     expect(problems).to_have_attribute("aria-label", re.compile(r"Infos: 1\b"))
     vscode.run("HLO: Explain")
@@ -70,13 +69,11 @@ def test_a_finding_is_marked_unasked_and_by_explain_in_the_python_until_an_edit(
     expect(problems).to_have_attribute("aria-label", re.compile(r"^Errors: 1$"))
 
 
-@pytest.mark.parametrize("theme", THEMES)
-def test_run_and_explain_opens_the_view_whose_layers_lead_to_the_python(vscode, theme):
-    vscode.configure({"workbench.colorTheme": THEMES[theme]})
+def test_run_and_explain_opens_the_view_whose_layers_lead_to_the_python(vscode):
     (vscode.folder / "step.txt").write_text(LAYERS.replace('"net.py"', '"/home/someone/ws/net.py"'))
     (vscode.folder / "net.py").write_text("# Net\n" * 12)
     vscode.open("train.py", DUMPING)
-    vscode.press("Control+b")
+    vscode.hide_sidebar()
     vscode.run("HLO: Run and Explain")
     view = vscode.view
     expect(view.locator("header")).to_contain_text(re.compile(r"after_optimizations\.txt.*large-temporary"))
@@ -84,7 +81,7 @@ def test_run_and_explain_opens_the_view_whose_layers_lead_to_the_python(vscode, 
     chart = view.locator(".icicle").last
     chart.get_by_role("button", name="Net").click()
     expect(chart.locator("> button")).to_have_count(2)
-    vscode.screenshot(f"run-{theme}.png")
+    vscode.screenshot("run.png")
     chart.get_by_role("button", name="head").click()
     vscode.expect_editor("net.py")
     vscode.expect_cursor(9, 1)

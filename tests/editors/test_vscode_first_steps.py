@@ -28,6 +28,7 @@ def test_a_module_that_is_pasted_into_plain_text_is_checked(vscode):
     expect(vscode.page.locator('[id="status.editor.mode"]')).to_have_text("HLO")
 
 
+@pytest.mark.shares_window
 def test_opening_an_example_keeps_the_users_edits_and_files(vscode):
     vscode.open("valid.hlo", VALID)
     vscode.run("HLO: Open an Example")
@@ -55,6 +56,7 @@ def test_a_log_is_checked_whatever_its_name(vscode):
     expect(vscode.squiggles).to_have_count(1)
 
 
+@pytest.mark.shares_window
 def test_completing_a_dot_and_hovering_an_element(vscode):
     shapes = ", ".join(["f32[]"] * 92 + ["s8[92]"])
     vscode.open("m.hlo", generated.entry(f"  %t = ({shapes}) parameter(0)", "  %a = s8[92] negate(%t#92)", "  "))
@@ -84,7 +86,7 @@ def test_a_wrong_python_gives_one_message_and_shows_in_the_status_bar(vscode, se
     vscode.run("Notifications: Clear All Notifications")
     vscode.status.click()
     vscode.notification.get_by_role("button", name="Open Setting").click()
-    expect(vscode.page.locator(".settings-editor .setting-item-label", has_text="Python")).to_be_visible()
+    expect(vscode.page.locator(".settings-editor").get_by_text("Python", exact=True)).to_be_visible()
 
     vscode.status.click()
     expect(vscode.notification).to_be_visible()
@@ -97,6 +99,7 @@ def test_a_wrong_python_gives_one_message_and_shows_in_the_status_bar(vscode, se
     expect(vscode.notification).to_have_count(0)
 
 
+@pytest.mark.shares_window
 def test_the_errors_of_a_dump_go_when_a_step_closes_it(vscode):
     paths = write_dumps(vscode.folder, faulty=range(1, 3))
     vscode.open(paths[0].name)
@@ -107,6 +110,7 @@ def test_the_errors_of_a_dump_go_when_a_step_closes_it(vscode):
         vscode.expect_errors(errors)
 
 
+@pytest.mark.shares_window
 def test_extracting_on_a_blank_line_gives_one_plain_message(vscode):
     vscode.open("valid.hlo", VALID)
     expect(vscode.status).to_be_visible()
@@ -116,6 +120,7 @@ def test_extracting_on_a_blank_line_gives_one_plain_message(vscode):
     expect(vscode.notification).to_have_count(1)
 
 
+@pytest.mark.shares_window
 def test_the_status_bar_offers_to_edit_the_comment_that_overrides_it(vscode):
     vscode.open("valid.hlo", f"// hlo-lsp: target=cpu\n{VALID}")
     expect(vscode.status).to_contain_text("HLO: cpu")

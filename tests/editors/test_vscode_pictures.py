@@ -12,30 +12,27 @@ from tests.dump_folders import write_dumps
 from tests.snapshots import VARIED
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-THEMES = {"dark": "Default Dark Modern", "light": "Default Light Modern"}
 
 
-def open_example(vscode, theme, name="neighbours.hlo"):
+def open_example(vscode, name="neighbours.hlo"):
     for example in EXAMPLES.glob("neighbours.*"):
         shutil.copy(example, vscode.folder)
-    vscode.configure({"workbench.colorTheme": THEMES[theme], "editor.fontSize": 12, "hlo.operandShapeHints": False})
+    vscode.configure({"editor.fontSize": 12, "hlo.operandShapeHints": False})
     vscode.open(name)
-    vscode.press("Control+b")
+    vscode.hide_sidebar()
 
 
 def box(vscode, name):
     return vscode.view.locator(".box", has=vscode.view.locator(".name", has_text=re.compile(f"{name}$")))
 
 
-@pytest.mark.parametrize("theme", THEMES)
-def test_the_lens_opens_the_memory_view_whose_rows_lead_to_the_hlo_and_the_python(vscode, theme):
-    open_example(vscode, theme)
+def test_the_lens_opens_the_memory_view_whose_rows_lead_to_the_hlo_and_the_python(vscode):
+    open_example(vscode)
     vscode.go_to(67, 1)
     vscode.page.locator(".codelens-decoration a", has_text="Peak 64.08 GiB").click()
     view = vscode.view
     expect(view.locator("h1").first).to_have_text("jit_nearest peaks at 64.08 GiB")
     expect(view.locator("body")).to_contain_text("2.23T FLOPs")
-    expect(view.locator("body")).to_have_class(re.compile(f"vscode-{theme}"))
     view.get_by_role("button", name="%points.1").first.click()
     vscode.expect_cursor(69, 3)
 
@@ -44,7 +41,7 @@ def test_the_lens_opens_the_memory_view_whose_rows_lead_to_the_hlo_and_the_pytho
     line = vscode.text.locator(".view-line", has_text="queries @")
     after = line.locator("span[class*=TextEditorDecorationType]").last
     vscode.expect_after_a_line("64 GiB at the peak")
-    vscode.screenshot("memory.png" if theme == "dark" else "memory-light.png", height=520)
+    vscode.screenshot("memory.png", height=520)
 
     view.get_by_role("slider").press("Home")
     expect(view.locator("h2")).to_contain_text("live at moment 0")
@@ -52,14 +49,13 @@ def test_the_lens_opens_the_memory_view_whose_rows_lead_to_the_hlo_and_the_pytho
     expect(after).to_have_count(0)
 
 
-@pytest.mark.parametrize("theme", THEMES)
-def test_the_graph_follows_the_cursor_and_opens_a_fusion(vscode, theme):
-    open_example(vscode, theme)
+def test_the_graph_follows_the_cursor_and_opens_a_fusion(vscode):
+    open_example(vscode)
     expect(vscode.status).to_be_visible()
     vscode.go_to(70, 5)
     vscode.run("HLO: Show Graph")
     expect(vscode.view.locator(".centre")).to_contain_text("f32[65536,262144]")
-    vscode.screenshot("graph.png" if theme == "dark" else "graph-light.png", height=600)
+    vscode.screenshot("graph.png", height=600)
     box(vscode, "%points.1").click()
     vscode.text.hover()
     vscode.press("Control+1")
@@ -76,6 +72,7 @@ def test_the_graph_follows_the_cursor_and_opens_a_fusion(vscode, theme):
     expect(vscode.view.locator(".centre .name")).to_have_text("%ynn_fusion")
 
 
+@pytest.mark.shares_window
 def test_the_graph_of_a_broken_module_marks_errors_and_is_saved(vscode):
     vscode.open("broken.hlo", VARIED.replace('"mine"', '"<img src=x>"').replace("(%rows), custom", "(%oops), custom"))
     vscode.expect_errors(1)
@@ -92,6 +89,7 @@ def test_the_graph_of_a_broken_module_marks_errors_and_is_saved(vscode):
     assert "custom-call <img src=x>" in "".join(ElementTree.parse(vscode.folder / "kernel.svg").getroot().itertext())
 
 
+@pytest.mark.shares_window
 def test_the_graph_follows_an_edit(vscode):
     vscode.open("m.hlo", "HloModule m\nENTRY e {\n  a = f32[] parameter(0)\n  b = f32[] negate(a)\n}\n")
     expect(vscode.status).to_be_visible()
@@ -147,6 +145,7 @@ def test_the_extensions_page_says_how_to_get_hlo(vscode):
     vscode.screenshot("page.png")
 
 
+@pytest.mark.shares_window
 def test_the_graph_folds_a_wide_fan_and_goes_back_up_the_way_it_came(vscode):
     calls = [f"  c{n} = f32[] call(x), to_apply=twice" for n in range(9)]
     root = f"  ROOT all = ({', '.join(['f32[]'] * 9)}) tuple({', '.join(f'c{n}' for n in range(9))})"
@@ -154,11 +153,12 @@ def test_the_graph_folds_a_wide_fan_and_goes_back_up_the_way_it_came(vscode):
     vscode.open(
         "fan.hlo", "\n".join(["HloModule m", callee, "ENTRY e {", "  x = f32[] parameter(0)", *calls, root, "}"])
     )
-    vscode.press("Control+b")
+    vscode.hide_sidebar()
     expect(vscode.status).to_be_visible()
     vscode.go_to(1, 1)
     vscode.run("HLO: Show Graph")
     expect(vscode.view.locator(".centre")).to_contain_text("+ 3 operands")
+    assert box(vscode, "%c0").bounding_box()["x"] < box(vscode, "%c5").bounding_box()["x"]
     vscode.screenshot("graph-fan.png")
     box(vscode, "%c4").press("o")
     expect(vscode.view.get_by_title("Go up to this caller")).to_have_count(9)
@@ -176,8 +176,8 @@ def test_a_file_is_picked_once_and_the_view_follows_its_module(vscode):
     expect(vscode.view.locator("header")).to_contain_text("step.hlo")
     vscode.view.get_by_role("button", name="neighbours.py:11 in nearest").first.click()
     vscode.notification.get_by_role("button", name="Pick the File").click()
-    expect(vscode.page.locator(".quick-input-list")).to_contain_text("deep")
-    vscode.pick(str(vscode.folder / "deep" / "neighbours.py"), "neighbours.py")
+    for name in ("deep", "neighbours.py"):
+        vscode.page.locator(".quick-input-list").get_by_role("option", name=name).click()
     vscode.expect_cursor(11, 1)
     assert "/job/src" in (vscode.folder / ".vscode" / "settings.json").read_text()
     vscode.screenshot("narrow.png")

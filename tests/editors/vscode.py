@@ -28,11 +28,33 @@ class VSCode:
     def open(self, name, text=None):
         if text is not None:
             (self.folder / name).write_text(text)
+        if self.page.url == "about:blank":
+            self._load(name)
+        else:
+            self.press("Control+p")
+            self.pick(str(self.folder / name), name)
+            self.expect_editor(name)
+
+    def _load(self, name):
         payload = json.dumps([["openFile", f"vscode-remote://127.0.0.1:{self.port}{self.folder / name}"]])
         self.page.goto(f"http://127.0.0.1:{self.port}/?" + urlencode({"folder": self.folder, "payload": payload}))
         # The text shows before extensions have added their languages and commands.
         self.page.wait_for_function("() => performance.getEntriesByName('code/didLoadExtensions').length")
         self.page.locator(".monaco-editor .view-line").first.click()
+
+    def tidy(self):
+        """Closes all editors without saving, so that the next test can use this window."""
+        self.press("Escape")
+        while number := (tabs := self.page.locator(".tabs-container .tab")).count():
+            tabs.last.click()
+            self.run("View: Revert and Close Editor")
+            expect(tabs).to_have_count(number - 1)
+        self.run("Notifications: Clear All Notifications")
+        self.expect_errors(0)
+
+    def hide_sidebar(self):
+        if self.page.locator(".part.sidebar").is_visible():
+            self.press("Control+b")
 
     def configure(self, settings):
         """For the workspace, before it is opened."""

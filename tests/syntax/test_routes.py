@@ -46,6 +46,14 @@ def test_lines_as_xla_prints_them_take_the_fast_route(line):
     assert list(map(described, read_regular(line))) == by_lark(line)
 
 
+@pytest.mark.parametrize("fields", ['op_name="a/{}"', 'op_name="a" stack_frame_id={}', 'op_type="{}" source_line=2'])
+def test_lines_that_differ_only_in_metadata_share_their_attributes(fields):
+    """Else the verifier could not tell that they look alike."""
+    line = '  a = f32[] abs(b), sharding={{replicated}}, frontend_attributes={{k="v"}}, metadata={{{}}}, k=1'
+    (first,), (second,) = (read_regular(line.format(fields.format(number))) for number in (1, 2))
+    assert first.attributes is second.attributes
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_whatever_the_fast_route_takes_lark_reads_alike(seed):
     rng, taken = random.Random(seed), 0

@@ -52,7 +52,8 @@ export function drawingOf(graph: GraphReport, actions: Actions): Drawing {
     const width = Math.max(...own.map((row) => row.text.length)) * CHARACTER + 2 * PADDING;
     layout.setNode(String(n), { width, height: own.length * LINE + PADDING });
   });
-  for (const { from, to, label } of graph.edges) {
+  // Where no crossing decides, dagre puts the later edge on the left.
+  for (const { from, to, label } of [...graph.edges].reverse()) {
     const room = label ? { width: label.length * CHARACTER + 4, height: LINE, labelpos: "c" as const } : {};
     layout.setEdge(key(from), key(to), room);
   }

@@ -3,7 +3,7 @@ import { percent } from "./amounts";
 import { button, html } from "./dom";
 
 const LEVELS = 4;
-const NARROWEST = 0.01;
+export const NARROWEST = 0.01;
 
 interface Scope {
   path: string[];

@@ -1,7 +1,7 @@
 // The page of memory and cost.
 import { byteSize, duration, percent, rounded } from "./amounts";
 import { button, choice, connect, html } from "./dom";
-import { icicleOf } from "./icicle";
+import { icicleOf, NARROWEST } from "./icicle";
 import type { FromMemory, ToMemory } from "./messages";
 import { plotOf } from "./plot";
 import type { Buffer, CostReport, Finding, LineBytes, Located, MemoryGroup, Moment, Rate, Timeline } from "./reports";
@@ -62,7 +62,7 @@ function scopeChart(
   written: (amount: number) => string,
   rows: Located[],
 ): HTMLElement[] {
-  if (!amounts.some(([key, amount]) => key && amount)) return [];
+  if (!amounts.some(([key, amount]) => key && amount > NARROWEST * whole)) return [];
   const open = (path: string) => {
     const row = rows.find(({ source }) => source?.scope === path);
     const frame = row && frameOf(row.source);

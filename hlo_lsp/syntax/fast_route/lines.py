@@ -7,7 +7,7 @@ Whatever looks at all unusual gives None, and goes whole to Lark.
 from sys import intern
 from typing import NamedTuple
 
-from hlo_lsp.ir.attributes import Record, Signature
+from hlo_lsp.ir.attributes import Record
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.syntax.builder import tuple_elements
 from hlo_lsp.syntax.fast_route.patterns import INDEX, NAME, ROUND, SHAPE, ascii_pattern, list_of
@@ -91,7 +91,7 @@ def _head(text: str) -> tuple[Shape, str] | None:
 def _arguments(opcode: str, line: str, start: int, end: int) -> _Arguments | None:
     text = line[start:end]
     if opcode == "parameter":
-        return _parameter[text]
+        return _Arguments(argument=int(text)) if text.isdigit() and text.isascii() and len(text) < 10 else None
     if opcode == "constant":
         return _Arguments(argument=text) if _LITERAL.fullmatch(text) and text.count("{") == text.count("}") else None
     if not text:
@@ -103,11 +103,6 @@ def _arguments(opcode: str, line: str, start: int, end: int) -> _Arguments | Non
         nested, operands = _with_tuple_elements(line, Span(start, end))
         return _Arguments(operands, nested=nested)
     return _Arguments(_names(_COMMENTS.sub("", text) if "/" in text else text))
-
-
-@Memo
-def _parameter(digits: str) -> _Arguments | None:
-    return _Arguments(argument=int(digits)) if digits.isdigit() and digits.isascii() and len(digits) < 10 else None
 
 
 def _names(listed: str) -> tuple[str, ...]:
@@ -126,19 +121,13 @@ def _with_tuple_elements(line: str, operands: Span) -> tuple[tuple[Statement, ..
     return tuple(nested), tuple(names)
 
 
-@Memo
-def _signature(shapes: tuple[str, ...]) -> Signature | None:
-    """From the result and the parameters."""
-    return signature_of(shapes[1:], shapes[0])
-
-
 def _other_statement(line: str) -> Statement | None:
     if line == "}":
         _spellings.clear()
         return ComputationEnd(line, 0, 1, None)
     if found := _HEADER.fullmatch(line):
         entry, name, parameters, result = found.groups()
-        signature = _signature[result, *_PARAMETERS.findall(parameters[1:-1])] if parameters else None
+        signature = signature_of(_PARAMETERS.findall(parameters[1:-1]), result) if parameters else None
         if parameters and not signature:
             return None
         start = found.start(1 if entry else 2)

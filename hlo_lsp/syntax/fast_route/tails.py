@@ -42,10 +42,8 @@ _FIELDS = [
     f"scheduler_cost_source={STRING}",
 ]
 _IN_ORDER = "".join(rf"(?:{field}(?: |(?=\}})))?+" for field in _FIELDS)
-_METADATA_FIELDS = (
-    rf'(?:op_name="[^"\\]*+"(?: stack_frame_id=\d{{1,9}}+|)|{_IN_ORDER})(?=\}})'
-    """The two that JAX usually writes are tried first."""
-)
+# The two that JAX usually writes are tried first.
+_METADATA_FIELDS = rf'(?:op_name="[^"\\]*+"(?: stack_frame_id=\d{{1,9}}+|)|{_IN_ORDER})(?=\}})'
 PLAIN_METADATA = ascii_pattern(rf", metadata=\{{{_METADATA_FIELDS}\}}")
 TAIL = rf'(?:((?:[^{{"]++|(?<!, metadata=){CURLY}|{RAW_STRING})*+(?<=, metadata=)\{{){_METADATA_FIELDS}|)(.*)'
 """Its groups are what comes before the fields of plain metadata, if there is any, and the rest."""
@@ -93,7 +91,7 @@ def _with_callee(text: str) -> Tail | None:
 
 @Memo
 def _exact_tail(text: str) -> Tail | None:
-    pieces: list[str | _Pair] = []
+    pairs: list[_Pair | None] = []
     callees: list[CalleeName] = []
     predecessors: list[str] = []
     for piece in _ATTRIBUTES.findall(text.rstrip(" \t")):
@@ -104,19 +102,12 @@ def _exact_tail(text: str) -> Tail | None:
                 predecessors += names
             else:
                 callees += (CalleeName(name, callee) for callee in names)
-            pieces.append((name, Names(len(names))))
+            pairs.append((name, Names(len(names))))
         else:
-            pieces.append((name, BULK) if _BACKEND_CONFIG.fullmatch(piece) else piece)
-    attributes = _attributes[tuple(pieces)]
-    return None if attributes is None else Tail(attributes, tuple(callees), tuple(predecessors))
-
-
-@Memo
-def _attributes(pieces: tuple[str | _Pair, ...]) -> Attributes | None:
-    pairs = [_attribute[piece] if isinstance(piece, str) else piece for piece in pieces]
+            pairs.append((name, BULK) if _BACKEND_CONFIG.fullmatch(piece) else _attribute[piece])
     if None in pairs:
         return None
-    return Attributes(filter(None, pairs)) if pairs else NO_ATTRIBUTES
+    return Tail(Attributes(filter(None, pairs)) if pairs else NO_ATTRIBUTES, tuple(callees), tuple(predecessors))
 
 
 @Memo

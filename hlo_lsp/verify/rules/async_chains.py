@@ -2,14 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
 
 from hlo_lsp.codes import Code
-from hlo_lsp.ir.attributes import Attributes, Signature
+from hlo_lsp.ir.attributes import Attributes
 from hlo_lsp.ir.comparison import same
-from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.module.inference import operation_of
 from hlo_lsp.ops.catalog import find_opcode
@@ -33,15 +30,6 @@ STEP_MISMATCH = Code(
 )
 
 
-class _Look(NamedTuple):
-    """All that the verdict on a chain needs of one step. Dumps repeat a few of these thousands of times."""
-
-    opcode: str
-    shape: Shape | None
-    attributes: Attributes
-    operand_count: int
-
-
 @GENERIC.instruction("async-start")
 def chain_is_sound(start: Instruction, options: Options) -> Iterator[Finding]:
     chain = _chain_from(start)
@@ -54,12 +42,7 @@ def chain_is_sound(start: Instruction, options: Options) -> Iterator[Finding]:
         if finding := _wrong_handle(before, step):
             yield finding
             return
-    looks = tuple(
-        _Look(s.statement.opcode, s.shape, s.attributes, len(s.statement.operands) - dropped_operands(s)) for s in chain
-    )
-    callees = zip(start.statement.callees, start.callees(), strict=True)
-    signatures = tuple((attribute, "", callee and callee.signature) for (attribute, _), callee in callees)
-    if not _passes(looks, signatures, options, options.layout_sensitive and start.computation.is_fused):
+    if not _passes(chain, options):
         yield from _shape_findings(chain, options)
 
 
@@ -107,20 +90,16 @@ def _wrong_handle(before: Instruction, step: Instruction) -> Finding | None:
     return None
 
 
-@lru_cache(maxsize=4096)
-def _passes(
-    looks: tuple[_Look, ...],
-    signatures: tuple[tuple[str, str, Signature | None], ...],
-    options: Options,
-    in_fusion: bool,
-) -> bool:
+def _passes(chain: list[Instruction], options: Options) -> bool:
     """Also true where an earlier fault leaves nothing to check."""
-    steps = [
-        Operation(opcode, shape, attributes, options, [""] * operands, [None] * operands, in_fusion=in_fusion)
-        for opcode, shape, attributes, operands in looks
-    ]
-    start, declaration = steps[0], find_opcode(looks[0].opcode)
-    start.signatures = signatures
+    in_fusion, steps = options.layout_sensitive and chain[0].computation.is_fused, []
+    for step in chain:
+        count = len(step.statement.operands) - dropped_operands(step)
+        form = step.statement.opcode, step.shape, step.attributes, options, [""] * count, [None] * count
+        steps.append(Operation(*form, in_fusion=in_fusion))
+    start, declaration = steps[0], find_opcode(steps[0].opcode)
+    callees = zip(chain[0].statement.callees, chain[0].callees(), strict=True)
+    start.signatures = [(attribute, "", callee and callee.signature) for (attribute, _), callee in callees]
     declared = declaration.attributes if declaration else {}
     own = Attributes(pair for pair in start.attributes.values.items() if pair[0] in declared)
     if any(attribute_faults(start.opcode, own, declared)):

@@ -1,7 +1,6 @@
 """Who takes part in a collective: its replica groups, and how their numbers are read."""
 
 from collections import Counter
-from functools import lru_cache
 from typing import NamedTuple
 
 from hlo_lsp.codes import Code, Severity
@@ -95,7 +94,6 @@ def _ids(op: Operation, spans_partitions: bool) -> _Ids:
     return _Ids("replica", replicas, partitions) if spans_partitions else _Ids("partition", partitions)
 
 
-@lru_cache(maxsize=64)
 def _listing_fault(groups: tuple[tuple[int, ...], ...], uniform: bool) -> str | None:
     if () in groups:
         return f"replica group {groups.index(())} is empty"
