@@ -6,10 +6,10 @@ import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeF
 import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
 
-const MOST_BYTES = 2_000_000;
+const MOST_BYTES = 2_500_000;
 const LIBS = "dist/server/libs";
-// The command line's tables, which the server never prints, and programs that name the building machine's Python.
-const NOT_NEEDED = /^(rich|pygments|bin)\b/i;
+// What only rich's code listings need, and programs that name the building machine's Python.
+const NOT_NEEDED = /^(pygments|bin)\b/i;
 
 rmSync("dist", { recursive: true, force: true });
 await build({

@@ -1,5 +1,7 @@
 """The ways to install work outside the checkout."""
 
+import os
+import pty
 import subprocess
 import sys
 import zipfile
@@ -59,5 +61,8 @@ def test_the_extension_brings_all_that_the_server_imports(tmp_path):
     assert subprocess.run([*bare, "serve"], input="").returncode == 0
     done = subprocess.run([*bare, "check", "--format=json", tmp_path / "notes.md"], capture_output=True, text=True)
     assert "operand-type-mismatch" in done.stdout, done.stderr
-    done = subprocess.run([*bare, "explain", ROOT / "examples/neighbours.hlo"], capture_output=True, cwd=tmp_path)
-    assert b"large-temporary" in done.stdout, done.stderr
+    for command, expected in (("explain", "large-temporary"), ("memory", "64.08 GiB")):
+        # Run and Explain prints to a terminal, which needs more libraries than a pipe.
+        screen, terminal = pty.openpty()
+        subprocess.run([*bare, command, ROOT / "examples/neighbours.hlo"], stdout=terminal, cwd=tmp_path, check=True)
+        assert expected in os.read(screen, 1 << 16).decode()

@@ -83,20 +83,21 @@ def test_a_wrong_python_gives_one_message_and_shows_in_the_status_bar(vscode, se
     expect(vscode.notification).to_contain_text("/no-python, which does not exist")
     expect(vscode.notification).not_to_contain_text("~")
     expect(vscode.status).to_contain_text("not running")
-    vscode.run("Notifications: Clear All Notifications")
-    vscode.status.click()
-    vscode.notification.get_by_role("button", name="Open Setting").click()
-    expect(vscode.page.locator(".settings-editor").get_by_text("Python", exact=True)).to_be_visible()
 
-    vscode.status.click()
-    expect(vscode.notification).to_be_visible()
     set_python(sys.executable)
     vscode.expect_errors(1)
     expect(vscode.notification).to_have_count(0)
-    set_python(sys.prefix)
-    vscode.page.wait_for_timeout(5000)
-    vscode.expect_errors(1)
+    set_python("/half/a/pa")
+    expect(vscode.status).to_contain_text("not running")
     expect(vscode.notification).to_have_count(0)
+    set_python(sys.prefix)
+    vscode.expect_errors(1)
+
+    set_python("~/no-python")
+    expect(vscode.status).to_contain_text("not running")
+    vscode.status.click()
+    vscode.notification.get_by_role("button", name="Open Setting").click()
+    expect(vscode.page.locator(".settings-editor").get_by_text("Python", exact=True)).to_be_visible()
 
 
 @pytest.mark.shares_window

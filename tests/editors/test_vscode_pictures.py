@@ -134,6 +134,8 @@ def test_the_walkthrough_opens_the_example(vscode):
     view = vscode.page.frame_locator("iframe.webview[src*='hlo-lsp']").frame_locator("#active-frame")
     view.get_by_role("button", name="neighbours.py:11 in nearest").first.click()
     vscode.expect_cursor(11, 1)
+    vscode.page.locator(".tab", has_text="Welcome").click()
+    expect(vscode.page.locator(".getting-started-step .complete")).to_have_count(1)
 
 
 def test_the_extensions_page_says_how_to_get_hlo(vscode):

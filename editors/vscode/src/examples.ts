@@ -13,6 +13,8 @@ export function examples(context: vscode.ExtensionContext): vscode.Disposable {
   return vscode.commands.registerCommand("hlo.openExample", async (name?: keyof typeof EXAMPLES) => {
     const example = (name && EXAMPLES[name]) || (await vscode.window.showQuickPick(Object.values(EXAMPLES)));
     if (!example) return;
+    // It ticks its own step of the walkthrough, where the command alone would tick all three.
+    void vscode.commands.executeCommand("setContext", "hlo.lastExample", name);
     // Copies, so that the user can edit them.
     const folder = vscode.Uri.file(vscode.Uri.joinPath(context.globalStorageUri, "examples").fsPath);
     await copyMissing(context.asAbsolutePath("dist/examples"), folder.fsPath);
