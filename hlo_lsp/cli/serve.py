@@ -14,10 +14,9 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(_: argparse.Namespace) -> NoReturn:
+    # Making lsprotocol's classes leaves 11 MB of garbage and generated source, so the collector stays on for it.
+    import_module("hlo_lsp.server.protocol")
+    linecache.clearcache()
     with collector.paused():
-        # Making lsprotocol's classes leaves 11 MB of garbage and generated source, which the other imports can use.
-        import_module("hlo_lsp.server.protocol")
-        linecache.clearcache()
-        collector.reclaim()
         from hlo_lsp.server.lifecycle import serve
     serve()

@@ -1,6 +1,7 @@
 """The commands that return a report, with the options of its question as their arguments."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, get_args
 
 from lsprotocol import types
@@ -9,10 +10,6 @@ from pygls.exceptions import JsonRpcInvalidParams
 from hlo_lsp.inputs.converted import AS_HLO
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.profiles.files import XPLANE
-from hlo_lsp.questions.cost import cost_report
-from hlo_lsp.questions.diff import diff_report
-from hlo_lsp.questions.explain import explain_report
-from hlo_lsp.questions.memory import memory_report
 from hlo_lsp.questions.options import Bytes, Option, Question, options_of, subjects_of
 from hlo_lsp.reports.report import as_json, camel_case
 from hlo_lsp.server.commands import Call, command, file_at
@@ -24,9 +21,12 @@ from hlo_lsp.text.wording import listing
 MEMORY = "hlo.memory"
 
 
-def _declare(name: str, title: str, question: Question) -> None:
+def _declare(name: str, title: str, function: str) -> None:
     @command(name)
     def run(call: Call) -> object:
+        question: Question = resolve_name(
+            f"hlo_lsp.questions.{function}"
+        )  # Only now, so that the server starts sooner.
         top = call.number("top", least=1)
         keywords = {option.name: _argument(call, option) for option in options_of(question)}
 
@@ -61,7 +61,7 @@ def _argument(call: Call, option: Option) -> Any:
     return given
 
 
-_declare(MEMORY, "Counting memory", memory_report)
-_declare("hlo.cost", "Counting the work", cost_report)
-_declare("hlo.diff", "Comparing two modules", diff_report)
-_declare("hlo.explain", "Explaining a module", explain_report)
+_declare(MEMORY, "Counting memory", "memory:memory_report")
+_declare("hlo.cost", "Counting the work", "cost:cost_report")
+_declare("hlo.diff", "Comparing two modules", "diff:diff_report")
+_declare("hlo.explain", "Explaining a module", "explain:explain_report")
