@@ -27,6 +27,11 @@ def cached_until_edit(analysis: Callable[Concatenate[Module, P], T]) -> Callable
     return recall
 
 
+def cached_results(module: Module) -> list[object]:
+    """For a caller who wants to choose when they are freed."""
+    return list(module._cache.values())
+
+
 def is_cached(module: Module, analysis: Callable[[Module], object]) -> bool:
     """Whether a cached analysis would answer at once."""
     return (unwrap(analysis), ()) in module._cache

@@ -20,6 +20,7 @@ from hlo_lsp.codes import INTERNAL_ERROR, Code
 from hlo_lsp.document import collector
 from hlo_lsp.document.diagnostics import OUT_OF_SYNC, Diagnostic
 from hlo_lsp.document.document import Document
+from hlo_lsp.module.caching import cached_results
 from hlo_lsp.profiles.profile import Profile
 from hlo_lsp.server.connection import Connection
 from hlo_lsp.server.convert import Converter, path_of
@@ -33,6 +34,8 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 _LARGE = 500_000
+_MOST_HELD = 10
+"""A source file may have thousands of modules, but small ones."""
 LULL_SECONDS = 0.3
 _SLOW_TO_OPEN = 5_000_000
 _NO_THREAD = "the system has no thread left for this document, so it is not checked; close others, then edit it"
@@ -48,6 +51,8 @@ class Session:
         self._until_closed, self._edited_at = Token(), -LULL_SECONDS
         self._questions: deque[Callable[[], None]] = deque()
         """Those still to be answered: in their turn, or at an analysis's checkpoint."""
+        self._latest_search: Future[None] | None = None
+        """For findings. One that an edit has ended holds its partial work, which is then freed in a lull."""
         self._connection, self._language = connection, str(getattr(item.language_id, "value", item.language_id))
         self._document: Document | None = None
         self._trouble: tuple[Code, str] | None = None
@@ -134,7 +139,7 @@ class Session:
 
         if not until_edit.reason and self._connection.settings.findings:
             with suppress(RuntimeError):  # It has no thread, and has said so.
-                self.analyse(publish)
+                self._latest_search = self.analyse(publish)
 
     def _answer(self, question: Callable[[Document, Converter], T], tokens: Sequence[Token]) -> T | None:
         with heeding():  # A document must never be left half refreshed.
@@ -153,6 +158,9 @@ class Session:
         self.until_edit = until_edit  # Only now, so that whoever takes it comes after the edit.
 
     def _run_update(self, version: int, until_edit: Token, step: Callable[[], None]) -> None:
+        # Freeing the analyses takes longer than a keystroke, so they are held until its diagnostics are out.
+        regions = self._document.regions[:_MOST_HELD] if self._document else []
+        _held = [cached_results(region.module) for region in regions]
         try:
             with suppress(Cancelled), heeding(self._until_closed):
                 step()
@@ -217,6 +225,6 @@ class Session:
         return Converter(self.uri, lines, self._connection.encoding)
 
     def _release(self) -> None:
-        self._document = self.profile = None
+        self._document = self.profile = self._latest_search = None
         if self.is_large:
             collector.reclaim()

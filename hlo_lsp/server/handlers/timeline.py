@@ -1,4 +1,7 @@
-"""The commands that return a module's memory over time, and what is live at one moment."""
+"""The commands that return a module's memory over time, and what is live at one moment.
+
+Each imports its question when it is run, so that the server starts sooner.
+"""
 
 from hlo_lsp.analysis.memory.usage import memory_of
 from hlo_lsp.analysis.memory.values import DEVICE_MEMORY
@@ -6,7 +9,6 @@ from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.flow import outermost
 from hlo_lsp.module.graph import Instruction
-from hlo_lsp.questions.timeline import FEWEST_POINTS, USUAL_POINTS, moment_of, timeline_of
 from hlo_lsp.reports.report import as_json
 from hlo_lsp.server.commands import Call, command
 from hlo_lsp.server.convert import Converter
@@ -16,12 +18,16 @@ _TITLE = "Counting memory"
 
 @command("hlo.memory.overTime")
 def over_time(call: Call) -> object:
+    from hlo_lsp.questions.timeline import FEWEST_POINTS, USUAL_POINTS, timeline_of
+
     space, points = _space(call), call.number("points", least=FEWEST_POINTS) or USUAL_POINTS
     return call.ask_subject(_TITLE, lambda subject: {"uri": call.uri} | as_json(timeline_of(subject, space, points)))
 
 
 @command("hlo.memory.at")
 def at_a_moment(call: Call) -> object:
+    from hlo_lsp.questions.timeline import moment_of
+
     space, moment, top = _space(call), call.number("moment", least=0), call.number("top", least=1)
 
     def answer(subject: Subject) -> object:
