@@ -12,7 +12,7 @@ from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.syntax.builder import tuple_elements
 from hlo_lsp.syntax.fast_route.patterns import INDEX, NAME, ROUND, SHAPE, ascii_pattern, list_of
 from hlo_lsp.syntax.fast_route.shapes import shape_of, shapes_of, signature_of
-from hlo_lsp.syntax.fast_route.tails import TAIL, tail_of
+from hlo_lsp.syntax.fast_route.tails import tail_of
 from hlo_lsp.syntax.memo import Memo
 from hlo_lsp.syntax.statements import (
     ComputationEnd,
@@ -29,7 +29,7 @@ _OPERAND = rf"{NAME}(?:#\d{{1,9}}+)*+"
 _PLAIN = rf"(?:%|(?={NAME}[ ,)]))({BARE_NAME})"
 # One or two plain operands are cut here; `_head` and `_arguments` take a closer look at the rest.
 _INSTRUCTION = ascii_pattern(
-    rf"([ \t]*+)(ROOT |){_PLAIN} = ((?:{ROUND}|[^ ]*) [^(]*)(?:\({_PLAIN}(?:, {_PLAIN}|)\)|({ROUND})){TAIL}"
+    rf"([ \t]*+)(ROOT |){_PLAIN} = ((?:{ROUND}|[^ ]*) [^(]*)(?:\({_PLAIN}(?:, {_PLAIN}|)\)|({ROUND}))(.*)"
 )
 _HEAD = ascii_pattern(rf"({SHAPE}) ({NAME})")
 _OPERANDS = ascii_pattern(rf"{_OPERAND}(?:, {INDEX}{_OPERAND})*+")
@@ -58,8 +58,8 @@ def read_regular(line: str) -> tuple[Statement, ...] | None:
     found = _INSTRUCTION.match(line)
     if not found:
         return (statement,) if (statement := _other_statement(line)) else None
-    indent, root, name, head_text, first, second, _, before, rest = found.groups()
-    head, tail = _head[head_text], tail_of[before + rest if before else rest]
+    indent, root, name, head_text, first, second, _, rest = found.groups()
+    head, tail = _head[head_text], tail_of[rest]
     if head is None or tail is None:
         return None
     shape, opcode = head
@@ -68,7 +68,7 @@ def read_regular(line: str) -> tuple[Statement, ...] | None:
     if first and opcode != "constant" and opcode != "parameter":
         first = _spellings.get(first, first)
         operands: tuple[str, ...] = (first, _spellings.get(second, second)) if second else (first,)
-    elif arguments := _arguments(opcode, line, found.end(4) + 1, found.start(8 if before else 9) - 1):
+    elif arguments := _arguments(opcode, line, found.end(4) + 1, found.start(8) - 1):
         operands, typed, argument, nested = arguments
     else:
         return None

@@ -45,8 +45,8 @@ _IN_ORDER = "".join(rf"(?:{field}(?: |(?=\}})))?+" for field in _FIELDS)
 # The two that JAX usually writes are tried first.
 _METADATA_FIELDS = rf'(?:op_name="[^"\\]*+"(?: stack_frame_id=\d{{1,9}}+|)|{_IN_ORDER})(?=\}})'
 PLAIN_METADATA = ascii_pattern(rf", metadata=\{{{_METADATA_FIELDS}\}}")
-TAIL = rf'(?:((?:[^{{"]++|(?<!, metadata=){CURLY}|{RAW_STRING})*+(?<=, metadata=)\{{){_METADATA_FIELDS}|)(.*)'
-"""Its groups are what comes before the fields of plain metadata, if there is any, and the rest."""
+_UP_TO_METADATA = rf'(?:[^{{"]++|(?<!, metadata=){CURLY}|{RAW_STRING})*+(?<=, metadata=)\{{'
+_METADATA = ascii_pattern(rf"({_UP_TO_METADATA}){_METADATA_FIELDS}")
 _VALUE = rf'(?:[^,"{{\[( /]++|{CURLY}|{RAW_STRING}|\[[^\]]*+\]|\([^()]*+\)| (?=\{{)|, (?=device_ids=))++'
 _ATTRIBUTES = ascii_pattern(rf", ({BARE_NAME}={_VALUE})|.+")
 _CALLEE = ascii_pattern(rf"{pattern('CALLEE_KEY')}{NAME}")
@@ -72,11 +72,19 @@ class Tail(NamedTuple):
 
 @Memo
 def tail_of(text: str) -> Tail | None:
+    metadata = _METADATA.match(text)
+    return _bare_tail[metadata[1] + text[metadata.end() :]] if metadata else _with_channel(text)
+
+
+def _with_channel(text: str) -> Tail | None:
     if (channel := _CHANNEL.match(text)) and channel[1] != "1":
         tail = _with_callee(f", channel_id=1{text[channel.end() :]}")
         if tail and not tail.attributes.repeated:
             return Tail(tail.attributes.on_channel(int(channel[1])), tail.callees, tail.predecessors)
     return _with_callee(text)
+
+
+_bare_tail = Memo(_with_channel)
 
 
 def _with_callee(text: str) -> Tail | None:

@@ -99,7 +99,7 @@ def _passes(chain: list[Instruction], options: Options) -> bool:
         steps.append(Operation(*form, in_fusion=in_fusion))
     start, declaration = steps[0], find_opcode(steps[0].opcode)
     callees = zip(chain[0].statement.callees, chain[0].callees(), strict=True)
-    start.signatures = [(attribute, "", callee and callee.signature) for (attribute, _), callee in callees]
+    start.signatures = [(attribute, "", callee.signature if callee else None) for (attribute, _), callee in callees]
     declared = declaration.attributes if declaration else {}
     own = Attributes(pair for pair in start.attributes.values.items() if pair[0] in declared)
     if any(attribute_faults(start.opcode, own, declared)):
