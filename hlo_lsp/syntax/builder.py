@@ -157,7 +157,6 @@ def _instruction_draft(first: Lexeme, name: str, operation: _Operation, pairs: C
     def spell_out(end: int) -> list[Statement]:
         *nested, last = _instructions(first.source, Span(first.start, end), name, operation)
         last.is_root, last.attributes = first.type == "ROOT", _attributes(pairs)
-        last.is_unnamed = first.type == "ELEMENT_TYPE"
         return [*nested, *_add_references(last, pairs), last]
 
     return Draft(first.start, spell_out)

@@ -115,5 +115,8 @@ class InstructionStatement(Statement):
     attributes: Attributes = NO_ATTRIBUTES
     callees: tuple[CalleeName, ...] = ()
     predecessors: tuple[str, ...] = ()
-    is_unnamed: bool = False
-    """It stands on its own, yet has no `name =`."""
+
+    @property
+    def is_unnamed(self) -> bool:
+        """It stands on its own, yet has no `name =`."""
+        return self.name.startswith(UNNAMED)
