@@ -99,7 +99,11 @@ def test_a_process_left_behind_is_not_waited_for():
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_reaches_the_program(number):
-    script = f"import signal, sys, time; signal.signal({number:d}, lambda *_: sys.exit(42)); print(flush=True); time.sleep(60)"
+    # Short sleeps, since Python may not run the handler of a signal that came just before one until it ends.
+    script = (
+        f"import signal, sys, time; signal.signal({number:d}, lambda *_: sys.exit(42)); print(flush=True)\n"
+        "for _ in range(3000): time.sleep(0.01)"
+    )
     with subprocess.Popen(
         command(script), stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
     ) as process:

@@ -43,7 +43,7 @@ def test_opening_an_example_keeps_the_users_edits_and_files(vscode):
     (own := edited.with_name("own.hlo")).write_text(VALID)
     vscode.run("HLO: Open an Example")
     vscode.pick("runs out of memory")
-    expect(vscode.page.locator(".tab", has_text="neighbours.hlo").first).to_be_visible()
+    expect(vscode.view.locator("body")).to_contain_text("neighbours.hlo")
     assert "// my edit" in edited.read_text() and own.read_text() == VALID
 
 

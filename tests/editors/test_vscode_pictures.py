@@ -41,7 +41,9 @@ def test_the_lens_opens_the_memory_view_whose_rows_lead_to_the_hlo_and_the_pytho
     line = vscode.text.locator(".view-line", has_text="queries @")
     after = line.locator("span[class*=TextEditorDecorationType]").last
     vscode.expect_after_a_line("64 GiB at the peak")
-    vscode.screenshot("memory.png", height=520)
+    expect(view.get_by_role("row").filter(has_text="f32[65536,10]")).to_have_count(1)  # Not its tuple as well.
+    view.locator("body").evaluate("() => scrollTo(0, 0)")
+    vscode.screenshot("memory.png", height=640)
 
     view.get_by_role("slider").press("Home")
     expect(view.locator("h2")).to_contain_text("live at moment 0")

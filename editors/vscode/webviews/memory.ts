@@ -91,7 +91,7 @@ function memoryOf(timeline: Timeline): HTMLElement[] {
   ];
 }
 
-function liveOf({ moment, at, bytes, buffers, live, lines }: Moment): HTMLElement[] {
+function liveOf({ moment, at, bytes, live, lines }: Moment): HTMLElement[] {
   const share = (part: number) => html("meter", { max: bytes, value: part });
   const when = moment === peakMoment ? "at the peak" : `at moment ${moment}`;
   const ranked = [...lines].sort((a, b) => b.bytes - a.bytes);
@@ -102,7 +102,9 @@ function liveOf({ moment, at, bytes, buffers, live, lines }: Moment): HTMLElemen
   ]);
   const scopes = moment === peakMoment ? ifNamed(peakScopes) : [];
   const byScope = scopes.map((scope) => [byteSize(scope.bytes), share(scope.bytes), scope.key ?? "no scope"]);
-  const byBuffer = live.map((each) => [
+  // A tuple's own buffer is a few bytes of pointers.
+  const arrays = live.filter((each) => !each.shape?.startsWith("("));
+  const byBuffer = arrays.map((each) => [
     byteSize(each.bytes),
     hlo(each, each.index.length ? `{${each.index}}` : ""),
     shapeOf(each),
@@ -120,7 +122,7 @@ function liveOf({ moment, at, bytes, buffers, live, lines }: Moment): HTMLElemen
     ),
     ...table("By line of Python", ["Size", "Share", "Line"], 1, byLine),
     ...table("By scope", ["Size", "Share", "Scope"], 1, byScope),
-    ...table(`By buffer (${buffers})`, ["Size", "Instruction", "Shape", "Kind", "Source"], 1, byBuffer),
+    ...table("Largest buffers", ["Size", "Instruction", "Shape", "Kind", "Source"], 1, byBuffer),
   ];
 }
 
