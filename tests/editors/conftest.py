@@ -32,6 +32,7 @@ SETTINGS = {
     "update.mode": "none",
     "workbench.colorTheme": f"Default {os.environ.get('HLO_LSP_THEME', 'Dark')} Modern",
     "workbench.editorLargeFileConfirmation": 1024,
+    "workbench.quickOpen.closeOnFocusLost": False,  # A webview takes the focus whenever it is ready.
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
 }

@@ -45,10 +45,12 @@ class VSCode:
     def tidy(self):
         """Closes all editors without saving, so that the next test can use this window."""
         self.press("Escape")
+        discard = self.page.get_by_role("button", name="Don't Save")
+        self.page.add_locator_handler(discard, lambda: discard.click())
         while number := (tabs := self.page.locator(".tabs-container .tab")).count():
-            tabs.last.click()
-            self.run("View: Revert and Close Editor")
-            expect(tabs).to_have_count(number - 1)
+            tabs.last.click(button="middle")
+            expect(tabs.nth(number - 1)).to_have_count(0)
+        self.page.remove_locator_handler(discard)
         self.run("Notifications: Clear All Notifications")
         self.expect_errors(0)
 
@@ -82,9 +84,10 @@ class VSCode:
 
     def pick(self, text, entry=None):
         """Types into the open quick pick, and takes the entry."""
-        self.page.locator(".quick-input-box input").fill(text)
+        field = self.page.locator(".quick-input-box input")
+        field.fill(text)
         self.page.locator(".quick-input-list .monaco-list-row.focused", has_text=entry or text).wait_for()
-        self.press("Enter")
+        field.press("Enter")
 
     def run(self, command):
         self.press("F1")
