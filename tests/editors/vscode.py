@@ -49,7 +49,7 @@ class VSCode:
         self.page.add_locator_handler(discard, lambda: discard.click())
         while number := (tabs := self.page.locator(".tabs-container .tab")).count():
             tabs.last.click(button="middle")
-            expect(tabs.nth(number - 1)).to_have_count(0)
+            expect(tabs).to_have_count(number - 1)
         self.page.remove_locator_handler(discard)
         self.run("Notifications: Clear All Notifications")
         self.expect_errors(0)
