@@ -1,34 +1,28 @@
 """The Python API, for notebooks and tests. `hlo_lsp` fetches its names from here; see docs/python.md."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, update_wrapper
+from functools import cached_property
 from pathlib import Path
-from typing import Concatenate, ParamSpec, Protocol, TypeAlias, TypedDict, TypeVar, Unpack, runtime_checkable
+from typing import Protocol, TypeAlias, TypedDict, Unpack, runtime_checkable
 
+from hlo_lsp.analysis.provenance.grouping import By
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.files import UnreadableFile, read_text
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.errors import NoAnswer
-from hlo_lsp.inputs.choice import choose, choose_namesake
+from hlo_lsp.inputs.choice import choose, choose_counterpart
+from hlo_lsp.inputs.dumps.allocations import Allocation
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.graph import Computation, Instruction, Module, Node, instructions_with
-from hlo_lsp.questions.cost import cost_report
-from hlo_lsp.questions.diff import diff_report
-from hlo_lsp.questions.explain import explain_report
-from hlo_lsp.questions.memory import memory_report
-from hlo_lsp.reports.cost import CostReport
+from hlo_lsp.reports.cost.report import CostReport, cost_report
 from hlo_lsp.reports.diagnostics import Diagnostic, diagnostic_in
-from hlo_lsp.reports.diff import DiffReport
-from hlo_lsp.reports.explain import ExplainReport
-from hlo_lsp.reports.memory import MemoryReport
+from hlo_lsp.reports.diff.report import DiffReport, diff_report
+from hlo_lsp.reports.explain.report import ExplainReport, explain_report
+from hlo_lsp.reports.memory.report import MemoryReport, memory_report
 from hlo_lsp.text.safety import printable
-
-F = TypeVar("F", bound=Callable[..., object])
-P = ParamSpec("P")
-R_co = TypeVar("R_co", covariant=True)
 
 __all__ = [
     "CostReport",
@@ -70,12 +64,12 @@ class ParsedModule:
         self._regions = [subject.named] if subject.named else subject.document.regions
 
     def __repr__(self) -> str:
-        instructions = sum(len(scope.instructions()) for graph in self._graphs for scope in graph.scopes())
+        instructions = sum(len(each.instructions()) for graph in self._graphs for each in graph.all_computations())
         return f"<HLO {printable(self.document.path)}: {instructions:,} instructions, {len(self.errors):,} errors>"
 
     @cached_property
     def diagnostics(self) -> list[Diagnostic]:
-        """Those of the whole text, in its order."""
+        """Returns the diagnostics of the whole text, in its order."""
         return [diagnostic_in(self.document.path, found) for found in self.document.diagnostics()]
 
     @property
@@ -84,18 +78,18 @@ class ParsedModule:
 
     @property
     def modules(self) -> list["ParsedModule"]:
-        """One for each module or excerpt in the text."""
+        """Returns a `ParsedModule` for each module or excerpt in the text."""
         return [ParsedModule(replace(self.subject, named=region)) for region in self._regions]
 
     @property
     def region(self) -> LiveRegion:
-        """Raises `NoAnswer` where the text holds no HLO."""
+        """Returns the region that the questions are about. Raises `NoAnswer` where the text holds no HLO."""
         # A text of nothing but comments has a graph, though no question can be asked of it.
         return self._regions[0] if len(self._regions) == 1 else self.subject.region
 
     @property
     def graph(self) -> Module:
-        """The very object that a plug-in's rules see."""
+        """Returns the very object that a plug-in's rules see."""
         return self.region.module
 
     def entry(self) -> Computation | None:
@@ -108,7 +102,7 @@ class ParsedModule:
         return self.graph.computation_named(name) if self._regions else None
 
     def with_opcode(self, *opcodes: str) -> list[Instruction]:
-        """From every module in the text, so that a test for absence overlooks none."""
+        """Searches every module of the text for the opcodes, so that a test for absence overlooks none."""
         return instructions_with(opcodes, self._graphs)
 
     def line_of(self, node: Node) -> int:
@@ -121,14 +115,14 @@ class ParsedModule:
 
 
 def parse(text: str, *, path: str = "<string>", **settings: Unpack[Keywords]) -> ParsedModule:
-    """Never raises on bad HLO. `path` names the text in diagnostics, and counts as a file's name would."""
+    """Parses a text, and never raises on bad HLO. `path` names it in diagnostics, and counts as a file's name would."""
     if not isinstance(text, str):
         raise TypeError(f"parse takes HLO text, not {type(text).__name__}; read takes a path")
-    return ParsedModule(Subject(Document(text, path, Settings(**settings))))
+    return ParsedModule(Subject(Document(text, path, Settings(**settings)), python_expression="module"))
 
 
 def read(path: str | os.PathLike[str], **settings: Unpack[Keywords]) -> ParsedModule:
-    """Raises `UnreadableFile` for a file that is missing or is not text."""
+    """Parses a file. Raises `UnreadableFile` if it is missing or is not text."""
     return parse(read_text(Path(path)), path=os.fspath(path), **settings)
 
 
@@ -150,74 +144,89 @@ Loadable: TypeAlias = ParsedModule | _Lowered | _Compiled | str | os.PathLike[st
 
 
 def load(given: Loadable, *, module: str = "", **settings: Unpack[Keywords]) -> ParsedModule:
-    """From JAX's `Lowered` or `Compiled`, a text, or the path of anything that the commands take.
+    """Loads JAX's `Lowered` or `Compiled`, a text, or the path of anything that the commands take.
 
     `module` names one of several, as `--module` does. A string with a line break, `{` or ` = ` is a text.
     """
     if not isinstance(given, ParsedModule):
-        chosen = Settings(**settings)
-        return ParsedModule(choose(_document_or_path(given, chosen), chosen, name=module))
+        return ParsedModule(_subject(given, Settings(**settings), module))
     if settings:
         raise TypeError("a ParsedModule keeps the settings with which it was loaded; load its text or path again")
     return ParsedModule(replace(given.subject, named=choose(given.document, name=module).named)) if module else given
 
 
-def _document_or_path(given: object, settings: Settings) -> Document | str | os.PathLike[str]:
+def _subject(given: object, settings: Settings, name: str = "", like: Subject | None = None) -> Subject:
+    # Equinox wraps JAX's stages.
+    given = getattr(given, "lowered", None) or getattr(given, "compiled", given)
+    source, expression = _document_or_path(given, settings)
+    subject = choose_counterpart(source, settings, like) if like else choose(source, settings, name=name)
+    if name:
+        expression = f"hlo_lsp.load({expression}, module={name!r})"
+    return replace(subject, python_expression=expression, compiled_allocation=_allocation_of(given))
+
+
+def _document_or_path(given: object, settings: Settings) -> tuple[Document | str | os.PathLike[str], str]:
+    """Returns what is to be read, and how a next step is to write it in a call."""
     match given:
         case str() if not given or (any(sign in given for sign in ("\n", "{", " = ")) and not os.path.exists(given)):
-            return Document(given, "<string>", settings)
+            return Document(given, "<string>", settings), "text"
         case str() | os.PathLike():
-            return given
+            return given, repr(os.fspath(given))
         case _Lowered():
-            return Document(given.as_text("hlo", debug_info=True), "<lowered>", settings)
+            return Document(given.as_text("hlo", debug_info=True), "<lowered>", settings), "lowered"
         case _Compiled():
             if (text := given.as_text()) is None:
                 raise NoAnswer("this backend gives no text of a Compiled; its Lowered will do")
-            return Document(text, "<compiled>", settings)
+            return Document(text, "<compiled>", settings), "compiled"
     hint = "; call its lower() first" if hasattr(given, "lower") and not isinstance(given, bytes | bytearray) else ""
     wanted = "JAX's Lowered or Compiled, HLO or StableHLO text, a path or a ParsedModule"
     raise TypeError(f"hlo-lsp takes {wanted}, not {type(given).__name__}{hint}")
 
 
-class _OnOne(Protocol[P, R_co]):
-    def __call__(self, module: Loadable, *args: P.args, **options: P.kwargs) -> R_co: ...
+def _allocation_of(given: object) -> Allocation | None:
+    if not (hasattr(given, "memory_analysis") and (sizes := given.memory_analysis())):
+        return None
+    held = sizes.argument_size_in_bytes + sizes.output_size_in_bytes - sizes.alias_size_in_bytes
+    return Allocation(held + sizes.temp_size_in_bytes)
 
 
-class _OnTwo(Protocol[P, R_co]):
-    def __call__(self, old: Loadable, new: Loadable, *args: P.args, **options: P.kwargs) -> R_co: ...
+def explain(
+    module: Loadable, *, message: str | os.PathLike[str] | None = None, device_memory: int | None = None
+) -> ExplainReport:
+    """Says whether a module is valid and fits, and what is wasteful in it."""
+    return explain_report(load(module).subject, message=_path(message), device_memory=device_memory)
 
 
-def _published(question: Callable[..., object]) -> Callable[[F], F]:
-    """Gives a function the question's signature and help, and the name by which `pickle` finds it here."""
-
-    def publish(ask: F) -> F:
-        update_wrapper(ask, question, assigned=["__doc__"])
-        ask.__name__ = ask.__qualname__ = question.__name__.removesuffix("_report")
-        return ask
-
-    return publish
-
-
-def _on_one(question: Callable[Concatenate[Subject, P], R_co]) -> _OnOne[P, R_co]:
-    @_published(question)
-    def ask(module: Loadable, *args: P.args, **options: P.kwargs) -> R_co:
-        return question(load(module).subject, *args, **options)
-
-    return ask
+def memory(
+    module: Loadable,
+    *,
+    by: By | None = None,
+    depth: int | None = None,
+    max_peak: int | None = None,
+    device_memory: int | None = None,
+) -> MemoryReport:
+    """Counts what a module needs, and what is live at its peak."""
+    return memory_report(load(module).subject, by=by, depth=depth, max_peak=max_peak, device_memory=device_memory)
 
 
-def _on_two(question: Callable[Concatenate[Subject, Subject, P], R_co]) -> _OnTwo[P, R_co]:
-    @_published(question)
-    def ask(old: Loadable, new: Loadable, *args: P.args, **options: P.kwargs) -> R_co:
-        first, settings = load(old).subject, Settings()
-        if isinstance(new, ParsedModule):
-            return question(first, new.subject, *args, **options)
-        return question(first, choose_namesake(_document_or_path(new, settings), settings, first), *args, **options)
+def cost(
+    module: Loadable,
+    *,
+    by: By | None = None,
+    depth: int | None = None,
+    loops_once: bool = False,
+    profile: str | os.PathLike[str] | None = None,
+) -> CostReport:
+    """Counts FLOPs, bytes accessed and collectives, and with a profile gives the times."""
+    return cost_report(load(module).subject, by=by, depth=depth, loops_once=loops_once, profile=_path(profile))
 
-    return ask
+
+def diff(old: Loadable, new: Loadable, *, by: By | None = None, depth: int | None = None) -> DiffReport:
+    """Says what differs between two modules, whatever their names and order."""
+    first = load(old).subject
+    second = new.subject if isinstance(new, ParsedModule) else _subject(new, Settings(), like=first)
+    return diff_report(first, second, by=by, depth=depth)
 
 
-memory = _on_one(memory_report)
-cost = _on_one(cost_report)
-explain = _on_one(explain_report)
-diff = _on_two(diff_report)
+def _path(given: str | os.PathLike[str] | None) -> Path | None:
+    return Path(given) if given else None

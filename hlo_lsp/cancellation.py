@@ -14,7 +14,7 @@ _ITEMS_BETWEEN_CHECKPOINTS = 64
 
 
 class Cancelled(BaseException):
-    """Like Ctrl-C's `KeyboardInterrupt`, it passes the handlers that keep a fault from being fatal."""
+    """Stops work. Like Ctrl-C's `KeyboardInterrupt`, it passes the handlers that keep a fault from being fatal."""
 
 
 class Outdated(Cancelled):
@@ -28,7 +28,7 @@ class Token:
         self.meanwhile = meanwhile
 
     def cancel(self, reason: type[Cancelled] = Cancelled) -> None:
-        """Any thread may call it."""
+        """Makes the work that heeds this token stop at its next checkpoint. Any thread may call it."""
         self.reason = reason
 
 
@@ -37,7 +37,7 @@ _heeded: ContextVar[tuple[Token, ...]] = ContextVar("heeded", default=())
 
 @contextmanager
 def heeding(*tokens: Token) -> Iterator[None]:
-    """These alone: without any, the work within cannot be stopped."""
+    """Makes the work within heed these tokens alone. Without any, it cannot be stopped."""
     outer = _heeded.set(tokens)
     try:
         yield
@@ -54,7 +54,7 @@ def checkpoint() -> None:
 
 
 def cancellable(items: Iterable[T]) -> Iterator[T]:
-    """The same items, with a checkpoint every so often."""
+    """Yields the items, with a checkpoint every so often."""
     for number, item in enumerate(items, 1):
         if not number % _ITEMS_BETWEEN_CHECKPOINTS:
             checkpoint()

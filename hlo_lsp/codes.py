@@ -18,14 +18,14 @@ class Code:
     name: str
     why: str
     example: str = ""
-    """HLO that has the fault: a module, or just the instructions of its entry computation."""
+    """The example has the fault. It is a module, or just the instructions of its entry computation."""
     severity: Severity = Severity.ERROR
     basic: bool = False
-    """A fault of syntax or names, which is reported even with verification off."""
+    """A basic code is for a fault of syntax or names, and is reported even with verification off."""
     milder_than: str = ""
-    """For a warning, the error that says the same where XLA does refuse the fault, and then replaces it."""
+    """A warning may name the error that says the same where XLA does refuse the fault, and that then replaces it."""
     once: bool = False
-    """Only its first finding in a module is shown."""
+    """If this is set, only the code's first violation in a module is shown."""
 
     def __post_init__(self) -> None:
         CODES.setdefault(self.name, self)

@@ -2,4 +2,4 @@
 
 
 class NoAnswer(Exception):
-    """Its message names the cause, and is shown as it is."""
+    """A question cannot be answered. The message names the cause, and is shown as it is."""

@@ -6,9 +6,10 @@ from hlo_lsp.module.graph import Computation, Instruction, Module
 from hlo_lsp.ops.operation import Operation, value_of
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import NAME, OPCODE, SHAPE
-from hlo_lsp.verify.findings import Finding, definitions
 from hlo_lsp.verify.ruleset import RuleSet
 from hlo_lsp.verify.targets.target import Clues, Target
+from hlo_lsp.verify.violations import Violation as Finding
+from hlo_lsp.verify.violations import definitions
 
 __all__ = [
     "NAME",

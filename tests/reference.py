@@ -2,28 +2,30 @@
 
 import importlib
 import pkgutil
-from pathlib import Path
 
 import hlo_lsp
 from hlo_lsp.codes import CODES
+from hlo_lsp.findings.declaration import Evidence
+from hlo_lsp.findings.measures import LEAST_BYTES, LEAST_FLOPS, LEAST_SAVING, LEAST_SHARE
+from hlo_lsp.findings.selection import KINDS, MOST_FINDINGS, RUN_KINDS
 from hlo_lsp.ops.attributes import COMMON_ATTRIBUTES, COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES
 from hlo_lsp.ops.catalog import OPCODES
 from hlo_lsp.ops.removed import REMOVED_OPCODES
 from hlo_lsp.reports.amounts import rounded
 from hlo_lsp.text.wording import byte_size
-from hlo_lsp.waste.measures import LEAST_BYTES, LEAST_FLOPS, LEAST_SHARE
-from hlo_lsp.waste.selection import MOST_FINDINGS, WASTES
+from tests.support.paths import ROOT
 from tests.typescript import report_types
 
-ROOT = Path(__file__).parents[1]
+_LONGEST_EXAMPLE = 100
 _NOTICE = "<!-- Written by `python -m tests.reference` from the declarations in hlo_lsp/. Edit those, not this. -->"
 
 for _module in pkgutil.walk_packages(hlo_lsp.__path__, "hlo_lsp."):
     if not _module.name.endswith("__main__"):
         importlib.import_module(_module.name)
 
-OWN_CODES = dict(sorted(CODES.items()))
-"""Taken before any plug-in adds its own."""
+_FINDINGS = {kind.code.name: kind for kind in (*KINDS, *RUN_KINDS)}
+OWN_CODES = {name: code for name, code in sorted(CODES.items()) if name not in _FINDINGS}
+"""They are taken before any plug-in adds its own. The findings have a page of their own."""
 
 
 def opcodes_page():
@@ -61,24 +63,26 @@ def diagnostics_page():
 
 
 def findings_page():
-    wastes = sorted(WASTES, key=lambda waste: waste.code)
+    kinds = [kind for _, kind in sorted(_FINDINGS.items())]
     return _page(
         "Findings",
         "A finding points out a known kind of waste in a valid [module](getting-started.md#hlo-in-two-minutes), with "
-        "its size and its usual remedy. `hlo-lsp explain` and `hlo-lsp run` give findings, and `check` does not. They "
-        "change no exit code. An editor "
-        "[shows them as diagnostics](editors.md#findings).",
-        f"A finding is given only where it concerns at least {LEAST_SHARE:.0%} of the peak, the bytes accessed or the "
-        f"FLOPs, and at least {byte_size(LEAST_BYTES)} or {rounded(LEAST_FLOPS)} FLOPs. Similar instructions share one "
-        f"finding, and a buffer counts in one at most. Only the {MOST_FINDINGS} largest findings are given.",
-        "A finding gives no percentage if the total is an estimate or is incomplete. Findings about temporaries, copies "
-        "and padding need a scheduled module, such as `compiled.as_text()` or the dump named `after_optimizations`.",
-        " ".join(f"[`{waste.code}`](#{waste.code})" for waste in wastes),
-        *(
-            part
-            for each in wastes
-            for part in (f"## {each.code}", each.finds, each.why, f"**Remedy:** {each.remedy}", _fenced(each.example))
-        ),
+        "its line of Python and one remedy, in the words of your framework. `hlo-lsp explain` and `hlo-lsp run` give "
+        "findings, `hlo-lsp memory` gives those about memory, and `check` gives none. They change no exit code. An editor "
+        "[shows them as diagnostics](editors.md#findings). Silence one as you would [any code](diagnostics.md).",
+        "A finding about memory says [how much its remedy should save](memory.md#what-will-a-remedy-save), and is given "
+        f"only where that is at least {LEAST_SAVING:.0%} of what the module needs. Any other about a module is given only where it "
+        f"concerns at least {LEAST_SHARE:.0%} of the peak, the bytes accessed, the FLOPs or the instructions. Less than "
+        f"{byte_size(LEAST_BYTES)} or {rounded(LEAST_FLOPS)} FLOPs never counts. Similar instructions share one "
+        f"finding, and a buffer counts in one at most. The largest saving comes first, and at most {MOST_FINDINGS} "
+        "findings are given.",
+        "Some kinds show only after optimization, as in `compiled.as_text()` or the dump named `after_optimizations`, and "
+        "some only before it. A dump folder has both forms. `explain` says which kinds it could not look for.",
+        "In a folder, `recompiled`, `not-jitted` and `unrolled-loop` are looked for in the whole run, and come first. "
+        "Where memory is short, the largest saving goes before them. Each has the place of a dump of its function, and a "
+        "comment in that dump silences it.",
+        " ".join(f"[`{kind.code.name}`](#{kind.code.name})" for kind in kinds),
+        *(part for kind in kinds for part in _finding(kind)),
     )
 
 
@@ -88,6 +92,24 @@ PAGES = {
     "docs/diagnostics.md": diagnostics_page,
     "editors/vscode/webviews/reports.ts": report_types,
 }
+
+
+def _finding(kind):
+    forms = {
+        Evidence.ANY: "",
+        Evidence.OPTIMIZED: "It shows only after optimization.",
+        Evidence.SHARDINGS: "",
+        Evidence.UNOPTIMIZED: "It shows only before optimization.",
+    }
+    is_of_run = kind in RUN_KINDS
+    yield f"## {kind.code.name}"
+    yield f"{kind.finds} {'It shows only in a dump folder.' if is_of_run else forms[kind.evidence]}".strip()
+    yield kind.code.why
+    yield f"**Remedy:** {kind.remedies}"
+    lines = kind.example.strip().split("\n")
+    if len(lines) > _LONGEST_EXAMPLE:
+        lines[5:-2] = [f"  // {len(lines[5:-2])} more lines like these"]
+    yield _fenced("\n".join(lines), "python" if is_of_run else "hlo")
 
 
 def _opcode(opcode):
@@ -121,8 +143,8 @@ def _table(titles, rows):
     return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)
 
 
-def _fenced(text):
-    return f"```hlo\n{text.strip()}\n```"
+def _fenced(text, language="hlo"):
+    return f"```{language}\n{text.strip()}\n```"
 
 
 def _page(title, *parts):

@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 from dataclasses import FrozenInstanceError, asdict
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -13,8 +12,7 @@ import pytest
 import hlo_lsp
 from hlo_lsp import plugin
 from hlo_lsp.cli.main import main
-
-ROOT = Path(__file__).parents[1]
+from tests.support.paths import ROOT
 
 
 def python(program):
@@ -37,7 +35,7 @@ def test_importing_the_package_loads_nothing_else():
 def test_parsing_leaves_the_process_as_it_was():
     answer = python("""
 import gc, threading, hlo_lsp
-from tests.generated import model
+from tests.support.generated import model
 state = lambda: (gc.isenabled(), gc.get_freeze_count(), gc.get_threshold(), threading.active_count())
 before = state()
 assert not hlo_lsp.parse(model(0.6)).errors
@@ -139,7 +137,7 @@ def test_load_takes_a_modules_name_and_the_settings():
         hlo_lsp.load(hlo_lsp.parse(ONE), verify=False)
 
 
-def test_of_a_second_folder_diff_takes_the_namesake(tmp_path):
+def test_of_a_second_folder_diff_takes_the_module_of_the_same_name(tmp_path):
     (tmp_path / "one.hlo").write_text(ONE)
     (tmp_path / "two.hlo").write_text(TWO)
     assert hlo_lsp.memory(tmp_path).peak_bytes == 32 and not hlo_lsp.diff(ONE, tmp_path).changes

@@ -1,12 +1,11 @@
 """Small inputs in the forms that people bring, each with its right result in `expected.txt`."""
 
-from pathlib import Path
-
 import pytest
 
 import hlo_lsp
+from tests.support.paths import DATA
 
-CASES = Path(__file__).parent / "data" / "cases"
+CASES = DATA / "cases"
 ROWS = [row.split() for row in (CASES / "expected.txt").read_text().splitlines() if row and row[0] != "#"]
 
 

@@ -1,12 +1,12 @@
 """Every relative link in the manual, and every page that the code names, leads somewhere."""
 
 import re
-from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 
-ROOT = Path(__file__).parents[1]
+from tests.support.paths import ROOT
+
 PAGES = [
     ROOT / "README.md",
     ROOT / "editors/vscode/README.md",

@@ -8,7 +8,7 @@ from hlo_lsp.document.document import Document
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.server.session import Session
 from tests.reference import OWN_CODES, PAGES, ROOT
-from tests.snippets import CHECKED, document, module
+from tests.support.snippets import CHECKED, document, module
 
 THREE_FAULTS = "a = f32[] negate(x)\nb = f32[] negate(y)\nc = f32[] negate(z)"
 
@@ -50,7 +50,7 @@ WITHOUT_EXAMPLE = {
 @pytest.mark.parametrize("file_name", PAGES)
 def test_page_is_current(file_name):
     is_current = (ROOT / file_name).read_text(encoding="utf-8") == PAGES[file_name]()
-    assert is_current, f"docs/{file_name} is stale; run python -m tests.reference"
+    assert is_current, f"{file_name} is stale; run python -m tests.reference"
 
 
 @pytest.mark.parametrize("name", [name for name, code in OWN_CODES.items() if code.example])

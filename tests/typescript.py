@@ -4,15 +4,16 @@ from enum import StrEnum
 from types import NoneType, UnionType
 from typing import Literal, Union, get_args, get_origin
 
-from hlo_lsp.reports.cost import CostReport
-from hlo_lsp.reports.explain import ExplainReport
-from hlo_lsp.reports.graph import GraphReport
-from hlo_lsp.reports.memory import MemoryReport
+from hlo_lsp.reports.cost.report import CostReport
+from hlo_lsp.reports.explain.report import ExplainReport
+from hlo_lsp.reports.graph.report import GraphReport
+from hlo_lsp.reports.memory.report import MemoryReport
+from hlo_lsp.reports.memory.timeline import Curve, Moment
+from hlo_lsp.reports.memory.totals import MemoryTotals
 from hlo_lsp.reports.report import json_fields
-from hlo_lsp.reports.timeline import Moment, Timeline
 from hlo_lsp.text.positions import Range
 
-DRAWN = (GraphReport, Timeline, Moment, MemoryReport, CostReport, ExplainReport)
+DRAWN = (GraphReport, MemoryTotals, Curve, Moment, MemoryReport, CostReport, ExplainReport)
 
 _PLAIN = {str: "string", int: "number", float: "number", bool: "boolean", NoneType: "null", Range: "Range"}
 _HEAD = """\
@@ -35,10 +36,11 @@ def report_types():
         if origin:
             return f"({item})[]" if " " in (item := written(arguments[0])) else f"{item}[]"
         if hint not in interfaces:
+            interfaces[hint] = ""  # A tree names its own type.
             fields = "".join(f"  {name}: {written(kind)};\n" for name, kind in json_fields(hint).values())
             interfaces[hint] = f"export interface {hint.__name__} {{\n{fields}}}\n"
         return hint.__name__
 
     for report in DRAWN:
         written(report)
-    return "\n".join([_HEAD, *interfaces.values()])
+    return "\n".join([_HEAD, *interfaces.values(), "export type Timeline = MemoryTotals & Curve;\n"])

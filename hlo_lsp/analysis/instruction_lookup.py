@@ -24,7 +24,7 @@ class Address(NamedTuple):
 
     @classmethod
     def parse(cls, written: str) -> "Address":
-        """From `name` or `computation/name`, with or without `%`."""
+        """Reads `name` or `computation/name`, with or without `%`."""
         computation, _, name = written.rpartition("/")
         return cls(name.removeprefix("%"), computation.removeprefix("%"))
 
@@ -33,14 +33,14 @@ class Address(NamedTuple):
 
 
 def named(document: Document, written: str) -> tuple[LiveRegion, Instruction]:
-    """The instruction that `name`, `computation/name` or `:line` stands for."""
+    """Returns the instruction that `name`, `computation/name` or `:line` stands for."""
     if written.startswith(":") and written[1:].isdecimal():
         return on_line(document, int(written[1:10]) - 1)
-    name, scope = address = Address.parse(written)
+    name, home = address = Address.parse(written)
     found = [
         (region, instruction)
         for region, computation in _computations(document)
-        if (instruction := computation.named(name)) and scope in ("", computation.name)
+        if (instruction := computation.named(name)) and home in ("", computation.name)
     ]
     if len(found) == 1:
         return found[0]
@@ -63,12 +63,12 @@ def on_line(document: Document, line: int) -> tuple[LiveRegion, Instruction]:
 
 
 def _computations(document: Document) -> Iterator[tuple[LiveRegion, Computation]]:
-    return ((r, computation) for r in document.regions for computation in r.module.scopes())
+    return ((r, computation) for r in document.regions for computation in r.module.all_computations())
 
 
 def _candidate(region: LiveRegion, instruction: Instruction) -> str:
-    scope = "" if isinstance(name := instruction.computation.name, Anonymous) else name
-    return f"{Address(instruction.name, scope)} (:{region.range_of(instruction).start.line + 1})"
+    home = "" if isinstance(name := instruction.computation.name, Anonymous) else name
+    return f"{Address(instruction.name, home)} (:{region.range_of(instruction).start.line + 1})"
 
 
 def ambiguous(address: Address, candidates: list[str]) -> NoAnswer:

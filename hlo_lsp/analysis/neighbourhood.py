@@ -128,7 +128,7 @@ def neighbourhood_at(node: Node, depth: int, expanded: Iterable[str], width: int
     computation = node.computation
     if node is computation.header and (root := computation.root()):
         return body_of(computation, root)
-    if centre := _at_or_above(node) or _last_root([*computation.module.scopes(), computation.module.entry()]):
+    if centre := _at_or_above(node) or _last_root([*computation.module.all_computations(), computation.module.entry()]):
         return around(outermost(centre), depth, expanded, width)
     raise NoAnswer("this module has no instructions yet")
 

@@ -20,11 +20,13 @@ class Gap(NamedTuple):
 
 
 def uncalled(module: Module) -> list[Computation]:
-    return [scope for scope in module.scopes() if scope.instructions() and not scope.calls()]
+    return [each for each in module.all_computations() if each.instructions() and not each.calls()]
 
 
 def entry_gaps(module: Module) -> Iterator[Gap]:
-    """XLA takes the last computation for the entry if none is marked, but it marks one in all that it prints."""
+    """Yields a gap if the entry may be missing. XLA takes the last computation if none is marked, but it marks one in
+    all that it prints.
+    """
     if module.marked_entries() or not (roots := uncalled(module)):
         return
     last = roots[-1]
@@ -46,7 +48,7 @@ def computation_gaps(computation: Computation) -> Iterator[Gap]:
             yield Gap(ends[0], "the start of this computation is missing")
     elif not ends:
         yield Gap(members[-1] if members else header, f"{computation} is cut off after this")
-    elif computation.runs_on or len(ends) > 1:
+    elif computation.continues_after_end or len(ends) > 1:
         yield Gap(ends[0], "the start of a computation may be missing after this")
     elif _lacks_root(computation):
         yield Gap(header, f"the root of {computation} may be missing")
@@ -62,7 +64,7 @@ def _lacks_root(computation: Computation) -> bool:
 
 
 def fault_in(instruction: Instruction) -> str:
-    """Why it is unknown what the instruction does, to follow "it" or its name. Empty where that is known."""
+    """Returns why it is unknown what the instruction does, in words to follow its name, or "" if that is known."""
     statement, declaration = instruction.statement, instruction.declaration
     if not declaration.name:
         return "has an unknown opcode" if statement.opcode else "is broken"

@@ -20,17 +20,17 @@ class SizedValue(NamedTuple):
     instruction: Instruction
     shape: Shape
     bytes: int
-    """With the padding, and without the parts that it writes into an operand."""
+    """The bytes include the padding, but not the parts that the instruction writes into an operand."""
 
 
 def largest_values(regions: Iterable[LiveRegion], *, with_all: bool = False) -> list[SizedValue]:
-    """Largest first, and equal ones in the order of the text. `with_all` adds those that take no memory."""
+    """Returns the values, the largest first and equal ones in text order. `with_all` adds those that take no memory."""
     return sorted(_values(regions, with_all), key=lambda value: -value.bytes)
 
 
 def _values(regions: Iterable[LiveRegion], with_all: bool) -> Iterator[SizedValue]:
     for region in regions:
-        for computation in region.module.scopes():
+        for computation in region.module.all_computations():
             for instruction in computation.instructions() if with_all else _stored(computation):
                 if (shape := instruction.shape) and shape.is_readable and (size := _stored_bytes(shape)):
                     size -= 0 if with_all else _written_in_place(instruction, shape)
@@ -44,7 +44,7 @@ def _written_in_place(instruction: Instruction, shape: Shape) -> int:
 
 
 def _stored(computation: Computation) -> Iterator[Instruction]:
-    """The instructions whose results take memory of their own."""
+    """Yields the instructions whose results take memory of their own."""
     callers = computation.callers()
     if computation.is_fused:
         return
@@ -57,7 +57,7 @@ def _stored(computation: Computation) -> Iterator[Instruction]:
 
 
 def _only_hands_on(instruction: Instruction) -> bool:
-    """The result of an asynchronous operation counts at its done."""
+    """Tells whether the result takes no memory of its own. That of an asynchronous operation counts at its done."""
     declaration = instruction.declaration
     if declaration.finished_by or declaration.runs in (Runs.ONCE, Runs.LOOP, Runs.BRANCH):
         return True

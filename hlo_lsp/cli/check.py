@@ -57,7 +57,7 @@ class _Checker:
     colour: bool
 
     def __call__(self, files: Sequence[Input]) -> Iterator[_Checked | Failure | None]:
-        """None for a file in a folder that turns out to hold no HLO."""
+        """Yields a result for each file, or None for a file in a folder that turns out to hold no HLO."""
         loader = Loader(self.settings)
         for file in files:
             try:

@@ -61,7 +61,7 @@ def _format_file(path: str, options: argparse.Namespace) -> int:
 
 
 def _formatted(data: bytes, name: str, strip_metadata: bool) -> bytes:
-    """A byte order mark, line ends and bytes that are not UTF-8 come back as they were."""
+    """Returns the formatted file, with its byte order mark, line ends and bytes that are not UTF-8 as they were."""
     text = decode(data, name, errors="surrogateescape")
     document = Document(text, name, Settings(verify=False))
     if not document.regions and (reasons := document.diagnostics()):
@@ -88,7 +88,9 @@ def _formatted(data: bytes, name: str, strip_metadata: bool) -> bytes:
 
 
 def _line_ends(old: list[str], ends: list[str], new: list[str], usual: str) -> list[str]:
-    """A break that stays keeps its end, which in a string or in raw braces is data. Its neighbours identify it."""
+    """Returns an end for each new line. A break that stays, known by its neighbours, keeps its end, which in a string
+    or in raw braces is data.
+    """
     written: dict[tuple[str, str], deque[str]] = defaultdict(deque)
     for (above, below), end in zip(pairwise(old), ends, strict=False):
         written[above[-1:], below[:1]].append(end)

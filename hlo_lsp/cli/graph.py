@@ -6,7 +6,7 @@ from hlo_lsp.analysis.instruction_lookup import named
 from hlo_lsp.analysis.neighbourhood import USUAL_DEPTH, around
 from hlo_lsp.cli.options import CLEAN, add_verifier_flags, at_least, load, settings_of
 from hlo_lsp.cli.output import print_report
-from hlo_lsp.questions.graph import graph_report
+from hlo_lsp.reports.graph.report import graph_report
 
 
 def declare(parser: argparse.ArgumentParser) -> None:

@@ -16,11 +16,11 @@ from hlo_lsp.document.files import UnreadableFile
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.text.safety import printable
 
-# With `:` it is a question, of which `reporting` makes a command. Else it is a module of this package, with
+# With `:` it names a report's builder, of which `reporting` makes a command. Else it is a module of this package, with
 # `declare(parser)` for its arguments and `run(options)` for its exit code.
 COMMANDS = {
     "explain": (
-        "explain:explain_report",
+        "explain.report:explain_report",
         "start here: what is wrong or wasteful in a module, a dump folder or a message",
     ),
     "run": ("run", "run a program with XLA's dumps on, then explain them"),
@@ -28,11 +28,16 @@ COMMANDS = {
     "check": ("check", "report every error in HLO files"),
     "passes": ("passes", "find the first invalid pass, an error's cause, or what each pass changed"),
     "extract": ("extract", "print one instruction as a small module, for a bug report"),
+    "compile": ("compile", "print what XLA's CPU compiler makes of a module, or why it refuses it"),
+    "reduce": ("reduce", "shrink a module that fails to a few lines that fail in the same way"),
     "graph": ("graph", "print the instructions around one instruction, in Graphviz's DOT"),
     "sizes": ("sizes:sizes_report", "list the largest values, with their padding and Python source"),
     "memory": ("memory", "find the peak of memory, and what holds it, by buffer and line of Python"),
-    "cost": ("cost:cost_report", "count FLOPs, bytes accessed and collectives, by instruction and line of Python"),
-    "diff": ("diff:diff_report", "say what differs between two modules, whatever their names and order"),
+    "cost": (
+        "cost.report:cost_report",
+        "count FLOPs, bytes accessed and collectives, by instruction and line of Python",
+    ),
+    "diff": ("diff.report:diff_report", "say what differs between two modules, whatever their names and order"),
     "convert": ("convert", "print StableHLO, a proto or a profile's module as HLO text"),
     "format": ("format", "lay out HLO as XLA does, and keep every comment"),
 }
@@ -90,7 +95,7 @@ def _parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
 
 def _declare(parser: argparse.ArgumentParser, code: str) -> None:
     if ":" in code:
-        import_module("hlo_lsp.cli.reporting").declare(parser, resolve_name(f"hlo_lsp.questions.{code}"))
+        import_module("hlo_lsp.cli.reporting").declare(parser, resolve_name(f"hlo_lsp.reports.{code}"))
     else:
         command = import_module(f"hlo_lsp.cli.{code}")
         command.declare(parser)

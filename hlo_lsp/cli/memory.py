@@ -20,9 +20,8 @@ from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.choice import choose
 from hlo_lsp.inputs.dump_folders import files_by_module
 from hlo_lsp.inputs.folders import convertibles_in
-from hlo_lsp.inputs.profiles import profile_at
-from hlo_lsp.questions.memory import memory_report
-from hlo_lsp.reports.memory import MemoryRanking, MemoryReport
+from hlo_lsp.inputs.profile_choice import profile_at
+from hlo_lsp.reports.memory.report import MemoryRanking, MemoryReport, memory_report
 
 
 def declare(parser: argparse.ArgumentParser) -> None:

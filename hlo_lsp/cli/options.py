@@ -10,6 +10,7 @@ from hlo_lsp.document import collector
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.files import Content, decode, read_text, stdin_bytes
 from hlo_lsp.document.settings import OFF, Settings, misspelt_codes
+from hlo_lsp.errors import NoAnswer
 
 CLEAN, FOUND_ERRORS, COULD_NOT_RUN = 0, 1, 2
 
@@ -55,14 +56,15 @@ def at_least(least: int) -> Callable[[str], int]:
 
 
 def byte_count(text: str) -> int:
-    if not (found := re.fullmatch(r"(?i)(\d{1,20}(?:\.\d+)?) ?(?:([KMGT])(i?))?B", text + "B" * text.isdecimal())):
+    with_unit = f"{text}B" if text.isdecimal() else text
+    if not (found := re.fullmatch(r"(?i)(\d{1,20}(?:\.\d+)?) ?(?:([KMGT])(i?))?B", with_unit)):
         raise argparse.ArgumentTypeError("takes a size such as 12GiB, 1.5GB or 4096")
     number, prefix, binary = found.groups()
     return int(float(number) * (1024 if binary else 1000) ** " KMGT".index((prefix or " ").upper()))
 
 
 def load(path: str, settings: Settings) -> Document:
-    """What a path names, or standard input for `-`. It has to hold HLO."""
+    """Returns the document at a path, or on standard input for `-`. Raises `NoAnswer` if it holds no HLO."""
     from hlo_lsp.inputs.choice import choose  # `check` starts sooner without it.
 
     with collector.paused():
@@ -81,3 +83,9 @@ def read_input(path: str) -> str:
 
 def read_stdin() -> str:
     return decode(stdin_bytes(), STDIN)
+
+
+def require_empty_folder(folder: Path | None, of: str) -> None:
+    """Refuses a `--dump` that already holds something. `of` names what fills it, such as `runs`."""
+    if folder and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise NoAnswer(f"{folder} is not an empty folder, and the dumps of two {of} must not mix; name a new one")

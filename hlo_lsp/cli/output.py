@@ -33,7 +33,7 @@ def print_json(value: object, top: int | None = None) -> None:
 
 
 def _laid_out(value: object) -> str:
-    """With each row of a list on one line. Python's indenting encoder would take longer than the analysis."""
+    """Returns JSON with each row of a list on one line. Python's indenting encoder takes longer than the analysis."""
     if isinstance(value, list):
         return "[" + ",\n".join(map(_laid_out, value)) + "]"
     if not isinstance(value, dict):

@@ -14,13 +14,19 @@ from hlo_lsp.document import collector
 from hlo_lsp.document.files import UnreadableFile, read_text
 from hlo_lsp.document.loading import Loader
 from hlo_lsp.document.settings import Settings
-from hlo_lsp.dumps.first_invalid import first_invalid, has_errors
-from hlo_lsp.dumps.folder import HOW_TO_DUMP, Dump, has_passes, modules_in
-from hlo_lsp.dumps.history import histories_of_name
-from hlo_lsp.dumps.messages import find_quotes, mentions_in, quotes_in
 from hlo_lsp.errors import NoAnswer
-from hlo_lsp.questions.passes import changes_by_pass, history_report, quote_report, verdict_report
-from hlo_lsp.reports.passes import HistoryReport, ModuleChanges
+from hlo_lsp.inputs.dumps.first_invalid import first_invalid, has_errors
+from hlo_lsp.inputs.dumps.folder import HOW_TO_DUMP, Dump, has_passes, modules_in
+from hlo_lsp.inputs.dumps.history import histories_of_name
+from hlo_lsp.inputs.dumps.quotes import find_quotes, mentions_in, quotes_in
+from hlo_lsp.reports.passes import (
+    HistoryReport,
+    ModuleChanges,
+    changes_by_pass,
+    history_report,
+    quote_report,
+    verdict_report,
+)
 from hlo_lsp.text.safety import printable
 from hlo_lsp.text.wording import listing, shorten
 
@@ -122,7 +128,8 @@ def _find_invalid_dumps(modules: Modules, options: argparse.Namespace) -> int:
         status = max(status, FOUND_ERRORS if report.has_failed else CLEAN)
         if options.format == "text":
             print_report(report, options)
-            print(end="\n" * report.has_failed)
+            if report.has_failed:
+                print()
     if options.format == "json":
         print_json(reports)
     return status

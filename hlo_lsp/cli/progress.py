@@ -1,4 +1,4 @@
-"""Shows on standard error how far the work on many files has come, whatever the format of the results."""
+"""Shows on standard error how far long work has come, whatever the format of the results."""
 
 import os
 import sys
@@ -11,6 +11,18 @@ _SECONDS_BETWEEN_LOG_LINES = 10
 _BAR_WIDTH = 30
 
 
+class ProgressLog:
+    """Prints a line only now and then, for a reader that keeps every line."""
+
+    def __init__(self) -> None:
+        self._last_logged = time.monotonic()
+
+    def offer(self, text: str) -> None:
+        if time.monotonic() - self._last_logged > _SECONDS_BETWEEN_LOG_LINES:
+            self._last_logged = time.monotonic()
+            print(text, file=sys.stderr, flush=True)
+
+
 class ProgressLine:
     """A terminal gets one line, with a bar if the work is long. A log gets a new line now and then."""
 
@@ -18,16 +30,15 @@ class ProgressLine:
         self._verb, self._total, self._is_long = verb, total, is_long
         self._is_wanted = total > 1 and os.environ.get("TERM") != "dumb"
         self._is_terminal = sys.stderr.isatty()
-        self._last_logged = time.monotonic()
+        self._log = ProgressLog()
 
     @contextmanager
     def at(self, done: int) -> Iterator[None]:
-        """The line is gone afterwards, so that results never mix with it."""
+        """Shows the progress while the block runs, and then wipes the line, so that results never mix with it."""
         text = f"{self._verb} file {done + 1} of {self._total}"
         if not (self._is_wanted and self._is_terminal):
-            if self._is_wanted and time.monotonic() - self._last_logged > _SECONDS_BETWEEN_LOG_LINES:
-                self._last_logged = time.monotonic()
-                print(text, file=sys.stderr, flush=True)
+            if self._is_wanted:
+                self._log.offer(text)
             yield
             return
         if self._is_long:

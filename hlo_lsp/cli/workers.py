@@ -20,7 +20,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 Work = Callable[[Sequence[T]], Iterator[R]]
-"""Gives one result for each file of a run. It must survive pickling."""
+"""The work yields one result for each file of a run. It must survive pickling."""
 
 _WORTH_A_PROCESS = 1_000_000
 _BYTES_FOR_OPENING = 1000
@@ -30,13 +30,13 @@ _MOST_WORKERS = 60  # Windows takes no more.
 
 
 class Failure(NamedTuple):
-    """In place of one file's result. The work on the others goes on."""
+    """Stands in place of one file's result, so that the work on the others goes on."""
 
     reason: str
 
 
 def each_result(work: Work[T, R], files: Sequence[T], paths: Sequence[str | Path] | None = None) -> Iterator[R]:
-    """In the order of the files. While the caller has a result, the terminal is free of the progress line.
+    """Yields the results in the order of the files. While the caller has one, the progress line is off the terminal.
 
     Equal files are worked on one after another, so that a `Loader` checks their text once. Without their `paths`,
     each file is taken to be long work.
@@ -60,7 +60,7 @@ def each_result(work: Work[T, R], files: Sequence[T], paths: Sequence[str | Path
 
 
 def _equal_files(paths: Sequence[str | Path], sizes: Sequence[int], progress: ProgressLine) -> list[list[int]]:
-    """The places of the files, grouped by their bytes. Only a file that shares its size is read."""
+    """Returns the places of the files, grouped by their bytes. A file is read only if another has the same size."""
     counts = Counter(sizes)
     groups: dict[bytes | int, list[int]] = {}
     for place, (path, size) in enumerate(zip(paths, sizes, strict=True)):
@@ -104,13 +104,13 @@ def _finish(work: Work[T, R], run: Sequence[T]) -> list[R]:
 
 
 def _runs(groups: Sequence[Sequence[T]], costs: Sequence[int], count: int) -> Iterator[Sequence[T]]:
-    """At least about `count` runs of neighbours, since a dump is quickest to load after the one before."""
+    """Yields about `count` or more runs of neighbours, since a dump is quickest to load after the one before."""
     run: list[T] = []
-    cost, share = 0, sum(costs) / count
+    cost, quota = 0, sum(costs) / count
     for group, more in zip(groups, costs, strict=True):
         run += group
         cost += more
-        if cost >= share or len(run) >= _LONGEST_RUN:
+        if cost >= quota or len(run) >= _LONGEST_RUN:
             yield run
             run, cost = [], 0
     yield run

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _pauses = 0
-"""How many are under way. The collector is one for all threads."""
+"""This counts the pauses that are under way. The collector is one for all threads."""
 _counting = threading.Lock()
 
 
@@ -17,7 +17,7 @@ def settle() -> None:
 
 @contextmanager
 def paused(is_large: bool = True) -> Iterator[None]:
-    """For building a module. Call `reclaim` once a large one has been dropped."""
+    """Stops the collector while a module is built. Call `reclaim` once a large one has been dropped."""
     global _pauses
     with _counting:
         _pauses += 1

@@ -1,11 +1,11 @@
-"""Findings as users see them: graded, placed and in order."""
+"""Violations as users see them: graded, placed and in order."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hlo_lsp.codes import Code, Severity
 from hlo_lsp.text.positions import Range
-from hlo_lsp.verify.findings import Finding
+from hlo_lsp.verify.violations import Violation
 
 NOT_CHECKED = Code(
     "not-checked",
@@ -60,5 +60,5 @@ class Diagnostic:
     code: str
     message: str
     related: tuple[Note, ...] = ()
-    finding: Finding | None = field(default=None, compare=False)
-    """What it was made from, for quick fixes."""
+    violation: Violation | None = field(default=None, compare=False)
+    """Quick fixes read the violation that the diagnostic was made from."""

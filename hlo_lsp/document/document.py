@@ -18,7 +18,7 @@ from hlo_lsp.text.regions.passages import Passages
 from hlo_lsp.text.regions.region import Region, is_blanked
 from hlo_lsp.text.regions.survey import survey
 from hlo_lsp.text.wording import count
-from hlo_lsp.verify.findings import Finding
+from hlo_lsp.verify.violations import Violation
 
 _first_line = attrgetter("first_line")
 _NOT_MEANT_AS_HLO = ("log", "plaintext")
@@ -34,11 +34,11 @@ class Document:
         progress: Progress | None = None,
         language: str = "",
     ) -> None:
-        """`language` is an editor's name for the kind of file, where there is one."""
+        """`language` is an editor's name for the kind of file, or empty."""
         self.path, self.language, self.settings = path, language, settings or Settings()
         self.lines, self.newline, _ = Text.of(text) if isinstance(text, str) else text
         self.regions: list[LiveRegion] = []
-        """In the order of the text. No two share a line."""
+        """The regions are in the order of the text, and no two have a line in common."""
         self._unsettled: set[LiveRegion] = set()
         self._survey_afresh(progress)
 
@@ -66,7 +66,7 @@ class Document:
             region.move(growth)
 
     def rename(self, path: str) -> None:
-        """For a name that says the same of where the HLO lies. Call `refresh` afterwards."""
+        """Changes the path to one that implies the same about where the HLO lies. Call `refresh` afterwards."""
         self.path = path
         for region in self.regions:
             region.file_name = PurePath(path).name
@@ -91,14 +91,14 @@ class Document:
         for region, live in zip(new, _predecessors(old, new), strict=True):
             if live and live.become(region):
                 self._unsettled.add(live)
-            revived.append(live or LiveRegion(region, name, self.settings, self._share(progress, region)))
+            revived.append(live or LiveRegion(region, name, self.settings, self._progress_within(progress, region)))
         return revived
 
-    def _share(self, progress: Progress | None, region: Region) -> Progress | None:
+    def _progress_within(self, progress: Progress | None, region: Region) -> Progress | None:
         return progress and (lambda done: progress((region.first_line + done * len(region.lines)) / len(self.lines)))
 
     def place(self, position: Position) -> Place | None:
-        """None outside the regions, and on what they blank."""
+        """Returns the node at a position, or None outside the regions and on text that they blank."""
         line, column = position = clamp(self.lines, position)
         after = bisect_right(self.regions, line, key=_first_line)
         region = self.regions[after - 1] if after else None
@@ -108,7 +108,10 @@ class Document:
         return None if is_outside else region.place(position)
 
     def diagnostics(self) -> list[Diagnostic]:
-        """In the order of the text. Where there are too many, errors are kept first, and the last one says so."""
+        """Returns the diagnostics in text order.
+
+        Where there are too many, errors are kept first, and the last says so.
+        """
         if foreign := self._lack_of_hlo():
             grade = self.settings.rules.get(NOT_HLO.name, foreign.severity)
             return [] if grade == OFF else [Diagnostic(foreign.range, Severity(grade), NOT_HLO.name, foreign.advice)]
@@ -119,7 +122,7 @@ class Document:
             found.sort(key=lambda item: item[1][1] is not Severity.ERROR)
             # Even with room for one, an error is shown rather than only the notice.
             found, left_out = found[: max(room - 1, 1)], found[max(room - 1, 1) :]
-        by_region: dict[LiveRegion, list[tuple[Finding, Severity]]] = {}
+        by_region: dict[LiveRegion, list[tuple[Violation, Severity]]] = {}
         for region, pair in found:
             by_region.setdefault(region, []).append(pair)
         shown += [diagnostic for region, graded in by_region.items() for diagnostic in region.diagnostics(graded)]
@@ -130,14 +133,17 @@ class Document:
             shown.append(Diagnostic(region.range_of(first.node), TOO_MANY.severity, TOO_MANY.name, message))
         return shown
 
+    def errors(self) -> list[Diagnostic]:
+        return [diagnostic for diagnostic in self.diagnostics() if diagnostic.severity is Severity.ERROR]
+
     def require_hlo(self) -> None:
-        """Raises `NoAnswer` where there is none."""
+        """Raises `NoAnswer` if the document holds no HLO."""
         lack = self._lack_of_hlo()
         if lack or not self.regions or not any(map(str.strip, self.lines)):
             raise NoAnswer(f"{self.path}: {lack.advice if lack else 'it holds no HLO'}")
 
     def _remarks(self) -> list[Diagnostic]:
-        """What each region says of targets, plug-ins and excerpts is said once; a bad comment, wherever it stands."""
+        """Returns each remark on targets, plug-ins or excerpts once, and a remark for every bad comment."""
         remarks: dict[object, Diagnostic] = {}
         for remark in (remark for region in self.regions for remark in region.remarks()):
             remarks.setdefault(remark if remark.code == INVALID_DIRECTIVE.name else remark.message, remark)
@@ -150,7 +156,7 @@ class Document:
 
 
 def _predecessors(old: list[LiveRegion], new: list[Region]) -> list[LiveRegion | None]:
-    """For each new region, the old one to make it from: one with its very text, or else the next that is left."""
+    """Returns the old region to make each new one from: one with its very text, or else the next that is left."""
     alike: dict[tuple[int, str], list[LiveRegion]] = {}
     for live in reversed(old):
         alike.setdefault(_length_and_middle(live.lines), []).append(live)

@@ -17,7 +17,7 @@ _HEAD = 4096
 
 
 class UnreadableFile(Exception):
-    """Its message names the file and the cause."""
+    """A file could not be read. The message names the file and the cause."""
 
     def __init__(self, path: object, cause: object) -> None:
         super().__init__(path, cause)
@@ -42,7 +42,9 @@ def read_text(path: Path) -> str:
 
 
 def read_bytes(path: Path, unless: Callable[[bytes, str], object] | None = None) -> bytes:
-    """Unpacked, if it is named .gz. A binary file is refused, `unless` its first bytes and its name are of use."""
+    """Returns a file's bytes, unpacked if it is named .gz. A binary file is refused, unless the function `unless`
+    accepts its first bytes and its name.
+    """
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
             head = file.read(_HEAD)
@@ -62,7 +64,7 @@ def stdin_bytes() -> bytes:
 
 
 def decode(data: bytes, name: str, errors: str = "surrogateescape") -> str:
-    """A byte that is not UTF-8 becomes one character, from which it can be told again."""
+    """Returns the text. By default, a byte that is not UTF-8 becomes one character, from which it can be recovered."""
     if name.endswith((".pb", ".pb.gz")) or b"\0" in data:
         advice = "unpack it or name a gzip file .gz, or save UTF-16 as UTF-8"
         converting = "hlo-lsp convert prints a proto or StableHLO's bytecode as HLO text"
@@ -71,7 +73,9 @@ def decode(data: bytes, name: str, errors: str = "surrogateescape") -> str:
 
 
 def replace_file(path: Path, data: bytes) -> None:
-    """All or nothing. A symbolic link stays one, and the file keeps its mode, compression and if it can its owner."""
+    """Replaces a file's content wholly or not at all. A symbolic link stays one, and the file keeps its mode, its
+    compression and if it can its owner.
+    """
     target = path.resolve()
     if not (target.is_file() and os.access(target, os.W_OK)):
         raise NoAnswer(f"cannot write {path}: it is read-only, or no regular file")

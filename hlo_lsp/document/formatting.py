@@ -46,7 +46,10 @@ class _Block(NamedTuple):
 
 
 def rewrites(document: Document, *, lines: range | None = None, strip_metadata: bool = False) -> Iterator[Rewrite]:
-    """In order. With `lines`, only of the statements that have one of them, and of what lies between those."""
+    """Yields the changes in order.
+
+    With `lines`, only the statements on those lines and what lies between them change.
+    """
     wanted = range(len(document.lines)) if lines is None else lines
     is_all_hlo = sum(len(region.lines) for region in document.regions) == len(document.lines)
     is_plain = is_all_hlo and not host_of(document.path, document.language)
@@ -77,9 +80,9 @@ class _Layout:
             above = block
 
     def _indents(self) -> tuple[str, str]:
-        """Of a computation's header, and of its instructions. In a host, the first such line sets them."""
+        """Returns the indents of a header and of its instructions. In a host, the first such line sets them."""
         module = self._region.module
-        outer = (node for each in module.scopes() for node in (each.header, *each.ends()) if node)
+        outer = (node for each in module.all_computations() for node in (each.header, *each.ends()) if node)
         if self._is_plain and (module.computations() or module.preamble.ends()):
             return "", INDENT
         for nodes, step in ((outer, INDENT), (module.headers(), INDENT), (self._region.nodes(), "")):
@@ -93,7 +96,7 @@ class _Layout:
         return self._body if isinstance(statement, InstructionStatement | Elision) else self._margin
 
     def _lead(self, block: _Block) -> str:
-        """What stands before it on its line, unless that is just indentation."""
+        """Returns what stands before the block on its line, unless that is just indentation."""
         lead = self._lines[block.start.line][: block.start.column]
         return lead if lead.strip() else ""
 
@@ -102,7 +105,7 @@ class _Layout:
         return tail if tail.strip() else ""
 
     def _printed(self, block: _Block) -> list[str] | None:
-        """None where its lines could not change without harm to the text of a log or a host."""
+        """Returns the block's new lines, or None if a change would harm the text of a log or a host."""
         lead, tail = self._lead(block), self._tail(block)
         if not self._is_all_hlo(block):
             return None
@@ -124,7 +127,7 @@ class _Layout:
         return lines
 
     def _is_all_hlo(self, block: _Block) -> bool:
-        """From its start to its end, nothing was blanked: no log's prefix, and no other writer's line."""
+        """Tells whether nothing inside the block was blanked, such as a log's prefix or another writer's line."""
         for line in range(block.start.line, block.end.line + 1):
             part = slice(block.start.column if line == block.start.line else 0, None)
             if line == block.end.line:
@@ -154,7 +157,7 @@ class _Layout:
         return laid_out
 
     def _comment_indent(self, below: _Block, is_inside: bool) -> Callable[[int], str]:
-        """FileCheck lines often stand at the margin of an indented body, and stay there."""
+        """Returns the function that indents comments. FileCheck lines at the margin of an indented body stay there."""
         is_set_in = isinstance(below.statements[0], ComputationEnd) or below.start.column > len(self._margin)
 
         def indent(written: int) -> str:
@@ -166,13 +169,13 @@ class _Layout:
 
 
 def _moved(comments: Sequence[str], indent: Callable[[int], str]) -> list[str]:
-    """All by the same amount, since they may be lined up with each other."""
+    """Returns the comments, all moved by the same amount, since they may be lined up with each other."""
     least = min(len(line) - len(line.lstrip()) for line in comments)
     return [indent(least) + line[least:] for line in comments]
 
 
 def _is_set_apart(above: Statement, below: Statement) -> bool:
-    """Whether XLA prints an empty line between the two."""
+    """Tells whether XLA prints an empty line between the two."""
     is_finished = isinstance(above, ModuleHeader | ComputationEnd | TableRow | TableTitle)
     return is_finished and isinstance(below, ComputationHeader | TableTitle)
 

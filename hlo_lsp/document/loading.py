@@ -39,11 +39,11 @@ class Loader:
         self._document: Document | None = None
         self._text = ""
         self._module: str | None = None
-        """That of the series being followed, which a copy under another name does not break."""
+        """This names the module whose dumps are being followed. A copy under another name does not change it."""
         self._reclaimer = Reclaimer()
 
     def load(self, text: str, path: str) -> Document:
-        """The document is good until the next call."""
+        """Returns a document that stays valid only until the next call."""
         module, previous, self._text = _module_of(path), self._text, text
         is_copy = self._document and text == previous and _kind_of(path) == _kind_of(self._document.path)
         if self._document and (is_copy or (module and module == self._module and _module_of(self._document.path))):
@@ -62,12 +62,12 @@ def _module_of(path: str) -> str | None:
 
 
 def _kind_of(path: str) -> tuple[str, bool]:
-    """What a name says about where the HLO lies in a text. The target is chosen anew for each name."""
+    """Returns what a file's name says about where the HLO lies in its text. The target is chosen anew for each name."""
     return PurePath(path.removesuffix(".gz")).suffix, _module_of(path) is not None
 
 
 def _become(document: Document, text: str, path: str) -> bool:
-    """Declines where loading afresh is quicker."""
+    """Edits the document into the text and returns True, or returns False if loading afresh is quicker."""
     lines = split_lines(text)
     edits = list(differences(document.lines, lines))
     if _EDIT_COST * sum(max(len(edit.lines), edit.stop - edit.start) for edit in edits) > len(lines):
@@ -80,7 +80,10 @@ def _become(document: Document, text: str, path: str) -> bool:
 
 
 def differences(old: list[str], new: list[str]) -> Iterator[LineEdit]:
-    """Edits that turn `old` into `new`, in order. Found in linear time, since most lines of a dump are unique."""
+    """Yields the edits that turn `old` into `new`, in order. It takes linear time, as most lines of a dump are unique.
+
+    Found in linear time, since most lines of a dump are unique.
+    """
     if old == new:
         return
     places = {line: place for place, line in enumerate(old)}

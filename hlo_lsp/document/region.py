@@ -20,12 +20,12 @@ from hlo_lsp.text.lines import LineEdit, difference
 from hlo_lsp.text.positions import Position, Range, Span, position_at
 from hlo_lsp.text.regions.region import Nature, Region
 from hlo_lsp.text.wording import did_you_mean
-from hlo_lsp.verify.findings import Finding
 from hlo_lsp.verify.names import intended_name
 from hlo_lsp.verify.ruleset import GENERIC, RuleSet
-from hlo_lsp.verify.statements import odd_space_findings
+from hlo_lsp.verify.statements import odd_space_violations
 from hlo_lsp.verify.targets.registry import Clues, Target, choose_target
 from hlo_lsp.verify.verifier import Verifier
+from hlo_lsp.verify.violations import Violation
 
 _MOST_GUESSES = 10
 _MARK = "hlo-lsp:"
@@ -63,7 +63,7 @@ class LiveRegion:
         return self.rows.lines
 
     def edit(self, edit: LineEdit) -> None:
-        """Counts lines from the region's first. Call `refresh` after the last of several edits."""
+        """Applies an edit whose lines count from the region's first. Call `refresh` after the last of several edits."""
         growth = len(edit.lines) - (edit.stop - edit.start)
         above, below = (n for n in self._directives if n < edit.start), (n for n in self._directives if n >= edit.stop)
         self._directives = [*above, *_directive_lines(edit.lines, edit.start), *(n + growth for n in below)]
@@ -74,7 +74,7 @@ class LiveRegion:
         return Nature.PIECE in self.nature
 
     def become(self, region: Region) -> bool:
-        """Takes another region's place and text, and reads only the lines that differ. True if it needs a refresh."""
+        """Takes another region's place and text, reading only lines that differ. Returns whether to refresh."""
         is_same = (self.nature, self._host_directive) == (region.nature, region.directive)
         self.move(region.first_line - self.first_line)
         self._stand_at(region)
@@ -90,7 +90,7 @@ class LiveRegion:
         self.first_line, self.nature, self._host_directive = region.first_line, region.nature, region.directive
 
     def refresh(self, settings: Settings, progress: Progress | None = None) -> None:
-        """Brings the findings up to date with the edits and the settings."""
+        """Brings the violations up to date with the edits and the settings."""
         changes = self._live.settle()
         self._remarks = []
         self.settings = self._with_directives(settings)
@@ -109,7 +109,7 @@ class LiveRegion:
         self._grade()
 
     def comments(self) -> Iterator[Comment]:
-        """Those that bear on the settings here. A later word overrides an earlier one."""
+        """Yields the `hlo-lsp:` comments that bear on the settings here. A later word overrides an earlier one."""
         if above := self._host_directive:
             yield Comment(above.range(self.first_line), above.words)
         for line in self._directives:
@@ -130,7 +130,7 @@ class LiveRegion:
     # Positions
 
     def line_of(self, node: Node) -> int:
-        """The document's line on which the node's `statement.text` begins."""
+        """Returns the document's line on which the node's `statement.text` begins."""
         return self.first_line + self.rows.line_of(node)
 
     def range_of(self, node: Node, where: Part | Span = NAME) -> Range:
@@ -139,7 +139,7 @@ class LiveRegion:
         return Range(position_at(text, span.start, line), position_at(text, span.end, line))
 
     def place(self, position: Position) -> Place:
-        """The position must be in the region. Of nested statements, the innermost is taken."""
+        """Returns the innermost node at a position, which must be in the region."""
         rows, line = self.rows, position.line - self.first_line
         row = rows.rows[line]
         offset = sum(len(text) + 1 for text in self.lines[rows.line_of(row[0]) : line]) + position.column
@@ -149,7 +149,7 @@ class LiveRegion:
         return Place(self, node, offset)
 
     def nodes(self, start: int = 0, stop: int | None = None) -> Iterator[Node]:
-        """Those on the document's lines from `start` up to `stop`."""
+        """Yields the nodes on the document's lines from `start` up to `stop`."""
         end = None if stop is None else stop - self.first_line
         return self.rows.nodes(max(0, start - self.first_line), end)
 
@@ -159,27 +159,32 @@ class LiveRegion:
 
     # Diagnostics
 
-    def graded(self) -> list[tuple[Finding, Severity]]:
-        """The findings that the settings let through, in the order of the text."""
+    def graded(self) -> list[tuple[Violation, Severity]]:
+        """Returns the violations that the settings let through, in the order of the text."""
         return self._graded
+
+    def errors(self) -> list[Violation]:
+        return [violation for violation, severity in self._graded if severity is Severity.ERROR]
 
     def _grade(self) -> None:
         is_dump = dump_name(self.file_name) is not None
-        found = (*self.verifier.findings(), *odd_space_findings(self.rows))
-        findings = [kept for finding in found if (kept := in_context(finding, self.nature, is_dump=is_dump))]
-        findings.sort(key=lambda finding: (finding.node.order, finding.code.name, finding.message))
-        self._graded = [(finding, severity) for finding in findings if (severity := self._severity(finding.code))]
-        if notice := notice_for(self.module, findings, self.nature):
+        found = (*self.verifier.violations(), *odd_space_violations(self.rows))
+        violations = [kept for violation in found if (kept := in_context(violation, self.nature, is_dump=is_dump))]
+        violations.sort(key=lambda violation: (violation.node.order, violation.code.name, violation.message))
+        self._graded = [
+            (violation, severity) for violation in violations if (severity := self.severity_of(violation.code))
+        ]
+        if notice := notice_for(self.module, violations, self.nature):
             self._remarks.append((self.range_of(notice.node, notice.at), notice.code, notice.message))
 
     def remarks(self) -> list[Diagnostic]:
-        """Diagnostics about the settings, and about what could not be checked."""
-        graded = ((where, self._severity(code), code, message) for where, code, message in self._remarks)
+        """Returns the diagnostics about the settings, and about what could not be checked."""
+        graded = ((where, self.severity_of(code), code, message) for where, code, message in self._remarks)
         return [
             Diagnostic(where, severity, code.name, message) for where, severity, code, message in graded if severity
         ]
 
-    def diagnostics(self, graded: list[tuple[Finding, Severity]]) -> Iterator[Diagnostic]:
+    def diagnostics(self, graded: list[tuple[Violation, Severity]]) -> Iterator[Diagnostic]:
         # Most were shown after the last keystroke too, and outlining a statement is what costs.
         known, self._spans = self._spans, {}
 
@@ -187,13 +192,16 @@ class LiveRegion:
             span = self._spans[node, part] = known.get((node, part)) or span_of(node.statement, part)
             return self.range_of(node, span)
 
-        for number, (finding, severity) in enumerate(graded):
-            guess = intended_name(finding) if number < _MOST_GUESSES else None
-            notes = tuple(Note(range_of(place.node, place.at), place.message) for place in finding.related)
-            message = finding.message + did_you_mean(guess and f"%{guess}")
-            yield Diagnostic(range_of(finding.node, finding.at), severity, finding.code.name, message, notes, finding)
+        for number, (violation, severity) in enumerate(graded):
+            guess = intended_name(violation) if number < _MOST_GUESSES else None
+            notes = tuple(Note(range_of(place.node, place.at), place.message) for place in violation.related)
+            message = violation.message + did_you_mean(guess and f"%{guess}")
+            yield Diagnostic(
+                range_of(violation.node, violation.at), severity, violation.code.name, message, notes, violation
+            )
 
-    def _severity(self, code: Code) -> Severity | None:
+    def severity_of(self, code: Code) -> Severity | None:
+        """Returns the severity that the settings give a code here, or None where they silence it."""
         usual = Severity.HINT if Nature.UNVERIFIED in self.nature and not code.basic else code.severity
         grade = OFF if self.is_piece else self.settings.rules.get(code.name, usual)
         return Severity(grade) if grade != OFF and (code.basic or self.settings.verify) else None
@@ -201,7 +209,10 @@ class LiveRegion:
 
 @lru_cache(maxsize=16)
 def _directives_in(chunk: str) -> dict[int, str]:
-    """By line. One that stands in a string, or inside another comment, is none."""
+    """Returns the words of each `hlo-lsp:` comment by line.
+
+    One in a string or inside another comment does not count.
+    """
     comments = (token for token in scan(chunk) if token.kind is TokenKind.COMMENT)
     return {chunk.count("\n", 0, each.start): found[1] for each in comments if (found := DIRECTIVE.match(each.text))}
 

@@ -16,7 +16,7 @@ DIRECTIVE = re.compile(r"//\s*hlo-lsp:(.*)")
 
 @dataclass(frozen=True)
 class Settings:
-    """An option that is None is left to the target."""
+    """The user's settings. An option that is None is left to the target."""
 
     target: str = "auto"
     layout_sensitive: bool | None = None
@@ -24,19 +24,19 @@ class Settings:
     allow_unbounded_dynamism: bool | None = None
     verify: bool = True
     rules: Mapping[str, str] = field(default_factory=dict)
-    """For a code's name, one of `GRADES`."""
+    """The rules map a code's name to one of `GRADES`."""
     max_diagnostics: int = 1000
     embedded: bool = True
-    """Whether HLO inside C++, Python and Markdown is read."""
+    """If this is set, HLO inside C++, Python and Markdown is read."""
     operand_shape_hints: bool = True
     result_shape_hints: bool = True
     code_lenses: bool = True
     findings: bool = True
-    """Whether an editor gets them as diagnostics."""
+    """If this is set, an editor gets the findings as diagnostics."""
     source_map: Mapping[str, str] = field(default_factory=dict)
-    """From the path of a file or folder in a dump to its path on this machine."""
+    """The map leads from the path of a file or folder in a dump to its path on this machine."""
     jax_python: str = ""
-    """The Python whose jaxlib converts StableHLO and protos. It names a program to run, so no document may set it."""
+    """This Python's jaxlib converts StableHLO and protos. It names a program to run, so no document may set it."""
 
     def options(self, defaults: Options) -> Options:
         return replace(defaults, **{name: on for name in SWITCHES if (on := getattr(self, name)) is not None})
@@ -47,7 +47,9 @@ _FLAGS = {name.replace("_", "-"): name for name in (*SWITCHES, "verify")}
 
 
 def read_settings(given: object) -> tuple[Settings, list[str]]:
-    """From an editor's JSON. A bad value gives a complaint, and keeps its default; other keys are the editor's."""
+    """Returns the settings in an editor's JSON, and a complaint for each bad value, which keeps its default. Other keys
+    belong to the editor.
+    """
     if not isinstance(given, Mapping):
         return Settings(), [] if given is None else ["the settings must be an object; using the defaults"]
     fields: dict[str, Any] = {}
@@ -69,13 +71,13 @@ def read_settings(given: object) -> tuple[Settings, list[str]]:
 
 
 def misspelt_codes(codes: Iterable[str]) -> list[str]:
-    """Complaints. A code that resembles none of ours may be a plug-in's."""
+    """Returns a complaint for each near miss. A code that resembles none of ours may be a plug-in's."""
     guesses = ((code, closest(code, CODES)) for code in codes if code not in CODES)
     return [f"there is no code {shorten(code, 40)}{did_you_mean(guess)}" for code, guess in guesses if guess]
 
 
 def _objection(name: str, value: object) -> str | None:
-    """What the setting takes, if not this."""
+    """Returns words for what the setting takes, or None if it takes this value."""
     match name:
         case "target":
             return None if isinstance(value, str) and value else "a target's name"

@@ -1,6 +1,6 @@
 """Completion: what fits at the cursor, the likeliest first."""
 
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from enum import Enum, auto
 from itertools import count, islice
 from typing import NamedTuple
@@ -35,6 +35,13 @@ _NEARBY_SHAPES = 8
 _LONGEST_SHAPE = 200
 _FIELDS = {"metadata": (*METADATA_STRINGS, *METADATA_NUMBERS), "window": WINDOW_FIELDS}
 _SHARDINGS = ("replicated", "manual", "maximal device=0", "devices=[2]<=[2]", "last_tile_dim_replicate")
+_COMMON_OPCODES = (
+    "parameter", "add", "constant", "tuple", "broadcast", "get-tuple-element", "dot", "fusion", "compare", "multiply",
+    "custom-call", "copy", "while", "convert", "reduce", "reshape", "negate", "bitcast", "dynamic-slice",
+    "dynamic-update-slice", "slice", "subtract", "convolution", "all-reduce", "transpose", "call", "select",
+    "all-gather", "iota", "maximum", "concatenate", "scatter", "gather", "exponential", "pad", "divide", "tanh",
+)  # fmt: skip
+"""In the order of how many of XLA's own test modules use them."""
 
 
 class ItemKind(Enum):
@@ -54,30 +61,29 @@ class Suggestion(NamedTuple):
     detail: str = ""
     doc: str = ""
     text: str = ""
-    """What is inserted, where that is not the label."""
+    """This is inserted, where it is not the label."""
     snippet: str = ""
-    """Takes the place of the text in an editor that has snippets."""
+    """This takes the place of the text in an editor that has snippets."""
 
 
 class Completions(NamedTuple):
     items: list[Suggestion]
     cursor: Cursor
-    is_incomplete: bool
-    """Typing on may bring other items."""
 
 
 def completions(place: Place) -> Completions | None:
+    """Returns no items after a finished word, since an open list would take the next Tab or Enter for itself."""
     if (cursor := cursor_at(place)) is None:
         return None
-    completer = _Completer(place, cursor)
-    items = list(completer.items())
-    return Completions(items, cursor, completer.is_incomplete)
+    items = list(_Completer(place, cursor).items())
+    word = cursor.typed.removeprefix("%")
+    is_finished = any(word == (item.snippet or item.text or item.label).removeprefix("%") for item in items)
+    return Completions([] if is_finished and not cursor.rest else items, cursor)
 
 
 class _Completer:
     def __init__(self, place: Place, cursor: Cursor) -> None:
         self.place, self.node, self.cursor = place, place.node, cursor
-        self.is_incomplete = False
 
     def items(self) -> Iterator[Suggestion]:
         match self.cursor.slot:
@@ -112,7 +118,7 @@ class _Completer:
             yield Suggestion("ROOT", ItemKind.KEYWORD, doc="Marks the instruction that gives the computation's result.")
         if not self.cursor.follower:
             shape, mark = next(iter(self._nearby_shapes()), "f32[]"), sigil(node)
-            for name, opcode in sorted(OPCODES.items()):
+            for name, opcode in _likeliest_first(OPCODES):
                 template = instruction_template(opcode, mark + fresh_name(computation, name), shape)
                 yield Suggestion(name, ItemKind.TEMPLATE, "a new instruction", opcode.doc, snippet=template)
 
@@ -137,8 +143,7 @@ class _Completer:
         # Nearly every opcode has short asynchronous forms, so they are offered only once its name is typed.
         stem = self.cursor.typed.rpartition("-")[0]
         short_forms = (find_opcode(f"{stem}-{step}") for step in ("start", "update", "done") if stem in OPCODES)
-        self.is_incomplete = True
-        for name, opcode in sorted((OPCODES | {form.name: form for form in short_forms if form}).items()):
+        for name, opcode in _likeliest_first(OPCODES | {form.name: form for form in short_forms if form}):
             snippet = "" if self.cursor.follower == "(" else operation_template(opcode)
             yield Suggestion(name, ItemKind.OPCODE, _brackets(opcode), opcode.doc, snippet=snippet)
 
@@ -188,7 +193,6 @@ class _Completer:
         source = instruction.operand(0)
         elements = source.shape.elements if source and source.shape else ()
         indices = (index for index in range(len(elements)) if str(index).startswith(self.cursor.typed))
-        self.is_incomplete = len(elements) > _MOST_NAMES or bool(self.cursor.typed)
         yield from (
             Suggestion(str(index), ItemKind.VALUE, brief(elements[index])) for index in islice(indices, _MOST_NAMES)
         )
@@ -199,18 +203,22 @@ class _Completer:
             yield Suggestion(text, ItemKind.INSTRUCTION, shape, shorten(instruction.statement.opcode))
 
     def _names(self, above: Iterable[Named], everything: Sized) -> Iterator[tuple[str, Named]]:
-        """A few are left to the editor to filter. Of many, only the nearest that hold what was typed are sent."""
+        """Yields all of a few names, for the editor to filter, and of many the nearest that hold what was typed."""
         typed, candidates = self.cursor.typed, islice(above, _MOST_SEARCHED)
         if len(everything) > _MOST_NAMES:
-            self.is_incomplete, part = True, typed.removeprefix("%")
+            part = typed.removeprefix("%")
             candidates = islice((candidate for candidate in candidates if part in candidate.name), _MOST_NAMES)
         for name, candidate in {candidate.name: candidate for candidate in candidates}.items():
             if definition := defining_node(candidate):
                 yield f"%{name}" if typed.startswith("%") else spelling(definition), candidate
 
 
+def _likeliest_first(opcodes: Mapping[str, Opcode]) -> list[tuple[str, Opcode]]:
+    return [(name, opcodes[name]) for name in dict.fromkeys([*_COMMON_OPCODES, *sorted(opcodes)])]
+
+
 def _is_in_computation(node: Node, *, is_before: bool) -> bool:
-    """For a cursor on a line of its own, before or after the node."""
+    """Tells whether a cursor on a line of its own, before or after the node, is inside a computation."""
     computation = node.computation
     if node is computation.header:
         return not is_before

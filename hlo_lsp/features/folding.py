@@ -51,7 +51,7 @@ def _computation_folds(region: LiveRegion, header: Node) -> Iterator[Fold]:
     """An inline computation folds with the instruction that holds it."""
     computation = header.computation
     if is_named(computation) and (whole := computation_range(region, computation)):
-        end = computation.ends()[0] if computation.ends() and not computation.runs_on else None
+        end = computation.ends()[0] if computation.ends() and not computation.continues_after_end else None
         # A `}` that starts its line stays in view.
         is_apart = end is not None and region.lines[whole.end.line - region.first_line].lstrip().startswith("}")
         yield Fold(whole.start.line, whole.end.line - is_apart)

@@ -7,7 +7,8 @@ from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from hlo_lsp.analysis.sources import Frame, fewest_telling_parts, row_stack, stack
+from hlo_lsp.analysis.provenance.line_instructions import is_copy
+from hlo_lsp.analysis.provenance.sources import Frame, fewest_telling_parts, row_stack, stack
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.features.common.extents import statement_span
 from hlo_lsp.module.graph import Instruction, Node
@@ -43,12 +44,12 @@ class SourceFiles:
         self.find = lru_cache(maxsize=1024)(self._search)
 
     def url(self, frame: Frame) -> str | None:
-        """None unless the file exists, so a name in a document can lead to nothing but a file."""
+        """Returns None unless the file exists, so a name in a document can lead to nothing but a file."""
         found = self.find(frame.file)
         return found.as_uri() + (f"#L{frame.line}" if frame.line else "") if found else None
 
     def _search(self, name: str) -> Path | None:
-        """The user's own copy comes first. It is known by the longest end of the path that lies under a folder."""
+        """Returns the user's own copy, known by the longest end of the path under a folder, or else the file itself."""
         theirs = PureWindowsPath(name)  # Which splits at either kind of slash.
         for there, here in self._source_map:
             if theirs.is_relative_to(there):
@@ -61,15 +62,17 @@ class SourceFiles:
         copies = [folder.joinpath(*parts[-size:]) for size in sizes for folder in self._folders]
         if not path.is_absolute():
             candidates = [*(folder / path for folder in self._folders), *copies]
+        elif not os.path.isfile(path):
+            candidates = copies
         elif any(map(path.is_relative_to, self._workspace)):
-            candidates = [path, *copies]
+            candidates = [path]
         else:
-            candidates = [*copies, path]
+            candidates = [*(copy for copy in copies if is_copy(copy, path)), path]
         return next(filter(os.path.isfile, candidates), None)
 
 
 def links(region: LiveRegion, nodes: Iterable[Node], files: SourceFiles) -> Iterator[SourceLink]:
-    """`nodes` are the region's; the caller may watch them go by."""
+    """Yields the links of the region's `nodes`, which the caller may watch go by."""
 
     @lru_cache(maxsize=4096)
     def innermost(frame_id: int) -> Frame | None:
@@ -101,7 +104,7 @@ def _row_value(row: Node) -> Span:
 
 
 def _field(instruction: Instruction, key: str) -> tuple[Token, Token]:
-    """The key and the value of a field that its metadata has."""
+    """Returns the key and the value of a field that the instruction's metadata has."""
     statement = instruction.statement
     tokens = without_comments(scan(statement.text, *value_span(statement, "metadata") or (0, 0)))
     return [pair for pair in pairwise(tokens) if pair[0].text == key][-1]

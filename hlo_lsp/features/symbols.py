@@ -93,7 +93,7 @@ def signature_text(computation: Computation) -> str:
 def definitions(document: Document) -> Iterator[tuple[LiveRegion, Target]]:
     for region in document.regions:
         yield from ((region, computation) for computation in region.module.computations())
-        for computation in region.module.scopes():
+        for computation in region.module.all_computations():
             yield from ((region, member) for member in computation.instructions())
 
 

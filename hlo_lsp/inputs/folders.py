@@ -1,27 +1,27 @@
 """The files that a command is given, and those that it finds in folders."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from hlo_lsp.document.files import NotText, UnreadableFile, read_text
 from hlo_lsp.text.dump_names import dump_name
-from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.regions.survey import is_worth_reading, looks_like_hlo
 
-_CONVERTIBLE = regex(r"\.(?:mlir|mlirbc|stablehlo|hlo\.pb)(?:\.gz)?$")
+_CONVERTIBLE = re.compile(r"\.(?:mlir|mlirbc|stablehlo|hlo\.pb)(?:\.gz)?$")
 
 
 class Input(NamedTuple):
     path: str
     folder: str | None = None
-    """The argument that it was found under, if it was not named itself."""
+    """The file was found under this argument. It is None if the file was named itself."""
     text: str | None = None
-    """Where it is not to be read from the path."""
+    """A text that is given here is not read from the path."""
 
     def read(self) -> str | None:
-        """None for a file that lies in a folder and turns out to be no HLO."""
+        """Returns the text, or None for a file that lies in a folder and turns out to be no HLO."""
         unpacked = self.path.removesuffix(".gz")
         try:
             text = read_text(Path(self.path)) if self.text is None else self.text
@@ -38,7 +38,7 @@ def inputs_in(folder: str, on_error: Callable[[UnreadableFile], None]) -> Iterat
 
 
 def _files_in(folder: str, on_error: Callable[[UnreadableFile], None]) -> Iterator[str]:
-    """By name, and dumps by pass. Hidden folders and links to folders are left out."""
+    """Yields the files below a folder by name, and dumps by pass. Hidden folders and links to folders are left out."""
     walk = os.walk(folder, onerror=lambda error: on_error(UnreadableFile(error.filename, error.strerror)))
     for parent, children, names in walk:
         children[:] = sorted(child for child in children if not child.startswith("."))
@@ -48,7 +48,9 @@ def _files_in(folder: str, on_error: Callable[[UnreadableFile], None]) -> Iterat
 
 
 def convertibles_in(folder: str) -> dict[str, Path]:
-    """For a folder without HLO text: the last proto that XLA dumped of each module, or else each file to convert."""
+    """Returns the last proto that XLA dumped of each module, or else each file to convert. A folder that holds HLO text
+    gives none.
+    """
     if any(_holds_hlo(file) for file in inputs_in(folder, lambda _: None)):
         return {}
     paths = sorted(path for path in _files_in(folder, lambda _: None) if _CONVERTIBLE.search(path))
@@ -59,7 +61,7 @@ def convertibles_in(folder: str) -> dict[str, Path]:
 
 
 def _holds_hlo(file: Input) -> bool:
-    """One that cannot be read is left to the reader of HLO text, which says why."""
+    """Tells whether a file holds HLO. One that cannot be read counts, so that the reader of HLO text says why."""
     try:
         return bool(dump_name(os.path.basename(file.path))) or file.read() is not None
     except UnreadableFile:

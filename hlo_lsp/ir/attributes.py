@@ -19,7 +19,7 @@ class Word:
 
 @dataclass(frozen=True)
 class Record:
-    """`{name=value name=value}`."""
+    """Fields in braces, as in `{name=value name=value}`."""
 
     fields: tuple[tuple[str, object], ...]
 
@@ -45,7 +45,7 @@ class Invalid:
 
     reason: str
     is_unknown: bool = False
-    """It holds something that a newer XLA may know."""
+    """If this is set, the value holds something that a newer XLA may know."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class TypedLiteral:
 class Alias(NamedTuple):
     output: ShapeIndex
     source: int
-    """The number of the operand or parameter."""
+    """The source is the number of the operand or parameter."""
     source_index: ShapeIndex
     kind: str = ""
 
@@ -96,7 +96,7 @@ class Signature(NamedTuple):
 
 
 class Attributes:
-    """Values by name. Compared by identity: instructions with the same attribute text share one."""
+    """An instruction's attribute values by name. They compare by identity: the same text gives the same object."""
 
     __slots__ = ("repeated", "twin", "values")
 
@@ -104,7 +104,7 @@ class Attributes:
         written = list(pairs)
         self.values = dict(written)
         self.twin: Attributes | None = None
-        """Attributes that differ from these only in the number of a channel, and so get the same verdicts."""
+        """The twin differs from these attributes only in the number of a channel, and so gets the same verdicts."""
         self.repeated: tuple[str, ...] = ()
         if len(self.values) < len(written):
             self.repeated = tuple(name for name, n in Counter(name for name, _ in written).items() if n > 1)
@@ -116,7 +116,7 @@ class Attributes:
         return f"Attributes({self.values}, repeated={self.repeated})"
 
     def get(self, name: str, kind: type[T]) -> T | None:
-        """The value, if it is there and of that kind."""
+        """Returns the value, if it is there and of that kind."""
         value = self.values.get(name)
         return value if isinstance(value, kind) else None
 
@@ -126,7 +126,7 @@ class Attributes:
         return other
 
     def frontend(self, name: str) -> str | None:
-        """One of the `frontend_attributes`."""
+        """Returns one of the `frontend_attributes`, if it is there."""
         record = self.get("frontend_attributes", Record)
         return record.get(name, str) if record else None
 
@@ -136,7 +136,7 @@ BULK = Bulk()
 
 
 class Metadata(NamedTuple):
-    """A field that is left out is empty, or 0."""
+    """An instruction's `metadata`. A field that is left out is empty, or 0."""
 
     op_type: str = ""
     op_name: str = ""

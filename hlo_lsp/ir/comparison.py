@@ -26,7 +26,7 @@ class Ignore(Flag):
 
 
 COMPATIBLE = Ignore.LAYOUT | Ignore.DYNAMIC
-"""XLA's usual comparison."""
+"""This is XLA's usual comparison."""
 
 _LAYOUT_FIELDS = {
     Ignore.ORDER: "order",
@@ -43,7 +43,7 @@ def same(first: Shape, second: Shape, ignore: Ignore = COMPATIBLE) -> bool:
 
 
 def same_dims(first: Shape, second: Shape) -> bool:
-    """Equal sizes, where `?` equals any."""
+    """Tells whether the sizes are equal, where `?` equals any."""
     return first.dims == second.dims or (
         first.rank == second.rank and all(same_size(a, b) for a, b in zip(first.dims, second.dims, strict=True))
     )
@@ -64,7 +64,7 @@ def same_layout(first: Layout, second: Layout, ignore: Ignore) -> bool:
 
 
 def first_difference(first: Shape, second: Shape, ignore: Ignore) -> ShapeIndex | None:
-    """The tuple index at which two shapes differ, or None where they do not."""
+    """Returns the tuple index at which two shapes differ, or None where they do not."""
     if first is second:
         return None
     if first.is_tuple and second.is_tuple and len(first.elements) == len(second.elements):

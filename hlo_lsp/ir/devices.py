@@ -16,7 +16,7 @@ class DeviceIota:
         return math.prod(self.dims)
 
     def device(self, place: int) -> int:
-        """The device at one place in the list, which is never expanded: it may be vast."""
+        """Returns the device at one place in the list, which is never expanded: it may be vast."""
         device = 0
         for axis in reversed(self.permutation):
             place, step = divmod(place, self.dims[axis])

@@ -14,7 +14,7 @@ class Factor(NamedTuple):
     group: tuple[int, ...] = ()
 
     def free(self, rank: int) -> tuple[int, ...]:
-        """The dimensions that go into the result as they are."""
+        """Returns the dimensions that go into the result as they are."""
         return tuple(d for d in range(rank) if d not in self.batch + self.contracting + self.group)
 
 

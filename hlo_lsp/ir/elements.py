@@ -30,7 +30,7 @@ class ElementType:
     bits: int = 0
     mantissa_bits: int = 0
     largest: float = 0
-    """The largest finite value of a floating-point type."""
+    """This is the largest finite value of a floating-point type."""
 
     def __repr__(self) -> str:
         return self.name
@@ -49,16 +49,16 @@ class ElementType:
 
     @property
     def storage_bits(self) -> int:
-        """The width that conversions count: a 6-bit number fills a byte."""
+        """Returns the width that conversions count, in which a 6-bit number fills a byte."""
         return 8 if self.bits == 6 else self.bits
 
     @property
     def component(self) -> "ElementType":
-        """The type of the real part."""
+        """Returns the type of the real part."""
         return ELEMENT_TYPES[f"f{self.bits // 2}"] if self.is_complex else self
 
     def alike(self, other: "ElementType") -> bool:
-        """Equal, but for floating-point precision."""
+        """Tells whether the types are equal but for floating-point precision."""
         return self is other or (self.is_float and other.is_float)
 
 
@@ -103,12 +103,12 @@ PRED, S32, U32, U64, BF16, F32, F64, C64, C128 = (
 
 @lru_cache(maxsize=256)
 def element_type(name: str) -> ElementType:
-    """A name that XLA lacks gives a type of unknown kind, so that the text around it stays readable."""
+    """Returns the type of a name. One that XLA lacks is of unknown kind, so that the text around it stays readable."""
     return ELEMENT_TYPES.get(name) or ElementType(name, ElementKind.UNKNOWN)
 
 
 def higher_precision(first: ElementType, second: ElementType) -> ElementType:
-    """The type that wins where XLA combines two: by range, then by mantissa, width and sign."""
+    """Returns the type that wins where XLA combines two: by range, then by mantissa, width and sign."""
     return max(
         first, second, key=lambda t: (t.is_complex, t.largest, t.mantissa_bits, t.bits, t.kind is ElementKind.SIGNED)
     )

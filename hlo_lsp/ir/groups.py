@@ -30,7 +30,7 @@ def device_count(devices: Devices) -> int:
 
 
 def device_at(devices: Devices | None, place: int) -> int:
-    """None stands for the devices in their natural order."""
+    """Returns the device at a place in a list, where None stands for the devices in their natural order."""
     if devices is None:
         return place
     return devices.device(place) if isinstance(devices, DeviceIota) else devices[place]
@@ -41,7 +41,7 @@ def mesh_size(mesh: Mesh) -> int:
 
 
 def find_axis(mesh: Mesh, axis: Axis) -> AxisPart | None:
-    """By its name, or else by its number."""
+    """Finds an axis in the mesh by its name, or else by its number."""
     names = [name for name, _ in mesh.axes]
     if axis.name not in names:
         names = [str(number) for number in range(len(names))]
@@ -56,7 +56,7 @@ def axis_text(axis: Axis) -> str:
 
 
 def group_count(groups: ReplicaGroups) -> int:
-    """0 for `{}` and the empty mesh, which stand for one group of all devices."""
+    """Returns the number of groups, or 0 for `{}` and the empty mesh, which stand for one group of all devices."""
     if isinstance(groups, ListedGroups):
         return len(groups.groups)
     if isinstance(groups, IotaGroups):
@@ -65,7 +65,7 @@ def group_count(groups: ReplicaGroups) -> int:
 
 
 def group_size(groups: ReplicaGroups, number: int = 0) -> int:
-    """Only listed groups can differ in size. 0 for `{}`."""
+    """Returns the size of one group, or 0 for `{}`. Only listed groups can differ in size."""
     if isinstance(groups, ListedGroups):
         return len(groups.groups[number]) if groups.groups else 0
     if isinstance(groups, IotaGroups):
@@ -74,7 +74,7 @@ def group_size(groups: ReplicaGroups, number: int = 0) -> int:
 
 
 def group(groups: ReplicaGroups, number: int) -> Iterator[int]:
-    """The members of one group, lazily."""
+    """Returns the members of one group, lazily."""
     if isinstance(groups, ListedGroups):
         return iter(groups.groups[number])
     size = group_size(groups)
@@ -90,7 +90,7 @@ def _parts(mesh: Mesh, axes: Sequence[Axis]) -> list[AxisPart]:
 
 
 def _mesh_order(groups: MeshGroups) -> DeviceIota:
-    """The mesh's places group by group: cut each axis at its parts, then move the grouped pieces last."""
+    """Returns the mesh's places group by group: each axis is cut at its parts, and grouped pieces go last."""
     grouped = [part for part in _parts(groups.mesh, groups.axes) if part.size > 1]
     pieces: list[AxisPart] = []
     for number, (_, size) in enumerate(groups.mesh.axes):
@@ -101,7 +101,7 @@ def _mesh_order(groups: MeshGroups) -> DeviceIota:
 
 
 def groups_fault(groups: ReplicaGroups) -> str | None:
-    """Why they describe no groups at all. Whether they suit a collective is for its rule to say."""
+    """Returns why the value describes no groups at all. Whether groups suit a collective is for its rule to say."""
     if isinstance(groups, ListedGroups):
         return None
     if isinstance(groups, MeshGroups):
@@ -153,7 +153,9 @@ def mesh_fault(mesh: Mesh) -> str | None:
 
 
 def axes_fault(mesh: Mesh, axes: Sequence[Axis], *, may_be_mergeable: bool = False) -> str | None:
-    """For axes of a sound mesh that are used together. Unless `may_be_mergeable`, no two in a row may form one."""
+    """Returns why these axes of a sound mesh cannot be used together. Unless `may_be_mergeable`, no two in a row may
+    form one.
+    """
     if fault := next(filter(None, (axis_fault(mesh, axis) for axis in axes)), None):
         return fault
     found = list(zip(axes, _parts(mesh, axes), strict=True))

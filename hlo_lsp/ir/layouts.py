@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 HOST_MEMORY_SPACE = 5
 COMBINED = -(2**63)
-"""A `*` in a tile: that dimension is merged into the next."""
+"""This stands for a `*` in a tile: that dimension is merged into the next."""
 WHOLE = COMBINED + 1
-"""A `d` in a tile: it is as long as that dimension."""
+"""This stands for a `d` in a tile, which is then as long as that dimension."""
 TILE_SIGNS = {COMBINED: "*", WHOLE: "d"}
 
 
 class Layout(NamedTuple):
     order: tuple[int, ...]
-    """The dimensions, from the fastest-varying to the slowest."""
+    """The order lists the dimensions from the fastest-varying to the slowest."""
     tiles: tuple[tuple[int, ...], ...] = ()
     tail_alignment: int = 1
     index_type: str = ""
@@ -23,7 +23,7 @@ class Layout(NamedTuple):
     physical_shape: str = ""
     metadata_bytes: int = 0
     unknown: str = ""
-    """The fields that XLA does not have, as they were written."""
+    """These fields, which XLA does not have, are kept as they were written."""
 
     def __str__(self) -> str:
         tiles = "".join(f"({_commas(tile)})" for tile in self.tiles)

@@ -9,19 +9,18 @@ from typing import NamedTuple
 
 from hlo_lsp.ir.elements import INEXACT, ElementKind, ElementType
 from hlo_lsp.ir.shapes import Shape
-from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.wording import count, shorten
 
-_COMMENT = regex(r"//[^\n]*|/\*.*?\*/", re.S)
-_ELEMENT = regex(r"-?nan\(0x\w*\)|[^\s,{}()]+")
-_INTEGER = regex(r"-?\d{1,40}", re.A)
-_DECIMAL = regex(r"-?(?:\d+\.?\d*|(?<=-)\.\d+)(?:[eE][-+]?\d+)?", re.A)
-_SPECIAL = regex(r"-?(?:inf|nan(?:\(0x([0-9a-fA-F]+)\))?)")
-_BAD_PAIR = regex(r"(?<!nan)\((?:[^(),]*+|[^(),]*+,[^(),]*+,[^()]*+)\)")
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.S)
+_ELEMENT = re.compile(r"-?nan\(0x\w*\)|[^\s,{}()]+")
+_INTEGER = re.compile(r"-?\d{1,40}", re.A)
+_DECIMAL = re.compile(r"-?(?:\d+\.?\d*|(?<=-)\.\d+)(?:[eE][-+]?\d+)?", re.A)
+_SPECIAL = re.compile(r"-?(?:inf|nan(?:\(0x([0-9a-fA-F]+)\))?)")
+_BAD_PAIR = re.compile(r"(?<!nan)\((?:[^(),]*+|[^(),]*+,[^(),]*+,[^()]*+)\)")
 _QUIET_NAN = 2**51
-"""The payload of a plain `nan`, as XLA reads it."""
+"""This is the payload of a plain `nan`, as XLA reads it."""
 _SEPARATORS = str.maketrans("", "", ", \t\n")
-_PLAIN = regex(r"[-+.e0-9,{}() \n]*+")
+_PLAIN = re.compile(r"[-+.e0-9,{}() \n]*+")
 _BLANKS = str.maketrans(",{}()", "     ")
 _MARKS = str.maketrans("123456789,\n", "000000000  ")
 _FILLERS = str.maketrans("", "", "-+.e0 ")
@@ -38,7 +37,7 @@ _summaries: dict[tuple[int, ElementType], _Summary] = {}
 
 
 def literal_fault(literal: str, shape: Shape) -> str | None:
-    """Why the literal does not fit the shape, or None where it does."""
+    """Returns why the literal does not fit the shape, or None where it does."""
     text = (_COMMENT.sub(" ", literal) if "/" in literal else literal).strip()
     if "[" in text:
         return "the literal repeats its shape, as old dumps did; today only the values are written"
@@ -96,7 +95,7 @@ def _summary(block: str, element_type: ElementType) -> _Summary:
 
 
 def _plain_summary(block: str, element_type: ElementType) -> _Summary | None:
-    """Of plain numbers, only the extremes need a close look. None where there is anything else."""
+    """Sums up a block of plain numbers, of which only the extremes need a close look. Any other block gives None."""
     is_inexact = element_type.kind in INEXACT
     # Python reads more than XLA does: no number may start with a point or a plus sign.
     marked = f" {block} ".translate(_MARKS)

@@ -12,7 +12,7 @@ from hlo_lsp.ir.layouts import Layout, default_layout
 from hlo_lsp.text.wording import shorten
 
 UNBOUNDED = -(2**63)
-"""The size of a `?` dimension."""
+"""This stands for the size of a `?` dimension."""
 
 ShapeIndex = tuple[int, ...]
 _Fields = tuple[ElementType, tuple[int, ...], tuple[bool, ...], Layout, tuple["Shape", ...], bool]
@@ -46,11 +46,11 @@ class Shape:
             and not (self.layout.physical_shape or self.layout.unknown)
             and all(element.is_readable for element in self.elements)
         )
-        """False where XLA's parser would refuse it. Rules never see such a shape."""
+        """This is false where XLA's parser would refuse the shape. Rules never see such a shape."""
 
     @property
     def is_array(self) -> bool:
-        """True of buffers too, as in XLA."""
+        """Tells whether this is an array, which a buffer is too, as in XLA."""
         return self.element_type.kind in ANY_ELEMENT
 
     @property
@@ -75,7 +75,7 @@ class Shape:
 
     @property
     def element_count(self) -> int:
-        """Bounded dimensions count at their bound; meaningless for an unbounded shape."""
+        """Returns the number of elements, with dimensions at their bounds. It means nothing for an unbounded shape."""
         return math.prod(self.dims)
 
     def with_type(self, element_type: ElementType) -> Shape:
@@ -85,12 +85,12 @@ class Shape:
         return array(self.element_type, self.dims, self.dynamic, layout)
 
     def pick(self, dimensions: Iterable[int]) -> Shape:
-        """An array of just these dimensions, in this order, with the default layout."""
+        """Returns an array of just these dimensions, in this order, with the default layout."""
         picked = list(dimensions)
         return array(self.element_type, (self.dims[d] for d in picked), (self.dynamic[d] for d in picked))
 
     def at(self, index: Iterable[int]) -> Shape | None:
-        """The shape at a tuple index, or None where there is none."""
+        """Returns the shape at a tuple index, or None where there is none."""
         shape = self
         for step in index:
             if not 0 <= step < len(shape.elements):
@@ -99,14 +99,14 @@ class Shape:
         return shape
 
     def leaves(self, index: ShapeIndex = ()) -> Iterator[tuple[ShapeIndex, Shape]]:
-        """Everything in it that is no tuple, with its index."""
+        """Yields every part that is no tuple, with its index."""
         if not self.is_tuple:
             yield index, self
         for step, element in enumerate(self.elements):
             yield from element.leaves((*index, step))
 
     def text(self, *, layouts: bool = True) -> str:
-        """The whole shape, as HLO. It is kept, since a thousand messages may name one vast tuple."""
+        """Returns the whole shape as HLO. It is cached, since a thousand messages may name one vast tuple."""
         if layouts not in self._texts:
             self._texts[layouts] = self._written(layouts)
         return self._texts[layouts]
@@ -120,7 +120,7 @@ class Shape:
         return f"b({text})" if self.is_buffer else text
 
     def __str__(self) -> str:
-        """For messages: without layouts, and cut short."""
+        """Returns the shape for messages, without layouts and cut short."""
         return shorten(self.text(layouts=False))
 
     __repr__ = text
@@ -144,7 +144,9 @@ def array(
     dynamic: Iterable[bool] | None = None,
     layout: Layout | None = None,
 ) -> Shape:
-    """Dimensions are static unless flagged or `UNBOUNDED`; the layout is the default one unless given."""
+    """Returns an array's shape. Dimensions are static unless flagged or `UNBOUNDED`, and the layout is the default one
+    unless given.
+    """
     sizes = tuple(dims)
     flags = (False,) * len(sizes) if dynamic is None else tuple(dynamic)
     if UNBOUNDED in sizes:

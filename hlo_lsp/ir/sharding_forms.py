@@ -11,12 +11,12 @@ _PRECEDENCE = ("replicated", "maximal", "manual", "unknown", "unreduced")
 
 
 def written_kind(sharding: TiledSharding) -> str:
-    """Of several kinds XLA takes one, and says nothing."""
+    """Returns the kind that XLA takes. Where several are written, it picks one and says nothing."""
     return next((kind for kind in _PRECEDENCE if kind in sharding.kinds), "tiled")
 
 
 def form_fault(sharding: TiledSharding | NamedSharding) -> str | None:
-    """Why XLA's parser refuses it."""
+    """Returns why XLA's parser refuses the sharding, if it does."""
     if isinstance(sharding, NamedSharding):
         return _named_fault(sharding)
     kind, devices = written_kind(sharding), sharding.devices
@@ -29,7 +29,7 @@ def form_fault(sharding: TiledSharding | NamedSharding) -> str | None:
 
 
 def nonsense(sharding: TiledSharding | NamedSharding) -> str | None:
-    """Why it means nothing, for the one fault that XLA lets pass."""
+    """Returns why the sharding means nothing, for the one fault that XLA lets pass."""
     is_empty = isinstance(sharding, NamedSharding) and any(size == 0 for _, size in sharding.mesh.axes)
     return "each axis of a mesh should have a positive size" if is_empty else None
 

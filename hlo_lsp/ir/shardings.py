@@ -10,13 +10,13 @@ class TiledSharding:
     """`{replicated}`, `{maximal device=0}`, `{devices=[2,4]<=[8]}` and their kin."""
 
     kinds: frozenset[str] = frozenset()
-    """Those of replicated, maximal, manual, unknown and unreduced that were written."""
+    """The kinds are those of replicated, maximal, manual, unknown and unreduced that were written."""
     tiles: tuple[int, ...] = ()
     devices: Devices = ()
     subgroups: tuple[str, ...] = ()
-    """The kinds of the last tile dimensions, which split no data."""
+    """The subgroups are the kinds of the last tile dimensions, which split no data."""
     group: tuple[str, int] | None = None
-    """`shard_as` or `shard_like`, with its number."""
+    """The group is `shard_as` or `shard_like`, with its number."""
 
 
 @dataclass(frozen=True)

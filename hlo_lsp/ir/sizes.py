@@ -9,22 +9,22 @@ from hlo_lsp.ir.shapes import Shape
 
 
 def data_bytes(shape: Shape) -> int | None:
-    """The data alone, with sub-byte types packed. None for an unbounded shape."""
+    """Returns the bytes of the data alone, with sub-byte types packed, or None for an unbounded shape."""
     return _total(shape, lambda leaf: leaf.element_count * leaf.element_type.bits)
 
 
 def unpadded_bytes(shape: Shape) -> int | None:
-    """The elements at their stored width, as XLA's verifier counts them (`ByteSizeOf`). None for an unbounded shape."""
+    """Returns the bytes at the elements' stored width (XLA's `ByteSizeOf`), or None for an unbounded shape."""
     return _total(shape, lambda leaf: leaf.element_count * stored_bits(leaf))
 
 
 def stored_bytes(shape: Shape) -> int | None:
-    """The memory that it takes with its layout's padding (XLA's `ArraySize`). None for an unbounded shape."""
+    """Returns the bytes with the layout's padding (XLA's `ArraySize`), or None for an unbounded shape."""
     return _total(shape, lambda leaf: _padded_count(leaf) * stored_bits(leaf))
 
 
 def stored_bits(shape: Shape) -> int:
-    """The width of one element in memory: whole bytes, unless the layout packs it with E(n)."""
+    """Returns the width of one element in memory: whole bytes, unless the layout packs it with E(n)."""
     return shape.layout.element_bits or _round_up(shape.element_type.bits, 8)
 
 
@@ -35,7 +35,7 @@ def _total(shape: Shape, bits: Callable[[Shape], int]) -> int | None:
 
 
 def _padded_count(shape: Shape) -> int:
-    """Only the first tile pads: the later ones rearrange what is inside it."""
+    """Returns the number of elements with padding. Only the first tile pads; later ones rearrange what is inside it."""
     layout = shape.layout
     if not layout.tiles or sorted(layout.order) != list(range(shape.rank)):
         return shape.element_count
@@ -51,7 +51,7 @@ def _padded_count(shape: Shape) -> int:
 
 
 def _largest_split(shape: Shape, dimension: int) -> int:
-    """A split array is spread over several memories, each as large as the largest part."""
+    """Returns the size of a dimension's largest part, since each memory that holds a split array is that large."""
     layout = shape.layout
     place = layout.order[::-1].index(dimension)
     points = next((points for split, points in layout.splits if split == place), ())

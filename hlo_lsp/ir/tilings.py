@@ -32,22 +32,22 @@ class Tiling:
     """A sharding in XLA's normal form, which spelling does not affect."""
 
     kind: str
-    """tiled, replicated, maximal, manual, unreduced or unknown."""
+    """The kind is tiled, replicated, maximal, manual, unreduced or unknown."""
     splits: tuple[int, ...] = ()
-    """If tiled, the number of pieces that each dimension is cut into."""
+    """A tiled sharding cuts each dimension into this many pieces."""
     subgroups: tuple[tuple[str, int], ...] = ()
-    """If tiled, the kind and size of each group of devices that holds one piece."""
+    """A tiled sharding has the kind and size of each group of devices that holds one piece."""
     device: int | None = None
-    """If maximal, the device that has it all."""
+    """A maximal sharding puts everything on this device."""
 
     @property
     def replicas(self) -> int:
-        """If tiled, the number of devices that hold a copy of each piece."""
+        """Returns how many devices hold a copy of each piece, for a tiled sharding."""
         return dict(self.subgroups).get("replicated", 1)
 
     @property
     def device_count(self) -> int:
-        """Meaningful only if tiled."""
+        """Returns the number of devices, which means something only for a tiled sharding."""
         return math.prod(self.splits) * math.prod(size for _, size in self.subgroups)
 
 
@@ -60,20 +60,20 @@ class _Grid(NamedTuple):
 
 
 def tiling_of(sharding: Leaf) -> Tiling | None:
-    """None where it is malformed."""
+    """Returns the sharding's normal form, or None where it is malformed."""
     grid = _grid(sharding)
     return grid.tiling if grid else None
 
 
 def leaf_shardings(sharding: Sharding, shape: Shape) -> tuple[Leaf, ...]:
-    """One for each leaf of the shape, if they fit: a single sharding on a tuple holds for all its leaves."""
+    """Returns a sharding for each leaf of the shape, if they fit. A single one on a tuple holds for all its leaves."""
     if isinstance(sharding, TupleSharding):
         return sharding.leaves
     return (sharding,) * max(1, sum(1 for _ in shape.leaves()))
 
 
 def shard_shape(sharding: Sharding, shape: Shape) -> Shape | None:
-    """What one device holds. An uneven split rounds up. None where the sharding does not fit the shape."""
+    """Returns the shape that one device holds, or None if the sharding does not fit. An uneven split rounds up."""
     leaves = [leaf for _, leaf in shape.leaves()]
     shardings = leaf_shardings(sharding, shape)
     if leaves and (len(shardings) != len(leaves) or (isinstance(sharding, TupleSharding) and not shape.is_tuple)):
@@ -83,7 +83,7 @@ def shard_shape(sharding: Sharding, shape: Shape) -> Shape | None:
 
 
 def same_sharding(first: Sharding, second: Sharding, shape: Shape) -> bool:
-    """As XLA compares two shardings of that shape. A malformed one differs from none."""
+    """Tells whether XLA takes two shardings of that shape to be the same. A malformed one differs from none."""
     if first == second:
         return True
     firsts, seconds = leaf_shardings(first, shape), leaf_shardings(second, shape)
@@ -136,7 +136,10 @@ def _named_grid(sharding: NamedSharding) -> _Grid:
 
 
 def _normalized(data: list[list[_Run]], subgroups: list[tuple[str, list[_Run]]], devices: Devices | None) -> _Grid:
-    """Subgroups of one kind are merged, those of one device dropped, and a lone one over unsplit data takes over."""
+    """Merges subgroups of one kind and drops those of one device.
+
+    A lone one over unsplit data gives its kind to all.
+    """
     splits, written = tuple(map(_size, data)), {kind for kind, _ in subgroups}
     merged = {kind: [run for other, runs in subgroups if other == kind for run in runs] for kind in _SUBGROUP_ORDER}
     merged = {kind: runs for kind, runs in merged.items() if _size(runs) > 1}
@@ -168,7 +171,7 @@ def _mesh_runs(mesh: Mesh, axes: Iterable[Axis]) -> list[_Run]:
 
 
 def _gaps(used: list[_Run], total: int) -> list[_Run]:
-    """The runs that, with the used ones, make up all the numbers below `total`."""
+    """Returns the runs that, with the used ones, make up all the numbers below `total`."""
     gaps, reach = [], 1
     for size, stride in (*sorted((run for run in used if run.size > 1), key=lambda run: run.stride), (1, total)):
         if stride > reach:
@@ -201,13 +204,15 @@ def _extras(sharding: Leaf) -> tuple[object, str]:
 
 
 def _axis_usage(sharding: NamedSharding) -> object:
-    """Two named shardings must use meshes of one shape in one way, whatever the axes are called."""
+    """Returns a key that is equal for shardings that use meshes of one shape in one way, whatever the axes' names."""
     dimensions = [(_mesh_runs(sharding.mesh, d.axes), d.is_open) for d in sharding.dimensions]
     return [size for _, size in sharding.mesh.axes], dimensions
 
 
 def _listed_devices(grid: _Grid) -> list[list[int]]:
-    """For comparison with a list that is written out, and so is no longer than the text. Replicas have no order."""
+    """Returns the devices of each piece, with replicas sorted. It is called only to compare with a list that is written
+    out, and so is no longer than the text.
+    """
     steps = (range(0, size * stride, stride) for size, stride in grid.places)
     devices = [device_at(grid.devices, sum(offsets)) for offsets in product(*steps)]
     replicas = grid.tiling.replicas
@@ -215,7 +220,7 @@ def _listed_devices(grid: _Grid) -> list[list[int]]:
 
 
 def _device_runs(grid: _Grid) -> list[_Run] | None:
-    """The devices tile by tile, in one canonical form. None where the tiles cut across the iota's dimensions."""
+    """Returns the devices tile by tile in one canonical form, or None where tiles cut across the iota's dimensions."""
     runs = _joined(grid.places)
     if isinstance(iota := grid.devices, DeviceIota):
         natural = _row_major(iota.dims)
@@ -230,7 +235,7 @@ def _device_runs(grid: _Grid) -> list[_Run] | None:
 
 
 def _through(places: _Run, listed: list[_Run]) -> list[_Run]:
-    """What stands at these places of a list. It comes out short where the two do not line up."""
+    """Returns what stands at these places of a list. It comes out short where the two do not line up."""
     found = []
     for (size, step), run in zip(_row_major(tuple(run.size for run in listed)), listed, strict=True):
         low, high = max(step, places.stride), min(step * size, places.stride * places.size)

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def cached_until_edit(analysis: Callable[Concatenate[Module, P], T]) -> Callable[Concatenate[Module, P], T]:
-    """For each list of arguments. One that is left out is the same as its default."""
+    """Caches an analysis's result for each list of arguments. One that is left out is the same as its default."""
     defaults = tuple(parameter.default for parameter in signature(analysis).parameters.values())[1:]
 
     @wraps(analysis)
@@ -28,10 +28,10 @@ def cached_until_edit(analysis: Callable[Concatenate[Module, P], T]) -> Callable
 
 
 def cached_results(module: Module) -> list[object]:
-    """For a caller who wants to choose when they are freed."""
+    """Returns all that is cached with the module, for a caller who wants to choose when it is freed."""
     return list(module._cache.values())
 
 
 def is_cached(module: Module, analysis: Callable[[Module], object]) -> bool:
-    """Whether a cached analysis would answer at once."""
+    """Tells whether a cached analysis would answer at once."""
     return (unwrap(analysis), ()) in module._cache

@@ -30,14 +30,17 @@ class Hop(NamedTuple):
 
     to: Slot | None
     enters: Instruction | None = None
-    """The call into whose callee it leads."""
+    """The step leads into a callee of this call."""
     leaves: Instruction | None = None
-    """The call out of whose callee it leads. From one round of a loop to the next, it does both."""
+    """The step leads out of a callee of this call. From one round of a loop to the next, it both leaves and enters."""
     is_copy: bool = False
 
 
 def walk(start: T, step: Callable[[T], Iterable[T]]) -> Iterator[T]:
-    """Each place that can be reached, once and depth first. `step` is asked only after the place was yielded."""
+    """Yields each place that can be reached, once and depth first.
+
+    `step` is called only after the place was yielded.
+    """
     pending, seen = [start], set[T]()
     while pending:
         if (place := pending.pop()) not in seen:
@@ -47,27 +50,29 @@ def walk(start: T, step: Callable[[T], Iterable[T]]) -> Iterator[T]:
 
 
 def forwarded(instruction: Instruction) -> tuple[Route, ...]:
-    """The parts of its result that are an operand's value."""
+    """Returns the parts of the instruction's result that are an operand's value."""
     return _routes(instruction, instruction.declaration.forwards).all
 
 
 def overwritten(instruction: Instruction) -> tuple[Route, ...]:
-    """The parts of its result that its opcode, or its `output_to_operand_aliasing`, writes into an operand."""
+    """Returns the parts of the result that the opcode, or `output_to_operand_aliasing`, writes into an operand."""
     return _routes(instruction, instruction.declaration.overwrites).all
 
 
 def overwritable(instruction: Instruction) -> tuple[Route, ...]:
-    """The parts that it may write into an operand which nothing needs afterwards."""
+    """Returns the parts of the result that may be written into an operand which nothing needs afterwards."""
     return _routes(instruction, instruction.declaration.may_overwrite).all
 
 
 def route_into(slot: Slot) -> Route | None:
-    """The one that hands on this part, alone or within a tuple."""
+    """Returns the route that forwards an operand's value into this slot, alone or within a tuple."""
     return _routes(slot.instruction, slot.instruction.declaration.forwards).into(slot.element)
 
 
 def sources(slot: Slot, callers: Iterable[Instruction] | None = None) -> Iterator[Hop]:
-    """One step back; none where the instruction computes the value. A parameter leads to `callers`, or to all."""
+    """Yields each step back, or none where the instruction computes the value. A parameter leads to `callers`, which by
+    default are all.
+    """
     instruction, element = slot
     declaration = instruction.declaration
     if instruction.statement.opcode == "parameter":
@@ -87,7 +92,7 @@ def sources(slot: Slot, callers: Iterable[Instruction] | None = None) -> Iterato
 
 
 def destinations(slot: Slot) -> Iterator[Hop]:
-    """One step on: the inverse of `sources`."""
+    """Yields each step that a value takes onwards. This is the inverse of `sources`."""
     holder, element = slot
     for user in holder.users():
         yield from destinations_in(user, slot)
@@ -100,7 +105,7 @@ def destinations(slot: Slot) -> Iterator[Hop]:
 
 
 def destinations_in(user: Instruction, slot: Slot) -> Iterator[Hop]:
-    """Where one user hands a value on to."""
+    """Yields the steps by which one user hands a value on."""
     holder, element = slot
     routes = _routes(user, user.declaration.forwards)
     for number in (number for number, name in enumerate(user.statement.operands) if name == holder.name):
@@ -113,7 +118,9 @@ def destinations_in(user: Instruction, slot: Slot) -> Iterator[Hop]:
 
 
 def operands_for(parameter: Instruction, call: Instruction) -> list[int]:
-    """The numbers of the operands that a call passes for it. None where it feeds single elements, as `reduce` does."""
+    """Returns the numbers of the operands that a call passes for the parameter. The list is empty where the call feeds
+    it single elements, as `reduce` does.
+    """
     runs = runs_of(call)
     if runs is Runs.BRANCH:
         return [number for number, branch in enumerate(branches(call), 1) if branch is parameter.computation]
@@ -122,13 +129,13 @@ def operands_for(parameter: Instruction, call: Instruction) -> list[int]:
 
 
 def runs_of(call: Instruction) -> Runs:
-    """How it runs its callees: `reduce-scatter-start` runs its reducer as `reduce-scatter` does."""
+    """Returns how a call runs its callees: `reduce-scatter-start` runs its reducer as `reduce-scatter` does."""
     declaration = call.declaration
     return declaration.operation.runs if declaration.runs is Runs.ASYNC else declaration.runs
 
 
 def producing_callees(call: Instruction) -> list[Computation | None]:
-    """Those whose root may be its output."""
+    """Returns the callees whose root may be the call's output."""
     runs = runs_of(call)
     if runs is Runs.LOOP:
         return [call.callee("body")]
@@ -136,12 +143,12 @@ def producing_callees(call: Instruction) -> list[Computation | None]:
 
 
 def output_index(call: Instruction) -> ShapeIndex:
-    """Where in its result the output of its callees is."""
+    """Returns where in the call's result the output of its callees is."""
     return _OUTPUT_OF_A_HANDLE if call.declaration.runs is Runs.ASYNC else ()
 
 
 def branches(conditional: Instruction) -> list[Computation | None]:
-    """In the order of their operands."""
+    """Returns the branches in the order of their operands."""
     listed = conditional.callees("branch_computations")
     return listed or [conditional.callee("true_computation"), conditional.callee("false_computation")]
 
@@ -165,7 +172,7 @@ def _root(computation: Computation | None) -> Instruction | None:
 
 
 class _Routes:
-    """Indexed both ways, since a tuple may have thousands."""
+    """An instruction's routes, indexed both ways, since a tuple may have thousands."""
 
     def __init__(self, routes: Iterable[Route]) -> None:
         self.all = tuple(routes)
@@ -193,7 +200,7 @@ def _routes_of(router: Router, form: Routing) -> _Routes:
 
 
 def is_nested(instruction: Instruction) -> bool:
-    """It is written inside another instruction, as `%tuple#0` is."""
+    """Tells whether the instruction is written inside another, as `%tuple#0` is."""
     return isinstance(instruction.name, Anonymous) and not instruction.statement.is_unnamed
 
 

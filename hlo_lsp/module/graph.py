@@ -48,9 +48,9 @@ class Node:
     __slots__ = ("computation", "order", "statement")
 
     computation: Computation
-    """The nearest one whose header is above."""
+    """A node belongs to the nearest computation whose header is above it."""
     order: int
-    """For comparing only. It grows along the text, with gaps, so that new lines move nothing."""
+    """The order is only for comparing. It grows along the text, with gaps, so that new lines move nothing."""
 
     def __init__(self, statement: Statement) -> None:
         self.statement = statement
@@ -77,12 +77,15 @@ class Instruction(Node):
 
     @property
     def opcode(self) -> str:
-        """`async-start` for `call-start`; `statement.opcode` is what was written."""
+        """Returns the canonical opcode, such as `async-start` for `call-start`.
+
+        `statement.opcode` is what was written.
+        """
         return canonical_name(self.statement.opcode)
 
     @property
     def declaration(self) -> Opcode:
-        """Of its opcode, with the traits."""
+        """Returns the declaration of the opcode, with its traits."""
         return declaration_of(self.statement.opcode)
 
     @property
@@ -91,7 +94,7 @@ class Instruction(Node):
 
     @property
     def shape(self) -> Shape | None:
-        """As its users see it: declared, or else inferred. None where unknown."""
+        """Returns the shape that users see, declared or else inferred, or None where it is unknown."""
         if (reads := self.computation.module.tracker.reads) is not None:
             reads.add(self)
         return self._shape
@@ -102,7 +105,7 @@ class Instruction(Node):
 
     @property
     def is_fusion(self) -> bool:
-        """`fusion-start` is one too."""
+        """Tells whether this is a `fusion` or a `fusion-start`."""
         declaration = self.declaration
         return declaration.operation.runs is Runs.FUSED and declaration.runs is not Runs.NEVER
 
@@ -111,7 +114,7 @@ class Instruction(Node):
         return self.resolve(operands[number]) if 0 <= number < len(operands) else None
 
     def operands(self) -> list[Instruction | None]:
-        """None for each that is not defined above this instruction."""
+        """Returns the operands, with None for each that is not defined above this instruction."""
         computation, order = self.computation, self.order
         found = list(map(computation._names.get, self.statement.operands))
         if (reads := computation.module.tracker.reads) is not None:
@@ -122,23 +125,23 @@ class Instruction(Node):
         return found
 
     def resolve(self, name: str) -> Instruction | None:
-        """One of its operands or control predecessors, if that is defined above it."""
+        """Returns the operand or control predecessor of this name, if it is defined above this instruction."""
         found = self.definition(name)
         return found if found and found.order < self.order else None
 
     def definition(self, name: str) -> Instruction | None:
-        """One of its operands or control predecessors, even if that is defined too late."""
+        """Returns the operand or control predecessor of this name, even if it is defined too late."""
         found = self.computation._names.get(name)
         self.computation.module.tracker.note(self, found)
         return found
 
     def users(self) -> list[Instruction]:
-        """Those that take it as an operand, each once, in order."""
+        """Returns the instructions that take this one as an operand, each once, in order."""
         name = self.name
         return in_order(u for u in self.mentions() if not u.statement.predecessors or name in u.statement.operands)
 
     def mentions(self) -> Sequence[Instruction]:
-        """One for each use as an operand or control predecessor, in no order. A repeated name has none."""
+        """Returns a user for each use as an operand or control predecessor, in no order; none for a duplicate."""
         computation, name = self.computation, self.name
         found = computation._mentions_by_name().get(name, ()) if computation._names.get(name) is self else ()
         computation.module.tracker.note(self, *found)
@@ -148,7 +151,7 @@ class Instruction(Node):
         return next(iter(self.callees(attribute)), None)
 
     def callees(self, attribute: str | None = None) -> list[Computation | None]:
-        """None for each that is not defined above this instruction."""
+        """Returns all callees or one attribute's, with None for each that is not defined above this instruction."""
         module = self.computation.module
         found = [module._first_named(name) for key, name in self.statement.callees if attribute in (None, key)]
         module.tracker.note(self, *found)
@@ -184,7 +187,7 @@ class Computation:
         return f"<computation {self}>"
 
     def _noted(self, answer: T) -> T:
-        """For what depends only on its header, ends, flaws, parameters and root."""
+        """Returns the answer, noting that it depends only on the header, ends, flaws, parameters and root."""
         if (reads := self.module.tracker.reads) is not None:
             reads.add(self)
         return answer
@@ -194,7 +197,7 @@ class Computation:
         return answer
 
     def _mentions_by_name(self) -> dict[str, list[Instruction]]:
-        """Built when first needed, since of most computations in a dump nobody asks."""
+        """Returns the index of uses. It is built on demand, since of most computations in a dump nobody asks."""
         if self._mentions is None:
             self._mentions = {}
             for member in self._members:
@@ -208,7 +211,7 @@ class Computation:
 
     @property
     def header(self) -> Node | None:
-        """None for what comes before the first header, as in an excerpt."""
+        """Returns the header, or None for what comes before the first header, as in an excerpt."""
         return self._noted(self._header)
 
     @property
@@ -226,12 +229,12 @@ class Computation:
 
     @property
     def signature(self) -> Signature | None:
-        """From its parameters and root, not from its header. None where a fault leaves it in doubt."""
+        """Returns the shapes of the parameters and root, whatever the header says, or None if a fault hides them."""
         return self._noted(self._signature)
 
     @property
     def thread(self) -> str | None:
-        """None where a fault leaves it in doubt."""
+        """Returns the thread written after the `}`, or else the main one; None if a fault leaves it in doubt."""
         end = ends[-1].statement if (ends := self._noted(self._ends)) else None
         if not isinstance(end, ComputationEnd) or end.fault:
             return None
@@ -247,7 +250,7 @@ class Computation:
 
     @property
     def is_excerpt(self) -> bool:
-        """Someone left a part out, so that a name may be defined elsewhere."""
+        """Tells whether someone left a part out, so that a name may be defined elsewhere."""
         return self.header is None or any(isinstance(node.statement, Elision) for node in self._flaws)
 
     @property
@@ -255,13 +258,13 @@ class Computation:
         return bool(self._noted(self._ends))
 
     @property
-    def runs_on(self) -> bool:
-        """Instructions follow its `}`, so it may be two computations with a header missing."""
+    def continues_after_end(self) -> bool:
+        """Tells whether instructions follow its `}`, so that it may be two computations with a header missing."""
         return self._noted_with_body(bool(self._ends) and self._ends[0].order < self.last_order)
 
     @property
     def is_well_formed(self) -> bool:
-        """Apart from its instructions, nothing in it calls for a closer look."""
+        """Tells whether nothing in it, apart from its instructions, calls for a closer look."""
         header, ends, signature = self.declaration, self._ends, self._noted_with_body(self._signature)
         if not (header and signature and len(ends) == 1) or self._flaws or self._duplicates:
             return False
@@ -270,28 +273,28 @@ class Computation:
 
     @property
     def may_lack_parameters(self) -> bool:
-        return not self.is_closed or self.runs_on or any(map(may_be_parameter, self._flaws))
+        return not self.is_closed or self.continues_after_end or any(map(may_be_parameter, self._flaws))
 
     def ends_before(self, node: Node) -> bool:
         return self.last_order < node.order
 
     def root(self) -> Instruction | None:
-        """The one marked `ROOT`, or else the last."""
+        """Returns the instruction that is marked `ROOT`, or else the last."""
         return self._noted(self._roots[0] if self._roots else self._members[-1] if self._members else None)
 
     def marked_roots(self) -> Sequence[Instruction]:
         return self._noted(ListView(self._roots))
 
     def parameters(self) -> list[Instruction]:
-        """By number."""
+        """Returns the parameters in the order of their numbers."""
         return sorted(self._noted(self._parameters), key=parameter_number)
 
-    def instructions(self) -> Sequence[Instruction]:
-        """In order. A rule that asks for this runs again after any edit in the computation."""
-        return self._noted_with_body(ListView(self._members))
+    def instructions(self) -> list[Instruction]:
+        """Returns the instructions in order. A rule that asks for them runs again after any edit in the computation."""
+        return self._noted_with_body(self._members.copy())
 
     def named(self, name: str) -> Instruction | None:
-        """The first definition of a name, which is written without its `%`."""
+        """Returns the first definition of a name, which is written without its `%`."""
         return self._noted_with_body(self._names.get(name))
 
     def names(self) -> Collection[str]:
@@ -301,11 +304,11 @@ class Computation:
         return self._noted_with_body(name in self._mentions_by_name())
 
     def duplicates(self) -> Sequence[Instruction]:
-        """The definitions of a name after its first."""
+        """Returns the definitions of a name after its first."""
         return self._noted_with_body(ListView(self._duplicates))
 
     def unused(self) -> list[Instruction]:
-        """The instructions that nothing takes as an operand, the root included."""
+        """Returns the instructions that nothing takes as an operand, the root included."""
         unused = self._names.copy()
         for member in self.instructions():
             for name in member.statement.operands:
@@ -313,24 +316,24 @@ class Computation:
         return list(unused.values())
 
     def ends(self) -> Sequence[Node]:
-        """Each `}` below its header."""
+        """Returns each `}` below the header."""
         return self._noted(ListView(self._ends))
 
     def flaws(self) -> Sequence[Node]:
-        """Its broken statements and elisions."""
+        """Returns the broken statements and the elisions."""
         return self._noted_with_body(ListView(self._flaws))
 
-    def callers(self) -> Sequence[Instruction]:
-        """Each once, in order."""
+    def callers(self) -> list[Instruction]:
+        """Returns the instructions that call this computation, each once, in order."""
         calls, cache = self._calls(), self.module._cache
         if len(calls) < 2:
-            return ListView(calls)
+            return list(calls)
         if self not in cache:  # Each of a thousand callers may ask.
             cache[self] = in_order(calls)
-        return ListView(cache[self])
+        return list(cache[self])
 
     def calls(self) -> Sequence[Instruction]:
-        """A caller for each time that it is named, in no order. Cheap however many there are."""
+        """Returns a caller for each time that it is named, in no order. This is cheap however many there are."""
         return ListView(self._calls())
 
     def _calls(self) -> Sequence[Instruction]:
@@ -343,7 +346,7 @@ class Module:
     def __init__(self, lines: Sequence[str], rows: Sequence[Sequence[Node]]) -> None:
         self.tracker = Tracker()
         self.preamble = Computation(self)
-        """Holds what comes before the first computation."""
+        """The preamble holds what comes before the first computation."""
         self._lines, self._rows = lines, rows
         self._members: list[Computation] = []
         self._named: dict[str, list[Computation]] = {}
@@ -356,7 +359,7 @@ class Module:
         self._by_opcode: dict[str, list[Instruction]] = {}
         self._with_buffers: list[Instruction] = []
         self._cache: dict[Hashable, Any] = {}
-        """The next edit empties it."""
+        """The next edit empties the cache."""
 
     def _noted(self, topic: object, answer: T) -> T:
         self.tracker.note(topic)
@@ -376,7 +379,7 @@ class Module:
         return next(iter(self._noted(HEADER, self._headers)), None)
 
     def headers(self) -> Sequence[Node]:
-        """Each `HloModule` statement."""
+        """Returns each `HloModule` statement."""
         return self._noted(HEADER, ListView(self._headers))
 
     @property
@@ -388,16 +391,20 @@ class Module:
         header = self.header()
         return header.statement.attributes if header and isinstance(header.statement, ModuleHeader) else NO_ATTRIBUTES
 
+    @property
+    def is_scheduled(self) -> bool:
+        return bool(self.attributes().get("is_scheduled", bool))
+
     def elisions(self) -> Sequence[Node]:
-        """Each `...` line."""
+        """Returns each `...` line."""
         return self._noted(ANYTHING, ListView(self._elisions))
 
     def tables(self) -> Sequence[Node]:
-        """The titles and rows of the stack frame tables."""
+        """Returns the titles and rows of the stack frame tables."""
         return self._noted(TABLES, ListView(self._table_nodes))
 
     def table_row(self, title: str, number: int) -> Node | None:
-        """Rows count from 1 by their place, as in XLA, which ignores the number that is written."""
+        """Returns a table's row. Rows count from 1 by their place, as in XLA, which ignores the written number."""
         nodes, titles = self._noted(TABLES, self._table_nodes), self._table_titles
         for node, following in zip_longest(titles, titles[1:]):
             if isinstance(node.statement, TableTitle) and node.statement.title == title:
@@ -407,21 +414,21 @@ class Module:
         return None
 
     def table_of(self, row: Node) -> tuple[str, int]:
-        """The title above a row, or nothing, and the row's number."""
+        """Returns the title above a row, which is empty if there is none, and the row's number."""
         above = bisect_right(self._table_titles, row.order, key=by_order)
         title = self._table_titles[above - 1] if above else row
         first, own = (bisect_right(self.tables(), node.order, key=by_order) for node in (title, row))
         return title.statement.title if isinstance(title.statement, TableTitle) else "", own - first
 
-    def computations(self) -> Sequence[Computation]:
-        return self._noted(COMPUTATIONS, ListView(self._members))
+    def computations(self) -> list[Computation]:
+        return self._noted(COMPUTATIONS, self._members.copy())
 
-    def scopes(self) -> list[Computation]:
-        """The preamble, where an excerpt's bare instructions are, and then the computations."""
+    def all_computations(self) -> list[Computation]:
+        """Returns the preamble, where an excerpt's bare instructions are, and then the computations."""
         return [self.preamble, *self.computations()]
 
     def computation_named(self, name: str) -> Computation | None:
-        """The first, if there are several."""
+        """Returns the first computation that has the name."""
         return self._noted(COMPUTATIONS, self._first_named(name))
 
     def computation_names(self) -> Collection[str]:
@@ -431,7 +438,7 @@ class Module:
         return self._noted(COMPUTATIONS, ListView(self._entries))
 
     def entry(self) -> Computation | None:
-        """The one marked `ENTRY`, or else the last, unless the text is cut off."""
+        """Returns the computation that is marked `ENTRY`, or else the last, unless the text is cut off."""
         if marked := self._noted(COMPUTATIONS, self._entries):
             return marked[0]
         last = next((c for c in reversed(self._members) if not isinstance(c._name, Anonymous)), None)
@@ -443,7 +450,9 @@ class Module:
         return not (self._headers or self._entries)
 
     def with_opcode(self, *opcodes: str) -> list[Instruction]:
-        """In order. `all-reduce` also finds each `all-reduce-start`, and `async-start` its short forms."""
+        """Returns the instructions of these opcodes, in order. `all-reduce` also finds each `all-reduce-start`, and
+        `async-start` its short forms.
+        """
         return instructions_with(opcodes, [self])
 
     def _with_opcodes(self, opcodes: frozenset[str]) -> list[Instruction]:
@@ -455,16 +464,18 @@ class Module:
         return found
 
     def by_opcode(self) -> Iterable[tuple[str, Sequence[Instruction]]]:
-        """Each opcode as it is written, with its instructions in order."""
+        """Returns each opcode as it is written, with its instructions in order."""
         return self._noted(ANYTHING, [(opcode, ListView(group)) for opcode, group in self._by_opcode.items()])
 
     def with_buffers(self) -> Sequence[Instruction]:
-        """Those whose declared shape holds a buffer, in order."""
+        """Returns the instructions whose declared shape holds a buffer, in order."""
         return self._noted(BUFFERS, ListView(self._with_buffers))
 
 
 def instructions_with(opcodes: Iterable[str], modules: Sequence[Module]) -> list[Instruction]:
-    """In HLO's spelling or in JAX's. A name that is no opcode gets a warning, as it would pass any test for absence."""
+    """Returns the instructions of these opcodes, spelt as in HLO or in JAX. A name that is no opcode gets a warning, as
+    it would pass any test for absence.
+    """
     wanted = set()
     for opcode in opcodes:
         name = opcode.replace("_", "-")
@@ -475,7 +486,7 @@ def instructions_with(opcodes: Iterable[str], modules: Sequence[Module]) -> list
 
 
 def answers_to(written: str) -> set[str]:
-    """The names under which `with_opcode` finds an opcode."""
+    """Returns the names under which `with_opcode` finds an opcode."""
     declaration = declaration_of(written)
     return {written, canonical_name(written), declaration.operation.name if written.endswith("-start") else written}
 

@@ -19,8 +19,8 @@ from hlo_lsp.syntax.statements import (
 Ordered = TypeVar("Ordered", bound=Node | Computation)
 
 
-def add(nodes: Iterable[Node], computation: Computation, takeovers: Mapping[Node, Computation]) -> None:
-    """The nodes follow one another, from within `computation`. A header may take over a computation that exists."""
+def add(nodes: Iterable[Node], computation: Computation, reused: Mapping[Node, Computation]) -> None:
+    """Indexes a run of nodes that starts within `computation`. A header in `reused` keeps an existing computation."""
     enclosing: list[Computation] = []
     for kind, run in groupby(nodes, type):
         if kind is Instruction:
@@ -31,7 +31,7 @@ def add(nodes: Iterable[Node], computation: Computation, takeovers: Mapping[Node
             if isinstance(statement, ComputationHeader):
                 if isinstance(statement.name, Anonymous):
                     enclosing.append(computation)
-                computation = takeovers.get(node) or Computation(computation.module)
+                computation = reused.get(node) or Computation(computation.module)
                 computation._header, computation._name = node, statement.name
             node.computation = computation
             for index, item in _indexes_of(node):
@@ -41,7 +41,7 @@ def add(nodes: Iterable[Node], computation: Computation, takeovers: Mapping[Node
 
 
 def _add_instructions(run: Iterable[Instruction], computation: Computation) -> None:
-    """Every line of a dump passes here, so a run is added at once and the common case is written out."""
+    """Indexes a run of instructions at once. Every line of a dump passes here, so the common case is written out."""
     module, names, nodes = computation.module, computation._names, list(run)
     by_opcode, place = module._by_opcode, bisect_left(computation._members, nodes[0].order, key=by_order)
     computation._members[place:place] = nodes
@@ -106,7 +106,7 @@ def _remove_instruction(node: Instruction, computation: Computation, module: Mod
 
 
 def _indexes_of(node: Node) -> Iterator[tuple[list[Any], Node | Computation]]:
-    """The ordered lists that a node other than an instruction belongs in, each with what it puts there."""
+    """Yields the ordered lists that a node other than an instruction belongs in, each with what it puts there."""
     statement, computation = node.statement, node.computation
     module = computation.module
     if isinstance(statement, ComputationHeader):

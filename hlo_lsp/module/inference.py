@@ -9,11 +9,11 @@ from hlo_lsp.ops.operation import Operation
 from hlo_lsp.ops.options import Options
 
 _LENIENT = Options(allow_mixed_precision=True, allow_unbounded_dynamism=True)
-"""So that a shape does not depend on the verifier's options."""
+"""Inference is lenient, so that a shape does not depend on the verifier's options."""
 
 
 def inferred_shape(instruction: Instruction) -> Shape | None:
-    """The shape that its users see. None where a fault leaves it unknown."""
+    """Returns the shape that the instruction's users see, or None where a fault leaves it unknown."""
     statement = instruction.statement
     declared = statement.shape
     if declared and not declared.is_readable:
@@ -41,7 +41,7 @@ def inferred_signature(computation: Computation) -> Signature | None:
 
 
 def operation_of(instruction: Instruction, options: Options) -> Operation:
-    """What its opcode's rule sees of it."""
+    """Returns what the opcode's rule sees of the instruction."""
     statement = instruction.statement
     shapes = [operand._shape if operand else None for operand in instruction.operands()]
     for number, written in enumerate(statement.operand_shapes):

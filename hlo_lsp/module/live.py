@@ -21,12 +21,12 @@ _shape_of = attrgetter("_shape")
 @dataclass
 class Changes:
     stale: set[Node] = field(default_factory=set)
-    """New nodes, and those for which a name, an operand's shape or a callee's signature is now another."""
+    """A node is stale if it is new, or if a name, an operand's shape or a callee's signature is now another."""
     removed: list[Node] = field(default_factory=list)
     computations: set[Computation] = field(default_factory=set)
-    """Those in which anything changed, and those that are gone."""
+    """These computations have changed in any way, or are gone."""
     topics: set[object] = field(default_factory=set)
-    """Everything that a question may have noted and whose answer may now differ."""
+    """The topics are all that a question may have noted and whose answer may now differ."""
 
 
 class LiveModule:
@@ -40,7 +40,7 @@ class LiveModule:
         self._infer_everything()
 
     def edit(self, edit: LineEdit) -> None:
-        """Call `settle` after the last of several edits, before the graph is read."""
+        """Applies an edit. Call `settle` after the last of several, before the graph is read."""
         for splice in self.rows.edit(edit):
             self._splice(splice)
 
@@ -59,9 +59,9 @@ class LiveModule:
         after = splice.old[-1].computation
         # What follows stays in its computation if that keeps a header, however edited. Else it has to move.
         last_header = next(filter(_is_header, reversed(splice.new)), None)
-        takeovers = {last_header: after} if last_header and after is not before else {}
+        reused = {last_header: after} if last_header and after is not before else {}
         moved = []
-        if not takeovers and (last_header or after is not before):
+        if not reused and (last_header or after is not before):
             moved = list(takewhile(lambda node: not _is_header(node), self.rows.nodes(splice.stop)))
         leaving, arriving = splice.old + moved, splice.new + moved
 
@@ -70,14 +70,16 @@ class LiveModule:
         for node in reversed(leaving):
             indexing.remove(node)
         self.rows.apply(splice)
-        indexing.add(arriving, before, takeovers)
+        indexing.add(arriving, before, reused)
         self._touch(arriving)
         self._changes.removed += splice.old
         self._changes.stale.update(arriving)
         self._compare_definitions(definitions, _first_definitions(arriving))
 
     def _compare_definitions(self, old: _Definitions, new: _Definitions) -> None:
-        """A redefined name starts with its old shape: its users are checked only if that then changes."""
+        """Notes which names came and went. A redefined one keeps its old shape, so its users are checked only if
+        inference then changes that.
+        """
         changes = self._changes
         for key in old.keys() | new.keys():
             computation, name = key
@@ -116,10 +118,10 @@ class LiveModule:
         statement, changes, topics = node.statement, self._changes, self._changes.topics
         topics.add(node.computation)
         if isinstance(statement, ComputationHeader):
-            callers, namesakes = self.graph._calls.get(statement.name, ()), self.graph._named.get(statement.name, ())
+            callers, same_named = self.graph._calls.get(statement.name, ()), self.graph._named.get(statement.name, ())
             changes.stale.update(callers)
-            changes.computations.update(namesakes)
-            topics.update([COMPUTATIONS], callers, namesakes)
+            changes.computations.update(same_named)
+            topics.update([COMPUTATIONS], callers, same_named)
         elif isinstance(statement, ModuleHeader):
             topics.add(HEADER)
         elif isinstance(statement, TableTitle | TableRow):
@@ -137,13 +139,13 @@ class LiveModule:
             if is_derived or not all(shape and shape.is_readable for shape in set(map(_shape_of, instructions))):
                 for found in [i for i in instructions if is_derived or not (i._shape and i._shape.is_readable)]:
                     undeclared.setdefault(found.computation, []).append(found)
-        for computation in sorted(self.graph.scopes(), key=attrgetter("last_order")):
+        for computation in sorted(self.graph.all_computations(), key=attrgetter("last_order")):
             for instruction in sorted(undeclared.get(computation, ()), key=by_order):
                 instruction._shape = inferred_shape(instruction)
             computation._signature = inferred_signature(computation)
 
     def _infer_changed(self) -> None:
-        """Goes down the text, so that each shape and signature is settled before whatever depends on it."""
+        """Infers down the text, so that each shape and signature is settled before whatever depends on it."""
         changes, tiebreak = self._changes, count()
         queue: list[tuple[int, bool, int, Instruction | Computation]] = []
         queued: set[Instruction | Computation] = set()

@@ -15,7 +15,9 @@ _LONGEST_LITERAL = 200
 def unfamiliar(
     computation: Computation, known: Container[Appearance]
 ) -> Iterator[tuple[Instruction, Appearance | None]]:
-    """Its instructions but those of a known appearance. That is None where a name may be at fault, or it is bulky."""
+    """Yields each instruction whose appearance is not known, with that appearance. The appearance is None where a name
+    may be at fault, or where it would be bulky.
+    """
     suspects = {*computation._flaws, *computation._duplicates, *_oddly_named(computation)}
     # Every line of a dump passes here, so the usual keys are written out.
     # A name that is not defined above has no shape in this, so needs no test.

@@ -28,26 +28,26 @@ class Splice(NamedTuple):
 
 
 class Rows:
-    """For each line, the nodes of its chunk. The lines of one chunk share one row."""
+    """The nodes of each line's chunk. All the lines of one chunk have the same row."""
 
     def __init__(self, lines: list[str]) -> None:
         self.lines = lines
         self.rows: list[Row] = []
         self._reaches: dict[Row, int] = {}
-        """The chunks that read on beyond themselves, and how many lines each read."""
+        """Each chunk that read on beyond itself maps to the number of lines that it read."""
         self.with_odd_spaces: set[Row] = set()
 
     def line_of(self, node: Node) -> int:
-        """The first line of the node's chunk, where its statement's text begins."""
+        """Returns the first line of the node's chunk, where its statement's text begins."""
         return bisect_left(self.rows, node.order, key=lambda row: row[-1].order)
 
     def written(self, row: Row) -> list[str]:
-        """The lines of a chunk."""
+        """Returns the lines of a chunk."""
         start = self.line_of(row[0])
         return self.lines[start : self._end_of_chunk(start)]
 
     def nodes(self, start: int = 0, stop: int | None = None) -> Iterator[Node]:
-        """Those of every chunk that has a line in the range."""
+        """Yields the nodes of every chunk that has a line in the range."""
         previous = None
         for line in range(start, len(self.rows) if stop is None else min(stop, len(self.rows))):
             if (row := self.rows[line]) is not previous:
@@ -58,7 +58,7 @@ class Rows:
         return self._read(0, progress)
 
     def edit(self, edit: LineEdit) -> Iterator[Splice]:
-        """The caller applies each splice before it asks for the next."""
+        """Applies an edit to the lines and yields its splices. The caller applies each before it asks for the next."""
         rows = self.rows
         start, stop = self.line_of(rows[edit.start][0]), self._end_of_chunk(edit.stop - 1)
         affected = [row for row, reach in self._reaches.items() if 0 < start - self.line_of(row[0]) < reach]

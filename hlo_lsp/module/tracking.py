@@ -6,7 +6,7 @@ Both are sets of topics. A topic is a node, a computation, one of the constants 
 
 HEADER, COMPUTATIONS, TABLES, BUFFERS = "header", "computations", "tables", "buffers"
 ANYTHING = "anything"
-"""Every edit changes this."""
+"""Every edit changes this topic."""
 
 
 class Tracker:

@@ -14,11 +14,11 @@ from hlo_lsp.text.wording import listing
 @dataclass(frozen=True)
 class AttributeType:
     description: str
-    """Completes the sentence "name takes ..."."""
+    """The description completes the sentence "name takes ..."."""
     example: str
     accepts: Callable[[object], bool]
     choices: tuple[str, ...] = ()
-    """The words that an enumeration takes."""
+    """The choices are the words that an enumeration takes."""
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,9 @@ class Attribute:
     doc: str
     is_required: bool
     usual_value: str = ""
-    """For one that is optional, but that a new instruction will nearly always want."""
+    """An optional attribute has a usual value if a new instruction will nearly always want it."""
     defaults: tuple[object, ...] = ()
-    """The values that mean the same as leaving it out. Words are in lower case."""
+    """These values mean the same as leaving the attribute out. Words are in lower case."""
 
 
 _EMPTY = (False, (), "", values.Record(()), Window(()), values.Aliases(()))
@@ -40,7 +40,7 @@ def required(kind: AttributeType, doc: str) -> Attribute:
 
 
 def optional(kind: AttributeType, doc: str, usual_value: str = "", defaults: tuple[object, ...] = _EMPTY) -> Attribute:
-    """Unless it has other `defaults`, to leave it out means false, or empty."""
+    """Declares an optional attribute. Unless it has other `defaults`, to leave it out means false, or empty."""
     return Attribute(kind, doc, is_required=False, usual_value=usual_value, defaults=defaults)
 
 
@@ -66,7 +66,7 @@ def list_of(item: AttributeType, description: str, example: str) -> AttributeTyp
 
 
 def record_of(fields: Mapping[str, AttributeType], example: str, counts: Iterable[int] | None = None) -> AttributeType:
-    """`counts` are the numbers of fields that it may have."""
+    """Returns the type of a record with these fields. `counts` are the numbers of fields that it may have."""
     allowed = set(range(len(fields) + 1) if counts is None else counts)
 
     def accepts(value: object) -> bool:
@@ -79,7 +79,7 @@ def record_of(fields: Mapping[str, AttributeType], example: str, counts: Iterabl
 
 
 def _written_like(example: str, kind: object) -> AttributeType:
-    """For the attributes that have their own syntax in the grammar."""
+    """Returns the type of an attribute that has its own syntax in the grammar."""
     return AttributeType(f"a value such as {example}", example, lambda value: isinstance(value, kind))  # type: ignore[arg-type]
 
 

@@ -13,7 +13,7 @@ from hlo_lsp.ops import codes
 from hlo_lsp.ops.catalog import Opcode, find_opcode
 from hlo_lsp.ops.families.asynchronous import on_step, wrapped_operation
 from hlo_lsp.ops.forms import form_faults, unknown_opcode
-from hlo_lsp.ops.operation import Fault, Operand, Operation, Unknown, Violation
+from hlo_lsp.ops.operation import Fault, Operand, Operation, RuleFailed, Unknown
 from hlo_lsp.ops.options import SWITCHES
 from hlo_lsp.syntax.outline import OPCODE, SHAPE
 from hlo_lsp.text.wording import listing
@@ -30,12 +30,12 @@ _OPTION_REMARKS = {
 
 class Verdict(NamedTuple):
     shape: Shape | None
-    """The shape that the instruction's users see."""
+    """The instruction's users see this shape."""
     faults: list[Fault]
 
 
 class _PartlyRead(Attributes):
-    """A rule goes on as far as it can without the values that could not be read."""
+    """Attributes of which some could not be read. A rule goes on as far as it can without those."""
 
     __slots__ = ("_unread",)
 
@@ -84,7 +84,7 @@ def check_operation(op: Operation, further_rules: Iterable[OperationRule] = ()) 
 
 
 def apply_rule(op: Operation, declaration: Opcode) -> Shape:
-    """The expected shape. Raises `Violation` or `Unknown`."""
+    """Runs an opcode's rule, and returns the expected shape. Raises `RuleFailed` or `Unknown`."""
     if op.declared is None and not declaration.infers_shape:
         raise Unknown
     expected = declaration.rule(op)
@@ -96,13 +96,13 @@ def apply_rule(op: Operation, declaration: Opcode) -> Shape:
 
 
 def _run(rule: OperationRule, op: Operation) -> tuple[object, Fault | None]:
-    """What the rule returns, or the fault that ends it."""
+    """Runs a rule, and returns its result or the fault that ends it."""
     try:
         return rule(op), None
     except Unknown:
         return None, None
-    except Violation as violation:
-        return None, _with_option(violation.fault, rule, op)
+    except RuleFailed as failure:
+        return None, _with_option(failure.fault, rule, op)
     except Exception as error:
         message = f"a rule for {op.opcode} failed, so this is not fully checked: {error!r}"
         return None, Fault(INTERNAL_ERROR, message, OPCODE)

@@ -12,7 +12,7 @@ from hlo_lsp.ir.sizes import unpadded_bytes
 T = TypeVar("T")
 
 MULTIPLY_ADD = 2
-"""In FLOPs."""
+"""A multiply-add counts as this many FLOPs."""
 
 _POINTER_BYTES = 8
 
@@ -21,7 +21,7 @@ class Job(NamedTuple):
     """All that a cost may depend on. No shape in it is unbounded."""
 
     result: Shape
-    """Of an asynchronous start, the output that its done will give."""
+    """The result of an asynchronous start is the output that its done will give."""
     operands: tuple[Shape, ...]
     attributes: Attributes
     backend_config: Any = None
@@ -37,28 +37,28 @@ class Job(NamedTuple):
 
 
 class Cost(NamedTuple):
-    """By default, it reads its operands and writes its result, and computes nothing."""
+    """What one run costs. By default, it reads its operands and writes its result, and computes nothing."""
 
     flops: int | None = 0
-    """None where unknown."""
+    """The FLOPs are None where they are unknown."""
     transcendentals: int = 0
     reads: Mapping[int, int] = MappingProxyType({})
-    """The bytes of each operand, by number, that it does not read whole."""
+    """Each operand that is not read whole maps, by number, to the bytes that are read."""
     writes: int | None = None
-    """The bytes, if it does not write its whole result."""
+    """This many bytes are written, where that is not the whole result."""
     bytes: int | None = None
-    """All that it accesses, where that does not follow from its operands and result."""
+    """This many bytes are accessed in all, where that does not follow from the operands and result."""
     applies: Mapping[str, int] = MappingProxyType({})
-    """How often it runs each callee on single elements, by attribute."""
+    """Each callee's attribute maps to how often that callee runs on single elements."""
 
 
 CostRule = Callable[[Job], Cost | None]
-"""Gives None where nothing is known. It need not guard against an invalid instruction."""
+"""A cost rule gives None where nothing is known. It need not guard against an invalid instruction."""
 
 
 @lru_cache(maxsize=4096)
 def bytes_of(shape: Shape) -> int:
-    """What reading it touches: of a tuple, only the table of pointers. Padding does not count."""
+    """Returns the bytes that reading a shape touches, without padding: of a tuple, only the table of pointers."""
     return _POINTER_BYTES * len(shape.elements) if shape.is_tuple else content_bytes(shape)
 
 
@@ -92,10 +92,10 @@ def transcendental(job: Job) -> Cost:
 
 
 def unknown_arithmetic(_: Job) -> Cost:
-    """It depends on how the backend goes about it."""
+    """Returns the cost of an opcode whose arithmetic depends on how the backend goes about it."""
     return Cost(flops=None)
 
 
 def takes_a_part(job: Job) -> Cost:
-    """Of its first operand, it reads only as much as it gives."""
+    """Returns the cost of an opcode that reads only as much of its first operand as it gives."""
     return Cost(reads={0: bytes_of(job.result)})

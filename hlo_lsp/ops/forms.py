@@ -13,7 +13,9 @@ from hlo_lsp.text.wording import closest, count, did_you_mean, listing, plural, 
 
 
 def form_faults(declaration: Opcode, attributes: Attributes, operands: int) -> Sequence[Fault]:
-    """An instruction that is written for another opcode has one fault, however much of it does not fit."""
+    """Returns the faults of attributes and operand count. An instruction that is written for another opcode gets one,
+    however much of it does not fit.
+    """
     faults = list(attribute_faults(declaration.name, attributes, declaration.all_attributes))
     faults += _operand_count_faults(declaration, operands)
     if len(faults) < 2:

@@ -34,7 +34,7 @@ class Operand(NamedTuple):
 
     @property
     def is_(self) -> str:
-        """`%x is f32[2]`."""
+        """Returns words such as `%x is f32[2]`."""
         return f"{self} is {self.shape}"
 
 
@@ -55,19 +55,19 @@ class Fault:
     message: str
     at: Part
     culprits: tuple[Operand | Callee, ...] = ()
-    """Their definitions are shown with the message."""
+    """The culprits' definitions are shown with the message."""
     expected: Shape | None = None
-    """The shape that the underlined result or operand should have."""
+    """The underlined result or operand should have this shape."""
     replacement: str | None = None
-    """Text to put in place of what is underlined."""
+    """A quick fix puts this text in place of what is underlined."""
     missing_attribute: str | None = None
     option: str | None = None
-    """The one of `SWITCHES` that, flipped, would make the fault go away."""
+    """Flipping this one of `SWITCHES` would make the fault go away."""
     is_unknown: bool = False
     """The text uses something that a newer XLA may know."""
 
 
-class Violation(Exception):
+class RuleFailed(Exception):
     """Ends a rule with a fault."""
 
     def __init__(self, fault: Fault) -> None:
@@ -86,22 +86,22 @@ def value_of(attribute: str) -> Part:
 class Operation:
     opcode: str
     declared: Shape | None
-    """None where the shape was left out."""
+    """The declared shape is None where it was left out."""
     attributes: Attributes
     options: Options
     operand_names: Sequence[str] = ()
     operand_shapes: Sequence[Shape | None] = ()
     signatures: Sequence[tuple[str, str, Signature | None]] = ()
-    """For each callee: its attribute, name and signature."""
+    """Each callee is given by its attribute, name and signature."""
     argument: int | str | None = None
     in_fusion: bool = False
-    """Whether a fusion calls its computation. Kept current only where layouts matter."""
+    """This is true if a fusion calls the instruction's computation. It is kept current only where layouts matter."""
     warnings: list[Fault] = field(default_factory=list)
     _operands: list[Operand] | None = field(default=None, init=False)
 
     @property
     def result(self) -> Shape:
-        """The declared shape."""
+        """Returns the declared shape. Raises `Unknown` where there is none."""
         if self.declared is None:
             raise Unknown
         return self.declared
@@ -118,7 +118,9 @@ class Operation:
         return Operand(number, self.operand_names[number], shape)
 
     def known_callees(self, attribute: str) -> list[Callee | None]:
-        """None for one that is broken, or outside an excerpt. A rule then checks what the shapes alone allow."""
+        """Returns an attribute's callees, with None for one that is broken or outside an excerpt. A rule then checks
+        what the shapes alone allow.
+        """
         return [
             signature and Callee(number, name, *signature)
             for number, (key, name, signature) in enumerate(self.signatures)
@@ -147,7 +149,7 @@ class Operation:
         return self.value(name, int, default)
 
     def integers(self, name: str) -> tuple[int, ...]:
-        """Empty where the attribute is absent."""
+        """Returns an attribute's list of integers, which is empty where the attribute is absent."""
         return self.value(name, tuple, ())
 
     def flag(self, name: str, default: bool = False) -> bool:
@@ -158,14 +160,14 @@ class Operation:
 
     @property
     def exactness(self) -> Ignore:
-        """For shapes that share memory: layouts and dynamic bounds count if the verifier is layout-sensitive."""
+        """Returns what to ignore between shapes in the same memory. Layouts and bounds count if layout-sensitive."""
         if not self.options.layout_sensitive:
             return COMPATIBLE
         return Ignore.NOTHING if self.options.compares_memory_spaces else Ignore.MEMORY_SPACE
 
     @property
     def tolerance(self) -> Ignore:
-        """For computed values: layouts never count, and precision counts unless it may be mixed."""
+        """Returns what to ignore between computed values: always layouts, and precision if it may be mixed."""
         return COMPATIBLE | Ignore.PRECISION if self.options.allow_mixed_precision else COMPATIBLE
 
     def fail(
@@ -180,10 +182,10 @@ class Operation:
         """Ends the rule with an error. Underlines `at`, or else the first culprit, or else the opcode."""
         if at is None and culprits:
             at = Part("operand" if isinstance(culprits[0], Operand) else "callee", culprits[0].number)
-        raise Violation(Fault(code, message, at or OPCODE, culprits, expected, replacement))
+        raise RuleFailed(Fault(code, message, at or OPCODE, culprits, expected, replacement))
 
     def warn(self, code: Code, message: str, at: Part = OPCODE) -> None:
-        """For what XLA accepts. The rule goes on, so a warning hides no error."""
+        """Reports what XLA accepts. The rule goes on, so a warning hides no error."""
         self.warnings.append(Fault(code, message, at))
 
     def array_operand(self, number: int) -> Operand:
@@ -222,7 +224,7 @@ class Operation:
             self.fail(codes.UNSUPPORTED_TYPE, f"{self.opcode} needs {words} {role}, but {operand.is_}", operand)
 
     def check_same_type(self, first: Operand, second: Operand, *, exactly: bool = False) -> None:
-        """Unless `exactly`, precision is left to the check for mixed precision."""
+        """Checks that two operands have one element type. Unless `exactly`, precision is left to its own check."""
         a, b = first.shape.element_type, second.shape.element_type
         if a is not b and (exactly or not a.alike(b)):
             message = f"{self.opcode} needs operands of one element type, but {first.is_} and {second.is_}"
@@ -236,7 +238,7 @@ class Operation:
     def check_dimensions_of(
         self, operand: Operand | None, attribute: str, numbers: Iterable[int] | None = None
     ) -> tuple[int, ...]:
-        """The attribute names distinct dimensions of the operand, or for None of the result. Returns them."""
+        """Returns the attribute's dimensions, which must be distinct ones of the operand, or for None of the result."""
         dimensions = self.integers(attribute) if numbers is None else tuple(numbers)
         shape, culprits = (operand.shape, [operand]) if operand else (self.result, [])
         for place, dimension in enumerate(dimensions):
@@ -258,7 +260,7 @@ class Operation:
         return dimensions[0]
 
     def check_result(self, expected: Shape, ignore: Ignore) -> None:
-        """The one comparison of an expected shape with the declared one."""
+        """Fails unless the declared shape, if there is one, is the expected shape."""
         if self.declared is not None and not same(expected, self.declared, ignore):
             wanted, declared, remark = contrast(expected, self.declared, ignore)
             message = f"this {self.opcode} gives {wanted}, but is declared as {declared}{remark}"

@@ -15,6 +15,9 @@ class Options:
     replica_count: int = 1
     num_partitions: int = 1
     expects_normal_layouts: bool = True
-    """False for a dump from a stage at which the GPU compiler lets broadcasts and reshapes move data."""
+    """This is false for a dump from a stage at which the GPU compiler lets broadcasts and reshapes move data."""
     compares_memory_spaces: bool = True
-    """False for a GPU's final dump. XLA writes each buffer's colour into its layouts after its last verifier."""
+    """This is false for a GPU's final dump.
+
+    XLA writes each buffer's colour into its layouts after its last verifier.
+    """

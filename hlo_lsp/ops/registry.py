@@ -31,14 +31,14 @@ class Opcode:
     name: str
     doc: str
     rule: Rule
-    """Returns the shape that it expects, which is then compared with the declared one."""
+    """The rule returns the shape that it expects, which is then compared with the declared one."""
     operands: tuple[str, ...] = ()
-    """Their names. One that ends in `...` stands for any number of operands, none included."""
+    """These are the operands' names. One that ends in `...` stands for any number of operands, none included."""
     attributes: Mapping[str, Attribute] = field(default_factory=dict)
     optional_operands: frozenset[str] = frozenset()
-    """Those that a valid instruction can do without."""
+    """A valid instruction can do without these operands."""
     section: str = ""
-    """Its heading's anchor in XLA's documentation."""
+    """The section is the anchor of the opcode's heading in XLA's documentation."""
     infers_shape: bool = False
     """The result shape may be left out."""
     derives_shape: bool = False
@@ -48,18 +48,21 @@ class Opcode:
     compare: Comparison = loosely
     traits: Trait = Trait.NONE
     forwards: Router = NOWHERE
-    """The parts of the result that are an operand's value, handed on."""
+    """These parts of the result are an operand's value, handed on."""
     overwrites: Router = NOWHERE
-    """The parts of the result that are written into an operand's memory."""
+    """These parts of the result are written into an operand's memory."""
     may_overwrite: Router = NOWHERE
-    """Those that may be, if nothing needs the operand afterwards. An elementwise opcode need not list any."""
+    """These parts may be written into an operand that nothing needs afterwards.
+
+    An elementwise opcode need list none.
+    """
     runs: Runs = Runs.PER_ELEMENT
     cost: CostRule | None = None
-    """Without one, forwarding is free, an elementwise opcode costs a FLOP for each element, and others move data."""
+    """Without a cost rule, forwarding is free, an elementwise opcode costs a FLOP an element, and others move data."""
     finished_by: str = ""
-    """For one that gives a handle, the opcode that waits for it."""
+    """If this opcode gives a handle, the one named here waits for it."""
     short_for: str = ""
-    """For a short form such as `call-start`, the opcode that it stands for."""
+    """A short form such as `call-start` stands for the opcode named here."""
 
     @property
     def canonical_name(self) -> str:
@@ -67,7 +70,7 @@ class Opcode:
 
     @cached_property
     def operation(self) -> "Opcode":
-        """What it does, whether at once or not: `all-gather` for `all-gather-start`, and `call` for `call-done`."""
+        """Returns the opcode that does the work: `all-gather` for `all-gather-start`, and `call` for `call-done`."""
         stem, _, step = self.name.rpartition("-")
         return OPCODES.get(stem, self) if step in ("start", "update", "done") else self
 
@@ -111,7 +114,7 @@ class Details(TypedDict, total=False):
 
 OPCODES: dict[str, Opcode] = {}
 SHORT_FORMS: list[Callable[[str], Opcode | None]] = []
-"""Makers of the opcodes that are derived from others."""
+"""These functions make the opcodes that are derived from others."""
 
 
 def opcode(
@@ -147,7 +150,7 @@ def canonical_name(written: str) -> str:
 
 
 def declaration_of(written: str) -> Opcode:
-    """An unknown opcode has no traits, and so forwards nothing."""
+    """Returns an opcode's declaration. That of an unknown opcode has no traits, and so forwards nothing."""
     return find_opcode(written) or UNKNOWN
 
 

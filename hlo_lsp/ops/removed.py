@@ -6,7 +6,7 @@ from typing import NamedTuple
 class Successor(NamedTuple):
     opcode: str
     attribute: str = ""
-    """One that it needs, as `name=value`."""
+    """The successor needs this attribute, written as `name=value`."""
 
     def __str__(self) -> str:
         return self.opcode + (self.attribute and f" with {self.attribute}")

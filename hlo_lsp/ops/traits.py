@@ -13,41 +13,41 @@ class Trait(Flag):
     ELEMENTWISE = auto()
     """Each element of the result depends only on the operands' elements at its index."""
     ELEMENTWISE_IN_FIRST = auto()
-    """The same holds of its first operand only."""
+    """The opcode is elementwise in its first operand only."""
     COLLECTIVE = auto()
-    """It exchanges data between devices. Of a start and its done, only the start has this."""
+    """The opcode exchanges data between devices. Of a start and its done, only the start has this."""
     SIDE_EFFECT = auto()
-    """XLA keeps it though nothing uses it."""
+    """XLA keeps such an instruction though nothing uses it."""
     SIDE_EFFECT_ACROSS_MODULES = auto()
-    """The same, but only on a channel between modules, or with constrained layouts."""
+    """The opcode has a side effect only on a channel between modules, or with constrained layouts."""
     CHANGES_LAYOUT = auto()
-    """Its result need not have its operands' layout."""
+    """The result need not have the operands' layout."""
     CHANGES_ELEMENT_SIZE = auto()
     REARRANGES = auto()
-    """It only moves or repeats the elements of its one operand."""
+    """The opcode only moves or repeats the elements of its one operand."""
     CARRIES_HANDLES = auto()
-    """The handle of an async operation may pass through it."""
+    """The handle of an async operation may pass through the opcode."""
     SWALLOWS_HANDLES = auto()
-    """It may take the handle of an async-start, but no done can get the handle from it."""
+    """The opcode may take the handle of an async-start, but no done can get the handle from it."""
     CARRIES_BUFFERS = auto()
-    """It may take and give buffers, as in `b(f32[2])`."""
+    """The opcode may take and give buffers, as in `b(f32[2])`."""
     WRITES_BUFFERS = auto()
     REPACKS = auto()
-    """It hands on arrays, but in tuples of its own."""
+    """The opcode hands on arrays, but in tuples of its own."""
 
 
 class Runs(Enum):
     """How an opcode runs its callees."""
 
     PER_ELEMENT = auto()
-    """On single elements, as `reduce` does. Also for an opcode that has no callees."""
+    """The callees run on single elements, as for `reduce`. An opcode that has no callees has this too."""
     ONCE = auto()
     FUSED = auto()
     ASYNC = auto()
     LOOP = auto()
     BRANCH = auto()
     NEVER = auto()
-    """It only repeats the name of what its start runs."""
+    """The opcode only repeats the name of what its start runs."""
 
 
 class Route(NamedTuple):
@@ -57,7 +57,7 @@ class Route(NamedTuple):
     operand: int
     source: ShapeIndex = ()
     is_copy: bool = False
-    """It is the same value, in memory of its own."""
+    """A copy is the same value, in memory of its own."""
 
 
 class Routing(NamedTuple):
@@ -81,7 +81,7 @@ OUTPUT_OF_ITS_START = routes(Route((), 0, (1,)))
 
 
 def packed(count: int, at: ShapeIndex = ()) -> list[Route]:
-    """The first operands lie at an index: one as it is, several as a tuple."""
+    """Returns the routes by which the first operands lie at an index: one as it is, several as a tuple."""
     return [Route(at, 0)] if count == 1 else [Route((*at, number), number) for number in range(count)]
 
 

@@ -1,1 +1,1 @@
-"""The answers: frozen dataclasses with their text. They are the API's results, and JSON is derived from them."""
+"""The answers. Each report has its dataclass, the function that fills it in and its text in one place."""

@@ -11,19 +11,23 @@ _PREFIXES = ("", "k", "M", "G", "T", "P", "E")
 
 
 def rounded(number: int) -> str:
-    """`512`, `1.5k` or `38.7G`."""
+    """Returns a figure such as `512`, `1.5k` or `38.7G`."""
     nearest = float(f"{number:.3g}")
     power = min((len(f"{nearest:.0f}") - 1) // 3, len(_PREFIXES) - 1)
     return f"{nearest / 1000**power:g}{_PREFIXES[power]}"
 
 
-def memory_phrase(memory: Memory) -> str:
-    if memory.peak is None:
+def memory_phrase(size: int | None, *, is_estimate: bool, is_complete: bool) -> str:
+    if size is None:
         return "unknown"
-    peak = byte_size(memory.peak.bytes)
-    if not memory.is_scheduled:
-        return f"{peak} (an estimate{' of a part' if memory.gaps else ''})"
-    return f"at least {peak}" if memory.gaps else peak
+    if is_estimate:
+        return f"{byte_size(size)} (an estimate{'' if is_complete else ' of a part'})"
+    return byte_size(size) if is_complete else f"at least {byte_size(size)}"
+
+
+def peak_phrase(memory: Memory) -> str:
+    peak = memory.peak.bytes if memory.peak else None
+    return memory_phrase(peak, is_estimate=not memory.is_scheduled, is_complete=not memory.gaps)
 
 
 def flops_figure(work: Work) -> str:
@@ -39,7 +43,7 @@ def flops_phrase(work: Work) -> str:
 
 
 def work_phrase(work: Work, *, with_bytes: bool = True) -> str:
-    """`1.5G FLOPs, 2M transcendentals, 3 GiB accessed`."""
+    """Returns words such as `1.5G FLOPs, 2M transcendentals, 3 GiB accessed`."""
     parts = [flops_phrase(work)]
     if number := work.transcendentals:
         parts.append(f"{rounded(number)} {'transcendental' if number == 1 else 'transcendentals'}")
@@ -49,12 +53,15 @@ def work_phrase(work: Work, *, with_bytes: bool = True) -> str:
     return ", ".join([*parts, accessed if work.bytes_accessed or not work.lacks_bytes else "unknown bytes accessed"])
 
 
-def collectives_phrase(collectives: Sequence[Collective]) -> str:
-    if not collectives:
+def collectives_phrase(number: int, size: int, *, is_complete: bool) -> str:
+    if not number:
         return "no collectives"
-    size = sum(collective.total_bytes for collective in collectives)
-    is_partial = not all(collective.is_counted for collective in collectives)
-    return f"{count(len(collectives), 'collective')} of {_phrase(size, byte_size(size), is_partial, 'in all')}"
+    return f"{count(number, 'collective')} of {_phrase(size, byte_size(size), not is_complete, 'in all')}"
+
+
+def exchange_phrase(collectives: Sequence[Collective]) -> str:
+    size, is_complete = sum(each.total_bytes for each in collectives), all(each.is_counted for each in collectives)
+    return collectives_phrase(len(collectives), size, is_complete=is_complete)
 
 
 def _figure(number: int, written: str, is_partial: bool) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hlo_lsp.codes import Severity
 from hlo_lsp.document import diagnostics
-from hlo_lsp.reports.report import Place
+from hlo_lsp.reports.report import Location, location
 from hlo_lsp.reports.terminal import Style
 from hlo_lsp.text.safety import printable
 
@@ -20,7 +20,7 @@ _GITHUB_LEVELS: dict[str, str] = {Severity.ERROR: "error", Severity.WARNING: "wa
 
 
 @dataclass(frozen=True)
-class Remark(Place):
+class Remark(Location):
     message: str
 
 
@@ -34,7 +34,7 @@ class Diagnostic(Remark):
         return printable(f"{self.path}:{self.line}:{self.column}: {self.severity}[{self.code}]: {self.message}")
 
     def in_context(self, lines: Sequence[str], style: Style) -> str:
-        """With the lines of the document that it marks."""
+        """Returns its text with the lines of the document that it marks."""
         colour = _COLOURS[self.severity]
         place = style.paint(f"{self.path}:{self.line}:{self.column}:", "bold")
         rows = [f"{place} {style.paint(f'{self.severity}[{self.code}]:', colour)} {printable(self.message)}"]
@@ -63,16 +63,16 @@ class Diagnostic(Remark):
 
 def diagnostic_in(path: str, found: diagnostics.Diagnostic) -> Diagnostic:
     return Diagnostic(
-        **vars(Place.of(path, found.range)),
+        **location(path, found.range),
         message=found.message,
         severity=found.severity.value,
         code=found.code,
-        related=tuple(Remark(**vars(Place.of(path, note.range)), message=note.message) for note in found.related),
+        related=tuple(Remark(**location(path, note.range), message=note.message) for note in found.related),
     )
 
 
-def _excerpt(line: str, where: Place) -> tuple[str, int, int]:
-    """The part of a line around a place, and where the place lies in it as a terminal counts."""
+def _excerpt(line: str, where: Location) -> tuple[str, int, int]:
+    """Returns the part of a line around a place, and where the place lies in it as a terminal counts."""
     start = where.column - 1
     first = 0 if start < _WIDTH - 20 else start - _LEAD
     last = first + _WIDTH

@@ -1,14 +1,21 @@
-"""Memory or work added up by a key, as a table; and for scopes, as a tree."""
+"""Memory or work added up by a key: the options `by` and `depth`, the tables, and the tree of scopes."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Annotated, Any, NamedTuple, get_args
 
-from hlo_lsp.analysis.grouping import By
-from hlo_lsp.reports.report import Report, TextOnly
+from hlo_lsp.analysis.provenance.grouping import Attributed, By, Key, key_for
+from hlo_lsp.analysis.provenance.scopes import CLOSED_OVER
+from hlo_lsp.analysis.provenance.sources import Frame, is_in_library
+from hlo_lsp.analysis.provenance.wording import frame_text, scope_text
+from hlo_lsp.frameworks.labels import Phase
+from hlo_lsp.reports.report import Report
 from hlo_lsp.reports.terminal import Style
-from hlo_lsp.text.wording import shorten
+from hlo_lsp.text.wording import listing
+
+ByOption = Annotated[By | None, "add up by line of Python, scope, phase of training, opcode or element type"]
+DepthOption = Annotated[int | None, "the most levels of a scope"]
 
 _TOP_WHEN_ASKED = 30
 _WORDS: dict[By, tuple[str, str, str]] = {
@@ -38,23 +45,26 @@ class _Row(NamedTuple):
     name: str
     groups: Sequence[Group]
     weight: tuple[float, ...]
-    """Its own, or that of a heavier row below it."""
+    """The weight is its own, or that of a heavier row below it."""
     below: Sequence["_Row"] = ()
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class GroupedReport(Report):
     """A subclass adds `groups`, which are those of `by`."""
 
-    by: By | None
-    tables: TextOnly[Mapping[By, Sequence[Group]]]
-    """That of `by`, or else those that say something of this module."""
+    by: By | None = None
+    _tables: Mapping[By, Sequence[Group]] = field(default_factory=dict)
+
+    def table(self, by: By) -> Sequence[Group]:
+        """Returns the groups that the text shows by this key, which may be none."""
+        return self._tables.get(by, ())
 
     def text(self, top: int | None = None, *, colour: bool = False) -> str:
         return super().text(top or (_TOP_WHEN_ASKED if self.by else None), colour=colour)
 
     def group_tables(self, style: Style, columns: Columns) -> Iterator[str]:
-        for by, groups in self.tables.items():
+        for by, groups in self._tables.items():
             yield from group_table(style, by, groups, columns)
 
 
@@ -89,5 +99,53 @@ def _tree(paths: Sequence[tuple[Sequence[str], Group]], columns: Columns) -> lis
 
 def _flattened(rows: Sequence[_Row], indent: str) -> Iterator[_Row]:
     for row in rows:
-        yield row._replace(name=indent + shorten(row.name, 300))
+        yield row._replace(name=indent + scope_text(row.name))
         yield from _flattened(row.below, indent + "  ")
+
+
+def checked_key(by: By | None, depth: int | None) -> Key | None:
+    """Returns the key that the options ask for. Raises `ValueError` for an option that makes no sense."""
+    if by is not None and by not in get_args(By):
+        raise ValueError(f"by takes {listing(get_args(By), 'or')}, not {by!r}")
+    if depth is not None and (type(depth) is not int or depth < 1):
+        raise ValueError(f"depth takes a whole number from 1 up, not {depth!r}")
+    return key_for(by, depth) if by else None
+
+
+def tables_for(
+    by: By | None, depth: int | None, groups_by: Callable[[Key], Sequence[Group]]
+) -> dict[By, Sequence[Group]]:
+    """Returns the table of `by`, or else those that say something of this module."""
+    names = _LineNames()
+    if by:
+        return {by: groups_by(names.name if by == "line" else key_for(by, depth))}
+    tables: dict[By, Sequence[Group]] = {}
+    lines, phases = groups_by(names.name), groups_by(key_for("phase"))
+    if any(not (names.has_scopes and is_in_library(frame.file)) for frame in names.frames):
+        tables["line"] = lines
+    if names.has_scopes:
+        tables["scope"] = groups_by(key_for("scope", depth))
+    if any(group.key in (Phase.BACKWARD, Phase.RECOMPUTED) for group in phases):
+        tables["phase"] = phases
+    return tables
+
+
+class _LineNames:
+    """Names the rows of the table by line, and notes which tables would have something to say."""
+
+    def __init__(self) -> None:
+        self.frames: dict[Frame, str] = {}
+        self.has_scopes = False
+
+    def name(self, item: Attributed) -> str | None:
+        """Returns the user's line; or else what says the most: the argument, the scope, or a library's line."""
+        frame, (scope, phase) = item.site.frame, item.site.context.label
+        if phase is Phase.ARGUMENT:
+            self.has_scopes |= len(scope) > 1
+            if scope == (CLOSED_OVER,):
+                return f"{CLOSED_OVER}, used at {frame_text(frame)}" if frame else CLOSED_OVER
+            return f"the argument {scope[0]}" if scope else "arguments"
+        self.has_scopes |= bool(scope)
+        if scope and (not frame or is_in_library(frame.file)):
+            return f"in {'/'.join(scope)}"
+        return frame and (self.frames.get(frame) or self.frames.setdefault(frame, frame_text(frame)))

@@ -16,11 +16,11 @@ _PROSE_WIDTH = 118
 
 class Style(NamedTuple):
     top: int = sys.maxsize
-    """The most rows in a list."""
+    """A list shows at most this many rows."""
     colour: bool = False
 
     def paint(self, text: str, style: str) -> str:
-        """`style` is one of rich's, such as `bold red`."""
+        """Returns the text in one of rich's styles, such as `bold red`, if colour is on."""
         if not self.colour:
             return printable(text)
         # Imported here, so that the server and `check` never load rich.
@@ -32,7 +32,7 @@ class Style(NamedTuple):
         return "\n".join([self.paint(answer, "bold"), *map(printable, notes)])
 
     def table(self, heading: Sequence[str], rows: Iterable[Sequence[str]], figures: int = 0) -> str:
-        """The first few columns are `figures`, and aligned to the right. One that says nothing is left out."""
+        """Returns a table with the first `figures` columns aligned right. One that says nothing is left out."""
         from rich.console import Console
         from rich.table import Table
         from rich.text import Text
@@ -54,23 +54,23 @@ class Style(NamedTuple):
     def listing(
         self, title: str, heading: Sequence[str], figures: int, rows: Sequence[T], cells: Callable[[T], Sequence[str]]
     ) -> Iterator[str]:
-        """The first rows under a title, or nothing where there are none."""
+        """Yields the first rows under a title, or nothing where there are none."""
         if rows:
             part = f" ({self.top:,} of {len(rows):,}; --top lists more)" if len(rows) > self.top else ""
             yield f"{title}{part}\n" + self.table(heading, map(cells, rows[: self.top]), figures)
 
 
 def wrapped(text: str, indent: int = 0) -> list[str]:
-    """A path stays in one piece, so that a terminal can make a link of it."""
+    """Returns the text as indented lines. A path stays in one piece, so that a terminal can make a link of it."""
     lines = textwrap.wrap(printable(text), _PROSE_WIDTH - indent, break_long_words=False, break_on_hyphens=False)
     return [" " * indent + line for line in lines]
 
 
 def paragraph(lines: Iterable[str]) -> Iterator[str]:
-    """One section, or nothing where there are no lines."""
+    """Yields one section, or nothing where there are no lines."""
     if text := "\n".join(map(printable, lines)):
         yield text
 
 
-def share(part: float, whole: float) -> str:
+def percent(part: float, whole: float) -> str:
     return f"{part / whole:.1%}" if part and whole else "-"

@@ -14,9 +14,9 @@ from hlo_lsp.cancellation import Outdated, Token, checkpoint, heeding
 from hlo_lsp.document import collector
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.files import UnreadableFile, read_text
-from hlo_lsp.dumps.folder import Reader
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.choice import choose
+from hlo_lsp.inputs.dumps.folder import Reader
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.rows import Progress
 from hlo_lsp.server.convert import Converter, path_of, uri_of
@@ -38,7 +38,7 @@ class Call:
     open_files: dict[Path, Session]
     token: Token
     leaves_garbage: bool = False
-    """It has loaded modules from disk, which have to be freed."""
+    """The call has loaded modules from disk, which have to be freed."""
 
     @property
     def uri(self) -> str:
@@ -59,14 +59,14 @@ class Call:
 
     @property
     def shows(self) -> bool:
-        """Whether the server is to present the result. If not, `announce` and `show` do nothing."""
+        """Tells whether the server is to present the result. If not, `announce` and `show` do nothing."""
         return self.argument.get("show") is True
 
     def uri_of(self, path: Path) -> str:
         return self.open_files[path].uri if path in self.open_files else uri_of(str(path))
 
     def read(self, path: Path) -> str:
-        """The editor's text where the file is open."""
+        """Returns the editor's text where the file is open, and else the file's."""
         checkpoint()
         text = self._ask_open(self.open_files.get(path), lambda document, _: "\n".join(document.lines))
         return read_text(path) if text is None else text
@@ -77,7 +77,7 @@ class Call:
 
     @contextmanager
     def working(self, title: str | None = None) -> Iterator[Progress]:
-        """For loading modules and analysing them. With a title, it shows progress that the user can cancel."""
+        """Encloses the loading and analysis of modules. With a title, it shows progress that the user can cancel."""
         self.leaves_garbage = True
         shown = reporting(self.server, title, self.token) if title else nullcontext(lambda _: None)
         with shown as progress, collector.paused():
@@ -85,7 +85,7 @@ class Call:
 
     @contextmanager
     def reading(self, title: str, files: int) -> Iterator[Reader]:
-        """For reading about this many files, with progress that the user can cancel."""
+        """Gives a reader for about this many files, with progress that the user can cancel."""
         done = 0
 
         def read(path: Path) -> str:
@@ -115,11 +115,20 @@ class Call:
         answer = self._ask_open(session, lambda document, _: question(choose(document, name=name, line=line)))
         if answer is not None:
             return answer
+        settings = self.server.settings
+
+        def read() -> Subject:
+            with self.working(title) as progress:
+                return choose(self.path, settings, name=name, line=line, progress=progress)
+
+        if (snapshot := self.argument.get("snapshot")) is not None:
+            with self.server.last_snapshot.using((snapshot, self.uri, name, line, settings), read) as subject:
+                return question(subject)
         with self.working(title) as progress:
-            return question(choose(self.path, self.server.settings, name=name, line=line, progress=progress))
+            return question(choose(self.path, settings, name=name, line=line, progress=progress))
 
     def other_subject(self, title: str) -> Subject:
-        """That of the argument `other`. Of an open document it is a copy, since each has a thread of its own."""
+        """Returns the module that `other` names. An open document is copied, since each has a thread of its own."""
         if not isinstance(uri := self.argument.get("other"), str):
             raise JsonRpcInvalidParams("other takes the URI of a module")
         with self.working(title) as progress:
@@ -144,7 +153,7 @@ class Call:
         return None
 
     def number(self, name: str, least: int) -> int | None:
-        """A field that may be left out."""
+        """Returns a field of the argument, or None where it is left out."""
         given = self.argument.get(name)
         if given is None or (type(given) is int and given >= least):
             return given

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from hlo_lsp.codes import Severity
+from hlo_lsp.codes import CODES, Severity
 from hlo_lsp.document.diagnostics import Diagnostic
 from hlo_lsp.document.document import Document
-from hlo_lsp.document.settings import OFF
 from hlo_lsp.features.links import SourceFiles
+from hlo_lsp.findings.selection import examine
 from hlo_lsp.inputs.subject import Subject
-from hlo_lsp.questions.findings import findings_of
-from hlo_lsp.reports.findings import Finding
+from hlo_lsp.reports.findings import Finding, finding_rows
 from hlo_lsp.server.convert import Converter
 from hlo_lsp.text.positions import Position, Range
 
@@ -19,13 +18,14 @@ def finding_diagnostics(document: Document, convert: Converter, files: SourceFil
     for region in document.regions:
         if region.is_piece or region.module.is_excerpt or not region.settings.verify:
             continue
-        for finding in findings_of(Subject(document, region)):
-            if (grade := region.settings.rules.get(finding.code, Severity.INFORMATION)) != OFF:
-                start = Position(finding.line - 1, finding.column - 1)
-                where = Range(start, Position(finding.end_line - 1, finding.end_column - 1))
-                message = f"{finding.message}\nRemedy: {finding.remedy}"
-                diagnostic = convert.diagnostic(Diagnostic(where, Severity(grade), finding.code, message))
-                yield diagnostic | {"relatedInformation": list(_lines_of_python(finding, files))}
+        subject = Subject(document, region)
+        for finding in finding_rows(subject, examine(subject)):
+            start = Position(finding.line - 1, finding.column - 1)
+            where = Range(start, Position(finding.end_line - 1, finding.end_column - 1))
+            severity = region.severity_of(CODES[finding.code]) or Severity.INFORMATION
+            message = f"{finding.message}\nRemedy: {finding.remedy}"
+            diagnostic = convert.diagnostic(Diagnostic(where, severity, finding.code, message))
+            yield diagnostic | {"relatedInformation": list(_lines_of_python(finding, files))}
 
 
 def _lines_of_python(finding: Finding, files: SourceFiles) -> Iterator[dict[str, Any]]:

@@ -9,7 +9,8 @@ from pygls.exceptions import JsonRpcException
 from hlo_lsp.document.settings import Settings, read_settings
 from hlo_lsp.server.connection import Connection
 from hlo_lsp.server.protocol import Changes
-from hlo_lsp.server.session import LULL_SECONDS, Session
+from hlo_lsp.server.session import IDLE_SECONDS, Session
+from hlo_lsp.server.snapshots import LastSnapshot
 
 SECTION = "hlo"
 
@@ -18,18 +19,19 @@ class HloServer(Connection):
     def __init__(self) -> None:
         super().__init__()
         self.sessions: dict[str, Session] = {}
+        self.last_snapshot = LastSnapshot()
         self.initial_options: object = None
         self.protocol.documents = self
 
     def open(self, item: types.TextDocumentItem) -> None:
         self.close(item.uri)
         self.sessions[item.uri] = session = Session(self, item)
-        _add_findings_in_a_lull(session)
+        _add_findings_when_idle(session)
 
     def change(self, uri: str, version: object, changes: Changes | None) -> None:
         if session := self.sessions.get(uri):
             session.change(version, changes)
-            _add_findings_in_a_lull(session)
+            _add_findings_when_idle(session)
 
     def close(self, uri: str) -> None:
         if session := self.sessions.pop(uri, None):
@@ -47,7 +49,7 @@ class HloServer(Connection):
             before, self.settings = self.settings, settings
             for session in self.sessions.values():
                 session.reconfigure()
-                _add_findings_in_a_lull(session)
+                _add_findings_when_idle(session)
             if _appearance(before) != _appearance(settings):
                 self._redraw()
 
@@ -72,8 +74,8 @@ class HloServer(Connection):
             return None
 
 
-def _add_findings_in_a_lull(session: Session) -> None:
-    asyncio.get_running_loop().call_later(LULL_SECONDS, session.add_findings, session.until_edit)
+def _add_findings_when_idle(session: Session) -> None:
+    asyncio.get_running_loop().call_later(IDLE_SECONDS, session.add_findings, session.until_edit)
 
 
 def _appearance(settings: Settings) -> tuple[bool, ...]:

@@ -20,8 +20,8 @@ from hlo_lsp.codes import INTERNAL_ERROR, Code
 from hlo_lsp.document import collector
 from hlo_lsp.document.diagnostics import OUT_OF_SYNC, Diagnostic
 from hlo_lsp.document.document import Document
+from hlo_lsp.inputs.profiles.profile import Profile
 from hlo_lsp.module.caching import cached_results
-from hlo_lsp.profiles.profile import Profile
 from hlo_lsp.server.connection import Connection
 from hlo_lsp.server.convert import Converter, path_of
 from hlo_lsp.server.findings import finding_diagnostics
@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 _LARGE = 500_000
 _MOST_HELD = 10
 """A source file may have thousands of modules, but small ones."""
-LULL_SECONDS = 0.3
+IDLE_SECONDS = 0.3
 _SLOW_TO_OPEN = 5_000_000
 _NO_THREAD = "the system has no thread left for this document, so it is not checked; close others, then edit it"
 
@@ -45,18 +45,20 @@ class Session:
     def __init__(self, connection: Connection, item: types.TextDocumentItem) -> None:
         self.uri, self.version = item.uri, item.version
         self.until_edit = Token()
-        """For work on the text as it was last sent. The next edit cancels it, and brings a new one."""
+        """Work on the text as it was last sent heeds this. The next edit cancels it, and brings a new one."""
         self.profile: Profile | None = None
-        """The one that the user has chosen for it."""
-        self._until_closed, self._edited_at = Token(), -LULL_SECONDS
+        """The user has chosen this profile for the document."""
+        self.count: Future[None] | None = None
+        """This is the latest count of memory and cost that a hover has started."""
+        self._until_closed, self._edited_at = Token(), -IDLE_SECONDS
         self._questions: deque[Callable[[], None]] = deque()
-        """Those still to be answered: in their turn, or at an analysis's checkpoint."""
+        """These are still to be answered: in their turn, or at an analysis's checkpoint."""
         self._latest_search: Future[None] | None = None
-        """For findings. One that an edit has ended holds its partial work, which is then freed in a lull."""
+        """A search for findings that an edit has ended holds its partial work, which is freed once the user pauses."""
         self._connection, self._language = connection, str(getattr(item.language_id, "value", item.language_id))
         self._document: Document | None = None
         self._trouble: tuple[Code, str] | None = None
-        """Why there is no document."""
+        """This says why there is no document."""
         self._is_current = self.is_large = False
         self._publishing, self._queueing = threading.Lock(), threading.Lock()
         self._worker = ThreadPoolExecutor(max_workers=1)
@@ -65,7 +67,11 @@ class Session:
 
     @property
     def is_being_edited(self) -> bool:
-        return time.monotonic() - self._edited_at < LULL_SECONDS
+        return time.monotonic() - self._edited_at < IDLE_SECONDS
+
+    @property
+    def is_counting(self) -> bool:
+        return self.count is not None and not self.count.done()
 
     @property
     def lines(self) -> int:
@@ -89,7 +95,7 @@ class Session:
         self._worker.shutdown(wait=False)
 
     def ask(self, question: Callable[[Document, Converter], T], tokens: Sequence[Token]) -> Future[T | None]:
-        """For a question that is soon answered."""
+        """Queues a question that is soon answered."""
         future: Future[T | None] = Future()
 
         def answer() -> None:
@@ -109,7 +115,7 @@ class Session:
         return future
 
     def analyse(self, question: Callable[[Document, Converter], T], *tokens: Token) -> Future[T | None]:
-        """For one that may take long. An edit ends it with `Outdated`."""
+        """Queues a question that may take long. An edit ends it with `Outdated`."""
         until_edit = self.until_edit
 
         def answer_waiting_questions() -> None:
@@ -225,6 +231,6 @@ class Session:
         return Converter(self.uri, lines, self._connection.encoding)
 
     def _release(self) -> None:
-        self._document = self.profile = self._latest_search = None
+        self._document = self.profile = self.count = self._latest_search = None
         if self.is_large:
             collector.reclaim()

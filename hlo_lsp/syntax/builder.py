@@ -62,7 +62,7 @@ def finish(drafts: list[Draft], end: int) -> list[Statement]:
 
 
 def stored(key: Lexeme, value: Any) -> tuple[str, object]:
-    """An attribute as `Attributes` holds it: without the bulk that would make every instruction differ."""
+    """Returns an attribute as `Attributes` holds it, without the bulk that would make every instruction differ."""
     match key.type:
         case "METADATA_KEY":
             value = records.metadata_fault(value) or BULK
@@ -167,7 +167,7 @@ def _attributes(pairs: Children) -> Attributes:
 
 
 def _instructions(text: str, span: Span, name: str, operation: _Operation) -> list[InstructionStatement]:
-    """The instructions nested in an operation, and then its own."""
+    """Returns the instructions that are nested in an operation, and then its own."""
     made: list[InstructionStatement] = []
     names, shapes, places = [], [], None
     for number, operand in enumerate(operation.operands):
@@ -188,7 +188,7 @@ def _instructions(text: str, span: Span, name: str, operation: _Operation) -> li
 
 
 def tuple_elements(text: str, span: Span, source: str, indices: Iterable[int]) -> Iterator[InstructionStatement]:
-    """Spells out `source#1#0`."""
+    """Yields the get-tuple-elements that `source#1#0` stands for."""
     label = f"%{source}"
     for index in indices:
         name = Anonymous(label := f"{label}#{index}")

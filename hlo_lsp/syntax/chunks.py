@@ -18,7 +18,6 @@ from hlo_lsp.syntax.statements import Blank, InstructionStatement, Statement, Sy
 from hlo_lsp.syntax.token_stream import trimmed
 from hlo_lsp.text.lines import next_line_with
 from hlo_lsp.text.names import BARE_NAME, NAME_CHARACTER, TABLE_NAME
-from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.positions import Span
 
 MAX_INLINE_LINES = 1000
@@ -27,7 +26,7 @@ _LONG_STATEMENT = f"this statement does not end in time: the limit is {MAX_INLIN
 _DEFINITION = (
     rf"(?:ROOT|ENTRY|HloModule)(?!{NAME_CHARACTER})|(?:%{BARE_NAME}[ \t]*|{BARE_NAME}[ \t]+)=(?![ \t]*[\"\d\[{{])"
 )
-_START = regex(
+_START = re.compile(
     rf"""[ \t\ufeff]*+(?:/\*.*?\*/[ \t]*+)?(?:
         {_DEFINITION}
       | (?:FileNames|FunctionNames|FileLocations|StackFrames)\b | {TABLE_NAME}[ \t]*$
@@ -37,21 +36,21 @@ _START = regex(
     )""",
     re.ASCII | re.VERBOSE | re.MULTILINE,
 )
-_RESTART = regex(rf"(?<=[ \t])(?:{_DEFINITION})", re.ASCII)
-_OPENS_COMPUTATION = regex(r"(?!.* = ).*\{[ \t]*(?://.*)?")
-_KEY = regex(rf"{BARE_NAME}=(?!\w+\[|\().")
-_WORD = regex(r"[^ \n]{1,30}")
-_BLANK = regex(r"[ \t]*(?://.*)?")
+_RESTART = re.compile(rf"(?<=[ \t])(?:{_DEFINITION})", re.ASCII)
+_OPENS_COMPUTATION = re.compile(r"(?!.* = ).*\{[ \t]*(?://.*)?")
+_KEY = re.compile(rf"{BARE_NAME}=(?!\w+\[|\().")
+_WORD = re.compile(r"[^ \n]{1,30}")
+_BLANK = re.compile(r"[ \t]*(?://.*)?")
 
 
 class Chunk(NamedTuple):
     statements: tuple[Statement, ...]
     stop: int
-    """The line after its last."""
+    """This is the line after the chunk's last."""
     reach: int
-    """The line after the last that was read. Beyond `stop`, an edit there may mend the chunk."""
+    """This is the line after the last that was read. Beyond `stop`, an edit there may mend the chunk."""
     has_odd_spaces: bool = False
-    """Its statements were read as if those were plain ones."""
+    """If this is set, the statements were read as if their odd spaces were plain ones."""
 
 
 def starts_statement(line: str) -> bool:
@@ -59,7 +58,7 @@ def starts_statement(line: str) -> bool:
 
 
 def split(lines: list[str], start: int) -> Iterator[tuple[tuple[Statement, ...], int, int, bool]]:
-    """The chunks from a line on, with the fields of `Chunk`."""
+    """Yields the chunks from a line on, each with the fields of `Chunk`."""
     total = len(lines)
     following = read_regular(lines[start])
     while start < total:
@@ -106,7 +105,7 @@ def read_irregular(lines: list[str], start: int, stop: int) -> Chunk:
 
 
 def _limit_met(failure: Failure | None, *, is_at_the_end: bool) -> str:
-    """The message for a limit that ended the reading on, if one did."""
+    """Returns the message for a limit that ended the reading on, or "" if none did."""
     if failure is None:
         return ""
     gave_up = failure.ran_out and not is_at_the_end
@@ -124,7 +123,7 @@ def _chunk(lines: list[str], start: int, stop: int, reach: int) -> Chunk:
 
 
 def _takes_the_last_brace(lines: list[str], start: int, stop: int) -> bool:
-    """Whether an instruction reads to its end only with the `}` of its computation, which then has none."""
+    """Tells whether an instruction reads to its end only with the `}` of its computation, which then has none."""
     last = next(line for line in reversed(lines[start:stop]) if not _BLANK.fullmatch(line))
     is_outdented = last.strip() == "}" and _indent(last) < _indent(lines[start]) and "HloModule" not in lines[start]
     return is_outdented and (stop == len(lines) or _OPENS_COMPUTATION.fullmatch(lines[stop]) is not None)
@@ -161,7 +160,7 @@ def _read_on(lines: list[str], start: int, stop: int, failure: Failure) -> tuple
 
 
 def _find_closer(lines: list[str], line: int, closer: str) -> tuple[int, bool]:
-    """Looks for the end of a string or comment without parsing. Gives the last line read, and whether it is there."""
+    """Looks for the end of a string or comment without parsing. Returns the last line read, and whether it is there."""
     openers = 0
     while openers <= MAX_NESTED_OPENERS and (found := next_line_with(lines, closer[0], line)) is not None:
         if closer in lines[found]:
@@ -171,7 +170,7 @@ def _find_closer(lines: list[str], line: int, closer: str) -> tuple[int, bool]:
 
 
 def _got_far(near: Failure, far: Failure, near_length: int) -> bool:
-    """Whether the later lines plainly belong to the statement, so that the fault is among them."""
+    """Tells whether the later lines plainly belong to the statement, so that the fault is among them."""
     return not near.awaits and not far.ran_out and far.tokens_taken[0] > near_length
 
 
@@ -182,7 +181,7 @@ def _next_start(lines: list[str], line: int) -> int:
 
 
 def _recover(text: str, reading: Reading | None = None) -> list[Statement]:
-    """Every statement of a chunk. After a failure, reading resumes at the next definition on its line."""
+    """Returns every statement of a chunk. After a failure, reading resumes at the next definition on its line."""
     reading = reading or read_statements(text)
     statements = reading.statements
     while failure := reading.failure:
@@ -199,7 +198,7 @@ def _recover(text: str, reading: Reading | None = None) -> list[Statement]:
 
 
 def _as_stray_word(text: str, failure: Failure, previous: Statement) -> Failure | None:
-    """A word on an instruction's line, or an attribute below it, is a fault of that instruction."""
+    """Blames the previous instruction for the failure, if that is a word on its line or an attribute below it."""
     start = failure.statement_start
     if not isinstance(previous, InstructionStatement) or _RESTART.match(text, start) or _START.match(text, start):
         return None

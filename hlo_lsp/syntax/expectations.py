@@ -1,11 +1,11 @@
 """Puts a syntax error into plain words."""
 
+import re
 from itertools import islice
 
 from hlo_lsp.syntax.statements import SyntaxFault
 from hlo_lsp.syntax.tokens import Lexeme
 from hlo_lsp.text.names import NAME_CHARACTER
-from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.positions import Span
 from hlo_lsp.text.wording import listing, shorten
 
@@ -13,8 +13,8 @@ MAX_NESTED_OPENERS = 16  # as in the grammar's COMMENT
 CROWDED_COMMENT = (
     f"this comment is never closed, or too late: the limit is {MAX_NESTED_OPENERS} further '/*' inside one"
 )
-_OPENER = regex(r"/\*")
-_FOUND = regex(rf"%?(?:{NAME_CHARACTER}|\w)+=?|[^ \t\n]")
+_OPENER = re.compile(r"/\*")
+_FOUND = re.compile(rf"%?(?:{NAME_CHARACTER}|\w)+=?|[^ \t\n]")
 _WORDS = {
     "AXES_KEY": "replicated, unreduced or manual",
     "DECIMAL": "a number",
@@ -37,7 +37,7 @@ _OPENS_STATEMENT = {"TABLE", "DOTS", "HLO_MODULE", "ENTRY", "ROOT", "CLOSE", "NA
 
 
 def explain(text: str, at: int, last: Lexeme, expected: dict[str, str | None]) -> tuple[SyntaxFault, str | None]:
-    """The fault at an offset where no token fits, and what the text awaits, as in `Failure`.
+    """Returns the fault at an offset where no token fits, and what the text awaits, as in `Failure`.
 
     `expected` maps the names of the terminals that would fit to their text, where that is fixed.
     """

@@ -15,7 +15,7 @@ from hlo_lsp.text.positions import Span
 
 
 def attribute_value(statement: Statement, name: str) -> object | None:
-    """Works on a broken statement too, if that attribute is whole."""
+    """Returns an attribute's value, or None if it is absent. A broken statement will do, if that attribute is whole."""
     span = value_span(statement, name)
     return _value(name, span.of(statement.text)) if span else None
 
@@ -26,7 +26,7 @@ def metadata(statement: Statement) -> Metadata | None:
 
 
 def backend_config(statement: Statement) -> Any:
-    """What its JSON holds, whether that is written in braces or as a string; else its text. None if there is none.
+    """Returns what the JSON in braces or in a string holds, or else the text; None if there is no such attribute.
 
     Instructions with the same text share the result, so do not change it.
     """

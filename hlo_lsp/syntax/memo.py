@@ -15,7 +15,7 @@ def _size_of(key: object) -> int:
 
 
 class Memo(dict[K, V]):
-    """`memo[key]` builds the value the first time. A full memo starts afresh."""
+    """A dict in which `memo[key]` builds the value the first time. A full memo starts afresh."""
 
     def __init__(self, build: Callable[[K], V]) -> None:
         self._build, self._size = build, 0

@@ -1,5 +1,6 @@
 """Where the parts of a statement are: its tokens, grouped by their brackets. It is tolerant of broken text."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -7,13 +8,12 @@ from typing import Literal, NamedTuple
 
 from hlo_lsp.syntax.statements import Anonymous, ComputationHeader, InstructionStatement, Statement
 from hlo_lsp.syntax.token_stream import Token, TokenKind, scan, tokens_of, without_comments
-from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.positions import Span
 
 _KEYWORDS = ("ROOT", "ENTRY", "HloModule")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _GLANCE = 400
-_PLAIN_NAME = regex(r"(?:ROOT |ENTRY )?+(%\S++) ")
+_PLAIN_NAME = re.compile(r"(?:ROOT |ENTRY )?+(%\S++) ")
 
 
 class Part(NamedTuple):
@@ -24,7 +24,7 @@ class Part(NamedTuple):
         "predecessor", "span",
     ]  # fmt: skip
     key: int | str | Span = 0
-    """The number of the operand, callee or predecessor, the attribute's name, or the span itself."""
+    """The key is the number of the operand, callee or predecessor, the attribute's name, or the span itself."""
 
 
 WHOLE, NAME, SHAPE, OPCODE, ARGUMENTS = Part("whole"), Part("name"), Part("shape"), Part("opcode"), Part("arguments")
@@ -33,7 +33,7 @@ WHOLE, NAME, SHAPE, OPCODE, ARGUMENTS = Part("whole"), Part("name"), Part("shape
 class OperandSpans(NamedTuple):
     whole: Span
     name: Span | None
-    """None for a nested instruction."""
+    """A nested instruction has no name."""
     shape: Span | None
 
 
@@ -42,23 +42,26 @@ class AttributeSpans(NamedTuple):
     key: Span
     value: Span
     comma: Span | None
-    """The one before it, unless that was forgotten."""
+    """The comma is the one before the attribute, unless that was forgotten."""
     items: tuple[Span, ...]
-    """Those of a list in braces, and else just the value."""
+    """The items are those of a list in braces, and else just the value."""
     is_closed: bool
-    """Each of its brackets and strings ends."""
+    """This is true if each of the value's brackets and strings ends."""
 
 
 @dataclass(slots=True, eq=False)
 class Outline:
-    """For a computation header, the operands are its signature's parameters and the shape is its result."""
+    """The spans of a statement's parts.
+
+    A computation header's operands are its parameters, and its shape its result.
+    """
 
     whole: Span
     name: Span | None = None
     shape: Span | None = None
     opcode: Span | None = None
     arguments: Span | None = None
-    """What is between the round brackets."""
+    """The arguments are what is between the round brackets."""
     operands: tuple[OperandSpans, ...] = ()
     attributes: tuple[AttributeSpans, ...] = ()
 
@@ -71,7 +74,7 @@ class Outline:
 
 @lru_cache(maxsize=64)
 def outline(statement: Statement) -> Outline:
-    """Kept, since a thousand findings may lie in one statement."""
+    """Returns the spans of a statement's parts. It is cached, since a thousand violations may lie in one statement."""
     groups = _Groups(tokens_of(statement), statement.start)
     is_anonymous = isinstance(getattr(statement, "name", None), Anonymous)
     if isinstance(statement, ComputationHeader):
@@ -87,7 +90,7 @@ def outline_instruction(text: str, start: int, end: int) -> Outline:
 
 
 def outline_operation(text: str, start: int, end: int) -> Outline:
-    """The right-hand side of an instruction, or a nested one."""
+    """Returns the outline of an instruction's right-hand side, or of a nested instruction."""
     return _Groups(scan(text, start, end), start).operation(0)
 
 
@@ -96,7 +99,7 @@ def outline_header(text: str, start: int, end: int) -> Outline:
 
 
 def name_span(statement: Statement) -> Span:
-    """Quick even where the statement is vast."""
+    """Returns the span of the statement's name, or else of all of it. It is quick even where the statement is vast."""
     text, start, end = statement.text, statement.start, statement.end
     if isinstance(name := getattr(statement, "name", ""), Anonymous):
         return Span(start, end)
@@ -110,7 +113,7 @@ def name_span(statement: Statement) -> Span:
 
 
 def span_of(statement: Statement, part: Part) -> Span:
-    """Falls back on the opcode or the name where the part was left out."""
+    """Returns the span of a part, falling back on the opcode or the name where the part was left out."""
     if isinstance(part.key, Span):
         return part.key
     if part.kind == "name":
@@ -139,7 +142,7 @@ def _find(statement: Statement, spans: Outline, part: Part) -> Span | None:
 
 @lru_cache(maxsize=1)
 def callee_spans(statement: InstructionStatement, spans: Outline) -> Sequence[Span]:
-    """One for each of `statement.callees`."""
+    """Returns a span for each of `statement.callees`."""
     found: list[Span] = []
     for attribute in spans.attributes:
         if names := [name for key, name in statement.callees if key == attribute.name]:
@@ -169,7 +172,7 @@ class _Groups:
         return Span(at, at)
 
     def head(self, place: int) -> tuple[Span | None, int]:
-        """The name that is defined, and the place after its `=` or `:`."""
+        """Returns the name that is defined, and the place after its `=` or `:`."""
         if self._text(place) in _KEYWORDS:
             place += 1
         name = None
@@ -229,7 +232,7 @@ class _Groups:
         return tuple(self._attribute(key, stop) for key, stop in zip(keys, stops, strict=False))
 
     def _starts_attribute(self, place: int) -> bool:
-        """A mesh's `device_ids=` belongs to the value before it."""
+        """Tells whether a key stands here, other than a mesh's `device_ids=`, which belongs to the value before it."""
         return self._is(place, TokenKind.KEY) and self._text(place) != "device_ids="
 
     def _is_set_off(self, key: int) -> bool:
@@ -260,7 +263,7 @@ class _Groups:
         return OperandSpans(self.span(first, stop), name, self._shape(place, stop)[0])
 
     def _shape(self, first: int, stop: int) -> tuple[Span | None, int]:
-        """And the place after it. A broken array reaches to the next space."""
+        """Returns the span of a shape, and the place after it. A broken array reaches to the next space."""
         after = first
         if self._text(first) == "(":
             after = self._bracketed(first)[2]
@@ -275,7 +278,7 @@ class _Groups:
         return (self.span(first, after) if first < after else None), after
 
     def _bracketed(self, opening: int) -> tuple[Span, tuple[int, int], int]:
-        """What a round bracket holds, as a span and as places, and the place after it."""
+        """Returns what a round bracket holds, as a span and as places, and the place after it."""
         start = self._tokens[opening].end
         if closing := self._partners.get(opening):
             return Span(start, self._tokens[closing].start), (opening + 1, closing), closing + 1
@@ -290,13 +293,13 @@ class _Groups:
             first = comma + 1
 
     def _outermost(self, place: int, stop: int) -> Iterator[int]:
-        """A bracket that is never closed encloses nothing."""
+        """Yields the places outside all brackets. A bracket that is never closed encloses nothing."""
         while place < stop:
             yield place
             place = self._partners.get(place, place) + 1
 
     def _run(self, first: int, stop: int, until: Sequence[str] = ()) -> int:
-        """The place after the tokens that follow one another with no space."""
+        """Returns the place after the tokens that follow one another with no space."""
         place = first
         while place < stop and self._text(place) not in until:
             if place > first and self._tokens[place].start > self._tokens[place - 1].end:

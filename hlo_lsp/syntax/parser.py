@@ -6,20 +6,22 @@ tells an error message exactly what was expected.
 """
 
 import re
+import sys
 from collections.abc import Callable
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, cast
+from zlib import crc32
 
 from lark import Lark, Token, Transformer
 from lark.parsers.lalr_analysis import Shift
 from lark.parsers.lalr_parser_state import ParserState
+from platformdirs import user_cache_path
 
 from hlo_lsp.syntax.builder import Builder, Draft, finish
 from hlo_lsp.syntax.expectations import explain
 from hlo_lsp.syntax.statements import Statement, SyntaxFault
 from hlo_lsp.syntax.tokens import Lexeme, Malformed
-from hlo_lsp.text.patterns import cache_file, regex
 from hlo_lsp.text.positions import Span
 
 MAX_NESTING = 64
@@ -32,9 +34,19 @@ _GRAMMAR_HOME = _PACKAGE if (_PACKAGE / "grammar").is_dir() else _PACKAGE.parent
 _GRAMMAR = (_GRAMMAR_HOME / "grammar" / "hlo.lark").read_text(encoding="utf-8")
 
 
+def _cache_file() -> str | None:
+    """Returns a file in the user's cache folder, if there can be one. Lark checks that it fits the grammar."""
+    folder = user_cache_path("hlo-lsp", appauthor=False)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return str(folder / f"grammar-{crc32((_GRAMMAR + sys.version).encode()):08x}")
+
+
 _LARK = Lark(
     _GRAMMAR,
-    cache=cache_file("grammar", _GRAMMAR) or False,  # Its tables take longer to build than a small file to check.
+    cache=_cache_file() or False,  # Its tables take longer to build than a small file to check.
     parser="lalr",
     lexer="basic",
     start=["statements", "shape", "attribute"],
@@ -48,21 +60,21 @@ _SIGNS = {terminal.name: terminal.pattern.value for terminal in _TERMINALS if te
 
 
 def pattern(terminal: str) -> str:
-    """The regular expression of one of the grammar's terminals."""
+    """Returns the regular expression of one of the grammar's terminals."""
     return f"(?:{_LARK.get_terminal(terminal).pattern.to_regexp()})"
 
 
-_SPACE = regex(f"{pattern('SPACE')}?")
-GAP = regex(f"(?:{pattern('SPACE')}|{pattern('COMMENT')})*+", re.ASCII)
+_SPACE = re.compile(f"{pattern('SPACE')}?")
+GAP = re.compile(f"(?:{pattern('SPACE')}|{pattern('COMMENT')})*+", re.ASCII)
 
 
 class Failure(NamedTuple):
     fault: SyntaxFault
     statement_start: int
     tokens_taken: list[int]
-    """Where the last few good tokens start."""
+    """The last few good tokens start at these offsets."""
     awaits: str | None
-    """Where more text might mend it: what would close the open string or comment, or else the empty string."""
+    """If more text might mend the fault, this is what would close the open string or comment, or else empty."""
 
     @property
     def ran_out(self) -> bool:
@@ -71,13 +83,13 @@ class Failure(NamedTuple):
 
 class Reading(NamedTuple):
     statements: list[Statement]
-    """Those before the failure, if there is one."""
+    """The statements are those before the failure, if there is one."""
     end: int
     failure: Failure | None = None
 
 
 def read_piece(text: str, start: str) -> Any:
-    """The value of one `shape` or `attribute`, or None where the text is not exactly that."""
+    """Returns the value of one `shape` or `attribute`, or None where the text is not exactly that."""
     parser = _Parser(text, 0, start)
     try:
         while (lexeme := parser.next()) is not None:
@@ -177,4 +189,4 @@ _END_STATES = {state.parse_conf.end_state for state in _FRESH.values()}
 @cache
 def _scanner(names: frozenset[str]) -> re.Pattern[str]:
     choices = [f"(?P<{t.name}>{t.pattern.to_regexp()})" for t in _TERMINALS if t.name in names]
-    return regex("|".join(choices) or "(?!)", re.ASCII)
+    return re.compile("|".join(choices) or "(?!)", re.ASCII)

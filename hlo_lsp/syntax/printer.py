@@ -28,7 +28,8 @@ def print_statement(
     comments: bool = True,
     escapes: bool = False,
 ) -> str:
-    """On one line, unless a comment, a literal or an inline computation needs more. Those lines get the `indent`.
+    """Returns a statement's text, on one line unless a comment, a literal or an inline computation needs more. Further
+    lines get the `indent`.
 
     `without` names attributes to leave out. `replacing` has the text for spans of whole tokens, such as names.
     Neither drops a comment. With `escapes`, the result holds nothing that could steer a terminal.
@@ -47,13 +48,13 @@ def print_statement(
 
 
 def print_part(statement: Statement, span: Span) -> str:
-    """What starts in a span outside all brackets, such as an attribute. Without comments, and with escapes."""
+    """Returns what starts in a span outside all brackets, such as an attribute, without comments and with escapes."""
     code = without_comments(_printed_tokens(statement, within(tokens_of(statement), span)))
     return "".join(_pieces(statement, list(map(_escaped, with_scopes(code))), ""))
 
 
 def extent(statement: Statement) -> Span:
-    """What is printed: its code, and the comments that follow on the same line."""
+    """Returns the span that is printed: the statement's code, and the comments that follow on the same line."""
     text, start, end = statement.text, statement.start, statement.end
     if text.find("\n", start, end) < 0:
         return Span(start, start + len(text[start:end].rstrip()))
@@ -62,12 +63,12 @@ def extent(statement: Statement) -> Span:
 
 
 def quoted(text: str) -> str:
-    """As a string that XLA reads as the same bytes."""
+    """Returns the text as a string that XLA reads as the same bytes."""
     return '"' + _NEEDS_ESCAPE.sub(_escape, text) + '"'
 
 
 def _printed_tokens(statement: Statement, tokens: Sequence[Token]) -> list[Token]:
-    """Without the comments on later lines, and with loosely written shapes in pieces."""
+    """Returns the tokens without the comments on later lines, and with loosely written shapes in pieces."""
     text = statement.text
     if "backend_config=" in text or "frontend_attributes=" in text:
         tokens = _with_raw_braces(statement, list(tokens))
@@ -86,7 +87,7 @@ def _printed_tokens(statement: Statement, tokens: Sequence[Token]) -> list[Token
 
 
 def _with_raw_braces(statement: Statement, tokens: list[Token]) -> list[Token]:
-    """XLA keeps these braces' text as it is, with its spaces and with what looks like a comment. Each is one token."""
+    """Joins into one token each pair of braces whose text XLA keeps as it is, with its spaces and seeming comments."""
     text, place, key, in_frontend = statement.text, 0, "", False
     while place < len(tokens):
         token = tokens[place]
@@ -113,7 +114,7 @@ def _closing(text: str, start: int, end: int) -> int | None:
 
 
 def _leaving_out(placed: Sequence[Placed], names: Collection[str]) -> list[Placed]:
-    """Each attribute goes with its comma. Shardings have `metadata` of their own."""
+    """Returns the tokens without these attributes and their commas. A sharding's own `metadata` counts too."""
     kept: list[Placed] = []
     key: Scope | None = None
     for place, (token, before, after) in enumerate(placed):
@@ -168,7 +169,7 @@ def _escaped(placed: Placed) -> Placed:
 
 
 def _escape(found: re.Match[str]) -> str:
-    """In octal, which ends after three digits. XLA would read `\\x01abc` as one number."""
+    """Returns an escape in octal, which ends after three digits. XLA would read `\\x01abc` as one number."""
     if found[0] in '"\\':
         return "\\" + found[0]
     return "".join(f"\\{byte:03o}" for byte in bytes_of(found[0]))
@@ -196,7 +197,7 @@ def _is_edge_of_constant(left: Token, right: Token, outside: Scope, after: Scope
 
 
 def _starts_inner_line(placed: Sequence[Placed], place: int) -> bool:
-    """Whether an instruction of an inline computation starts here, or its `}` stands here."""
+    """Tells whether an instruction of an inline computation starts here, or its `}` stands here."""
     token, scope, _ = placed[place]
     if not scope.level or scope.style is not Style.STATEMENT:
         return False
@@ -206,7 +207,7 @@ def _starts_inner_line(placed: Sequence[Placed], place: int) -> bool:
 
 
 def _beside_comment(statement: Statement, placed: Sequence[Placed], place: int, indent: str) -> str:
-    """A `//` comment ends its line, and one that had a line to itself keeps it."""
+    """Returns the gap beside a comment. A `//` comment ends its line, and one that had a line to itself keeps it."""
     text, left, (right, scope, after) = statement.text, placed[place - 1].token, placed[place]
     written = text[left.end : right.start]
     if scope.style is Style.AS_WRITTEN and not written.strip():
@@ -226,7 +227,7 @@ def _beside_comment(statement: Statement, placed: Sequence[Placed], place: int, 
 
 
 def _as_written(statement: Statement, gap: str, indent: str) -> str:
-    """Later lines move as far as the statement's first does."""
+    """Returns a gap as it was written, with later lines moved as far as the statement's first is."""
     above, newline, margin = gap.rpartition("\n")
     if not newline:
         return gap

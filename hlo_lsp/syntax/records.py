@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from hlo_lsp.ir.attributes import Invalid, Opaque, Record, Word
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.windows import DimLabels, Window, WindowDimension
-from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.wording import closest, count, did_you_mean, listing
 
 METADATA_STRINGS = ("op_type", "op_name", "source_file", "deduplicated_name", "scheduling_name", "metadata_payload")
@@ -24,12 +23,12 @@ _METADATA: dict[str, type] = {
 _DEBUG: dict[str, type] = {"log_mode": Word, "callback_id": object, "partitioned": bool, "op_id": object}
 _WINDOW = dict.fromkeys(WINDOW_FIELDS, object)
 _KINDS = {str: "a string", int: "an integer of 32 bits", float: "a number", tuple: "a list in braces"}
-_SIZES = regex(r"-?\d{1,19}|\d{1,19}(?:x\d{1,19})+", re.A)
-_PADS = regex(r"-?\d{1,19}_-?\d{1,19}(?:x-?\d{1,19}_-?\d{1,19})*", re.A)
+_SIZES = re.compile(r"-?\d{1,19}|\d{1,19}(?:x\d{1,19})+", re.A)
+_PADS = re.compile(r"-?\d{1,19}_-?\d{1,19}(?:x-?\d{1,19}_-?\d{1,19})*", re.A)
 
 
 def field_fault(fields: Sequence[tuple[str, object]], kinds: Mapping[str, type], owner: str) -> Invalid | None:
-    """The first field that is unknown, repeated or of the wrong kind."""
+    """Returns the fault of the first field that is unknown, repeated or of the wrong kind."""
     uses = Counter(name for name, _ in fields)
     for name, value in fields:
         if name not in kinds:
@@ -51,14 +50,14 @@ def metadata_fault(record: Record) -> Invalid | None:
 
 
 def layout_fault(shapes: Iterable[Shape]) -> Invalid | None:
-    """For the first field of a layout that XLA does not have."""
+    """Returns the fault of the first field of a layout that XLA does not have."""
     fields = (leaf.layout.unknown for shape in shapes if not shape.is_readable for _, leaf in shape.leaves())
     name = next(filter(None, fields), "").partition("(")[0]
     return Invalid(f"a layout has no field {name[:100]}(...)", is_unknown=True) if name else None
 
 
 def debug_fault(record: Record) -> Invalid | None:
-    """For an entry of a module's `debug_attributes`, whose fields may repeat."""
+    """Returns the first fault of an entry of a module's `debug_attributes`, whose fields may repeat."""
     owner = "an entry of debug_attributes"
     for name, value in record.fields:
         if fault := field_fault([(name, value)], _DEBUG, owner):

@@ -19,13 +19,12 @@ from hlo_lsp.syntax.statements import (
     Unreadable,
 )
 from hlo_lsp.text.names import NAME, NAME_CHARACTER
-from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.positions import Span
 
-_NAME = regex(NAME)
-_INSTRUCTION = regex(rf"ROOT\b|{NAME}(?:[ \t]+=|=(?:[ \t(]|\w+\[)|[ \t]+\w+\[)|%{NAME_CHARACTER}++=")
-_HEADER = regex(rf"ENTRY\b|{NAME}:?[ \t]*(?:\([ \t]*{NAME_CHARACTER}+:|[^\n=]*->|(?:\([^\n=]*)?\{{)")
-_NAMES_CALLEES = regex(f"{pattern('CALLEE_KEY')}|{pattern('CALLEES_KEY')}")
+_NAME = re.compile(NAME)
+_INSTRUCTION = re.compile(rf"ROOT\b|{NAME}(?:[ \t]+=|=(?:[ \t(]|\w+\[)|[ \t]+\w+\[)|%{NAME_CHARACTER}++=")
+_HEADER = re.compile(rf"ENTRY\b|{NAME}:?[ \t]*(?:\([ \t]*{NAME_CHARACTER}+:|[^\n=]*->|(?:\([^\n=]*)?\{{)")
+_NAMES_CALLEES = re.compile(f"{pattern('CALLEE_KEY')}|{pattern('CALLEES_KEY')}")
 _MOST_UNREADABLE_VALUES = 4
 
 
@@ -77,7 +76,7 @@ def _callees(text: str, spans: Outline) -> Iterator[CalleeName]:
 
 
 def _with_attributes(broken: ModuleHeader | InstructionStatement, spans: Outline, fault: SyntaxFault) -> Statement:
-    """Where the fault lies in an attribute's value, it costs only that value."""
+    """Returns the statement with all that can be read of it. A fault in an attribute's value costs only that value."""
     text = broken.text
     unclosed = next((attribute for attribute in spans.attributes if _lacks_its_brace(text, attribute)), None)
     if unclosed and unclosed.value.start <= fault.span.end and not text.startswith(('"', "/*"), fault.span.start):
@@ -108,13 +107,13 @@ def _lacks_its_brace(text: str, attribute: AttributeSpans) -> bool:
 
 
 def _value_at(spans: Outline, offset: int) -> AttributeSpans | None:
-    """Names are no values: what they refer to would be lost."""
+    """Returns the attribute whose value holds the offset, unless that is names, whose references would be lost."""
     found = next((attribute for attribute in spans.attributes if attribute.value.holds(offset)), None)
     is_value = found and found.name != "control-predecessors" and not _NAMES_CALLEES.fullmatch(f"{found.name}=")
     return found if found and is_value and found.is_closed and found.value.start < found.value.end else None
 
 
 def _name(text: str, span: Span | None) -> str:
-    """Empty where there is none."""
+    """Returns the name at the start of the span, or "" where there is none."""
     found = span and _NAME.match(text, *span)
     return found[0].removeprefix("%") if found else ""

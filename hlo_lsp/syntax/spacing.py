@@ -24,13 +24,13 @@ _VALUES = (TokenKind.ARRAY, TokenKind.CLOSE, TokenKind.STRING)
 
 class Style(Enum):
     STATEMENT = auto()
-    """Outside all brackets, or directly inside an inline computation."""
+    """This style holds outside all brackets, and directly inside an inline computation."""
     PLAIN = auto()
     PADDED = auto()
     TIGHT = auto()
-    """Sizes, a layout or a mesh's axes."""
+    """This style is for sizes, a layout or a mesh's axes."""
     AS_WRITTEN = auto()
-    """A literal, whose rows may be laid out on purpose."""
+    """This style is for a literal, whose rows may be laid out on purpose."""
 
 
 class Scope(NamedTuple):
@@ -40,7 +40,7 @@ class Scope(NamedTuple):
     attribute: str = ""
     depth: int = 0
     level: int = 0
-    """How many inline computations are around it."""
+    """This many inline computations are around the token."""
 
 
 class Placed(NamedTuple):
@@ -95,7 +95,7 @@ def _is_layout(previous: str, bracket: str, first: str) -> bool:
 
 
 def is_spaced(left: Token, right: Token, scope: Scope, inner: Scope, is_header: bool) -> bool:
-    """`scope` is that of the gap between the two, and `inner` that of the gap after `right`."""
+    """Tells whether a space parts two tokens. `scope` is that of the gap between them, and `inner` of the next gap."""
     style, attribute = scope.style, scope.attribute
     if right.kind is TokenKind.COMMA or left.kind is TokenKind.KEY:
         return False

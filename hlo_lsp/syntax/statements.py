@@ -8,7 +8,7 @@ from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.text.positions import Span
 
 UNNAMED = "this instruction"
-"""What messages call an instruction that has no `name =`."""
+"""Messages use these words for an instruction that has no `name =`."""
 
 
 class Anonymous(str):
@@ -25,7 +25,7 @@ class Anonymous(str):
 
 
 def display(name: str) -> str:
-    """A name as messages write it."""
+    """Returns a name as messages write it."""
     return name if isinstance(name, Anonymous) else f"%{name[:200]}"
 
 
@@ -33,19 +33,19 @@ class SyntaxFault(NamedTuple):
     message: str
     span: Span
     replacement: str | None = None
-    """What to put in place of the span."""
+    """A quick fix puts this text in place of the span."""
     attribute: str = ""
-    """Set where only this attribute's value is unreadable, and so the rest of the statement is whole."""
+    """This is set where only this attribute's value is unreadable, so that the rest of the statement is whole."""
 
 
 @dataclass(slots=True, eq=False)
 class Statement:
     text: str
-    """Whole lines, shared with the other statements on them. Every offset is into this."""
+    """The text is whole lines, on which other statements may stand too. Every offset is into it."""
     start: int
     end: int
     fault: SyntaxFault | None
-    """Where set, the other fields hold only what was readable."""
+    """Where there is a fault, the other fields hold only what was readable."""
 
 
 @dataclass(slots=True, eq=False)
@@ -82,7 +82,7 @@ class TableRow(Statement):
 @dataclass(slots=True, eq=False)
 class ComputationHeader(Statement):
     name: str
-    """`Anonymous` for a computation that is written inside an attribute."""
+    """The name is `Anonymous` for a computation that is written inside an attribute."""
     is_entry: bool = False
     signature: Signature | None = None
 
@@ -100,23 +100,23 @@ class CalleeName(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class InstructionStatement(Statement):
-    """Nested instructions and inline computations are statements of their own, just before this one."""
+    """An instruction. Its nested instructions and inline computations are statements of their own, just before it."""
 
     name: str
     is_root: bool
     shape: Shape | None
-    """None where it was left out, or is unreadable."""
+    """The shape is None where it was left out, or is unreadable."""
     opcode: str
     operands: tuple[str, ...] = ()
     operand_shapes: tuple[Shape | None, ...] = ()
-    """The shapes written before the operands; empty where none has one."""
+    """These shapes are written before the operands. The tuple is empty where no operand has one."""
     argument: int | str | None = None
-    """A parameter's number, or the text of a constant's literal."""
+    """The argument is a parameter's number, or the text of a constant's literal."""
     attributes: Attributes = NO_ATTRIBUTES
     callees: tuple[CalleeName, ...] = ()
     predecessors: tuple[str, ...] = ()
 
     @property
     def is_unnamed(self) -> bool:
-        """It stands on its own, yet has no `name =`."""
+        """Tells whether the instruction stands on its own, yet has no `name =`."""
         return self.name.startswith(UNNAMED)

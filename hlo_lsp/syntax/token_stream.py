@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 from hlo_lsp.syntax.statements import InstructionStatement, Statement
 from hlo_lsp.text.names import BARE_NAME, NAME, NAME_CHARACTER
-from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.positions import Span
 
 _LONGEST_LITERAL = 10_000
@@ -25,26 +24,26 @@ _LAYOUT = rf"{_GAP}\{{(?={_GAP}[-\d:])(?:[^{{}}=\"/\n]++|{_BLOCK_COMMENT})*+\}}"
 
 
 class TokenKind(Enum):
-    """Each with its pattern, in the order that they are tried."""
+    """The kinds of token, each with its pattern, in the order that they are tried."""
 
     COMMA = ","
     OPEN = r"[(\[{]"
     CLOSE = r"[)\]}]"
     KEY = rf"{BARE_NAME}="
     ARRAY = rf"[a-zA-Z]\w*+[ \t]*+\[{_SIZES}\](?:{_LAYOUT})?+"
-    """An array's whole shape, such as `f32[2,3]{1,0}`."""
+    """This token is an array's whole shape, such as `f32[2,3]{1,0}`."""
     LABELS = r"[0-9bf?]{2,}+_[0-9io?]{2,}+->[0-9bf?]{2,}+"
     NUMBER = rf"-?\.?\d(?:[eE]\+|[\w.]|-(?!>))*+|-?(?:inf|nan)(?!{NAME_CHARACTER})"
-    """Also what is made of numbers, such as `3x3` and `0_0x1_-1`."""
+    """What is made of numbers counts too, such as `3x3` and `0_0x1_-1`."""
     WORD = NAME
-    """A name, an opcode, a keyword or a bare value."""
+    """A word is a name, an opcode, a keyword or a bare value."""
     STRING = r""""(?:[^"\\]++|\\[\s\S])*+"|'(?:[^'\\\n]++|\\.)*+'"""
     COMMENT = rf"//[^\n]*+|{_BLOCK_COMMENT}"
     UNCLOSED = r"""["']|/\*"""
-    """What opens a string or comment that never ends."""
+    """This token opens a string or comment that never ends."""
     SIGN = r"->|<=|\.\.\.|[^\s\ufeff]"
     LITERAL = "(?!)"
-    """All of a vast constant's literal, which `tokens_of` does not look into."""
+    """This token is all of a vast constant's literal, which `tokens_of` does not look into."""
 
 
 class Token(NamedTuple):
@@ -58,7 +57,7 @@ class Token(NamedTuple):
         return Span(self.start, self.end)
 
 
-_SCANNER = regex("|".join(f"({kind.value})" for kind in TokenKind), re.ASCII)
+_SCANNER = re.compile("|".join(f"({kind.value})" for kind in TokenKind), re.ASCII)
 _KINDS = (None, *TokenKind)
 _START = attrgetter("start")
 
@@ -71,7 +70,7 @@ def scan(text: str, start: int = 0, end: int | None = None) -> list[Token]:
 
 @lru_cache(maxsize=64)
 def tokens_of(statement: Statement) -> Sequence[Token]:
-    """With the comments that follow it."""
+    """Returns the statement's tokens, with the comments that follow it."""
     text, start, end = statement.text, statement.start, statement.end
     literal = statement.argument if isinstance(statement, InstructionStatement) else None
     if not (isinstance(literal, str) and len(literal) > _LONGEST_LITERAL):
@@ -82,7 +81,7 @@ def tokens_of(statement: Statement) -> Sequence[Token]:
 
 
 def in_pieces(tokens: Iterable[Token]) -> Iterator[Token]:
-    """With each array's shape taken apart into its element type, brackets and numbers."""
+    """Yields the tokens, with each array's shape taken apart into its element type, brackets and numbers."""
     for token in tokens:
         if token.kind is TokenKind.ARRAY:
             bracket = token.text.index("[")
@@ -107,6 +106,6 @@ def within(tokens: Sequence[Token], span: Span) -> Sequence[Token]:
 
 
 def trimmed(text: str, start: int, end: int) -> Span:
-    """Without the space and comments at either end."""
+    """Returns the span without the space and comments at either end."""
     code = without_comments(scan(text, start, end))
     return Span(code[0].start, code[-1].end) if code else Span(end, end)

@@ -3,9 +3,7 @@
 import re
 from typing import NamedTuple
 
-from hlo_lsp.text.patterns import regex
-
-_ESCAPE = regex(r"\\(?:([0-7]{1,3})|[xX]([0-9a-fA-F]+)|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|(.))", re.S)
+_ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|[xX]([0-9a-fA-F]+)|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|(.))", re.S)
 _SIMPLE_ESCAPES = dict(zip("abfnrtv\\?'\"", "\a\b\f\n\r\t\v\\?'\"", strict=True))
 
 
@@ -33,7 +31,7 @@ def name_in(lexeme: Lexeme) -> str:
 
 
 def integer_in(lexeme: Lexeme, digits: str | None = None) -> int:
-    """XLA reads up to 64 unsigned bits, and keeps them as signed."""
+    """Returns a token's integer. XLA reads up to 64 unsigned bits, and keeps them as signed."""
     digits = digits or lexeme.text
     if len(digits) > 40 or not -(2**63) <= (number := int(digits)) < 2**64:
         raise Malformed(f"this number, of {len(digits.lstrip('-'))} digits, does not fit in 64 bits", lexeme)
@@ -41,7 +39,7 @@ def integer_in(lexeme: Lexeme, digits: str | None = None) -> int:
 
 
 def bytes_of(text: str) -> bytes:
-    """As they were in the file, where some may not have been UTF-8."""
+    """Returns the text's bytes as they were in the file, where some may not have been UTF-8."""
     try:
         return text.encode(errors="surrogateescape")
     except UnicodeEncodeError:  # An editor sent half a surrogate pair.
@@ -49,7 +47,9 @@ def bytes_of(text: str) -> bytes:
 
 
 def string_in(lexeme: Lexeme) -> str:
-    """A byte that is not UTF-8 is spelt out, as in `\\xfe`, so that different bytes give different strings."""
+    """Returns a string's content. A byte that is not UTF-8 is spelt out, as in `\\xfe`, so that different bytes give
+    different strings.
+    """
     content = lexeme.text[1:-1]
     if "\\" not in content and content.isascii():
         return content

@@ -193,7 +193,7 @@ class DeviceBuilder(ValueBuilder):
         return devices.MeshGroups(*children)
 
     def device_iota(self, children: Children) -> devices.DeviceIota:
-        """A permutation that is left out is empty, unless there is only one dimension."""
+        """Builds a device list. A permutation that is left out is empty, unless there is only one dimension."""
         dims, *transposition = children
         if transposition and len(dims) == 1:
             raise Malformed("a device list of one dimension takes no T(...)", transposition[0])

@@ -2,22 +2,20 @@
 
 import re
 
-from hlo_lsp.text.patterns import regex
-
 _CODE = r"\x1b\[[\d;]*+[mK]"
 _PASTED_CODE = r"\[[\d;]++m"
 """Copied from a web page, a code has lost its escape character, and a line may have gained its number."""
 
 COLOURED_START = rf"\x1b\[|\d*+{_PASTED_CODE}"
 
-_PASTED_START = regex(rf"\d*+(?=\x1b?{_PASTED_CODE})")
-_PASTED = regex(rf"\x1b?{_PASTED_CODE}")
-_CODES = regex(rf"(?:{_CODE})*+")
-_STRING_OR_WORD = regex(r'"(?:[^"\\]|\\.)*+"?|[^\s"]++')
+_PASTED_START = re.compile(rf"\d*+(?=\x1b?{_PASTED_CODE})")
+_PASTED = re.compile(rf"\x1b?{_PASTED_CODE}")
+_CODES = re.compile(rf"(?:{_CODE})*+")
+_STRING_OR_WORD = re.compile(r'"(?:[^"\\]|\\.)*+"?|[^\s"]++')
 
 
 def without_colours(line: str) -> str:
-    """Spaces take the place of the codes, so that the words keep their columns. Strings stay as they are."""
+    """Returns the line with spaces for its colour codes, so that words keep their columns. Strings stay as they are."""
     if number := _PASTED_START.match(line):
         line = " " * number.end() + line[number.end() :]
         if "\x1b" not in line:
@@ -29,7 +27,7 @@ def without_colours(line: str) -> str:
 
 
 def _blanked(found: re.Match[str]) -> str:
-    """`grep` colours a part of a word, which must stay one word."""
+    """Returns a word without its codes, at its old width. `grep` colours a part of a word, which must stay one word."""
     word = found[0]
     if word.startswith('"'):
         return word

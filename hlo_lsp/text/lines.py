@@ -18,7 +18,7 @@ class LineEdit(NamedTuple):
 
 
 class Text(NamedTuple):
-    """Lets the one long string be freed before a module is built from it."""
+    """A text as lines, which lets the one long string be freed before a module is built from it."""
 
     lines: list[str]
     newline: str
@@ -31,7 +31,7 @@ class Text(NamedTuple):
 
 
 def split_lines(text: str) -> list[str]:
-    """Breaks where LSP does; `str.splitlines` would also break at form feeds and the like."""
+    """Splits a text where LSP does; `str.splitlines` would also break at form feeds and the like."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     # A piece at a time, since no other thread runs during one call of `split`.
@@ -64,7 +64,7 @@ def replacing(lines: list[str], where: Range, text: str) -> LineEdit:
 
 
 def difference(old: list[str], new: list[str]) -> LineEdit | None:
-    """The one edit that turns `old` into `new`, without the lines that they share at either end."""
+    """Returns the one edit that turns `old` into `new`, without their common lines at either end; None if equal."""
     if old == new:
         return None
     most = min(len(old), len(new)) - 1

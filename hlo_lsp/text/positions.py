@@ -30,7 +30,7 @@ class Span(NamedTuple):
         return text[self.start : self.end]
 
     def holds(self, offset: int) -> bool:
-        """A cursor just after the last character counts as inside."""
+        """Tells whether the offset is inside, which a cursor just after the last character is too."""
         return self.start <= offset <= self.end
 
 

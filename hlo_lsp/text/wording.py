@@ -14,20 +14,25 @@ def plural(noun: str, number: int) -> str:
 
 
 def byte_size(size: int) -> str:
-    """`512 B`, `1 MiB` or `3.81 MiB`."""
+    """Returns words such as `512 B`, `1 MiB` or `3.81 MiB`."""
     power = min(max(size.bit_length() - 1, 0) // 10, 6)
     number = f"{size / 1024**power:.2f}".rstrip("0").removesuffix(".")
     return f"{number} {('B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB')[power]}"
 
 
 def listing(words: Iterable[object], conjunction: str = "and") -> str:
-    """`a, b and c`."""
+    """Joins words as in `a, b and c`."""
     *others, last = [str(word) for word in words] or ["nothing"]
     return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
+def sentences(*parts: str | None) -> str:
+    """Joins the parts that are not empty into a paragraph."""
+    return " ".join(filter(None, parts))
+
+
 def braced(numbers: Iterable[object]) -> str:
-    """`{1,0}`, as HLO writes lists and tuple indices."""
+    """Returns text such as `{1,0}`, as HLO writes lists and tuple indices."""
     return shorten("{" + ",".join(map(str, numbers)) + "}")
 
 
@@ -41,13 +46,13 @@ def common_start(one: str, other: str) -> str:
 
 
 def closest(word: str, candidates: Iterable[str]) -> str | None:
-    """The candidate that `word` is most likely a misspelling of."""
+    """Returns the candidate that `word` is most likely a misspelling of."""
     return _closest(word[:100], tuple(candidates))
 
 
 @lru_cache(maxsize=256)
 def _closest(word: str, candidates: tuple[str, ...]) -> str | None:
-    """Remembered, since a dump from a newer XLA may use one unknown opcode thousands of times."""
+    """Caches the search, since a dump from a newer XLA may use one unknown opcode thousands of times."""
     return next(iter(difflib.get_close_matches(word, candidates, n=1, cutoff=0.7)), None)
 
 

@@ -1,1 +1,1 @@
-"""Runs the rules over a live module and collects their findings."""
+"""Runs the rules over a live module and collects their violations."""

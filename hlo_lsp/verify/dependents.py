@@ -9,16 +9,16 @@ from hlo_lsp.module.live import Changes
 from hlo_lsp.ops.catalog import canonical_name
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import NAME
-from hlo_lsp.verify.findings import Finding
 from hlo_lsp.verify.ruleset import RuleSet
+from hlo_lsp.verify.violations import Violation
 
 Subject = Node | Computation | Module
-Task = tuple[Callable[[Any, Options], Iterable[Finding]], Subject]
+Task = tuple[Callable[[Any, Options], Iterable[Violation]], Subject]
 
 
 class DependentRules:
     def __init__(self, module: Module, rules: RuleSet, options: Options) -> None:
-        self.findings: dict[Task, list[Finding]] = {}
+        self.violations: dict[Task, list[Violation]] = {}
         self.runs = 0
         self._module, self._rules, self._options = module, rules, options
         self._reads: dict[Task, tuple[object, ...]] = {}
@@ -61,14 +61,14 @@ class DependentRules:
         reads: set[object] = set()
         tracker.reads = reads
         self.runs += 1
-        findings: list[Finding] = []
+        violations: list[Violation] = []
         try:
-            findings.extend(rule(subject, self._options))
+            violations.extend(rule(subject, self._options))
         except Exception as error:
-            findings.append(self._failure(task, error))
+            violations.append(self._failure(task, error))
         tracker.reads = None
-        if findings:
-            self.findings[task] = findings
+        if violations:
+            self.violations[task] = violations
         reads.discard(None)
         reads.discard(subject)  # Its change reruns the task anyway, and most tasks read nothing else.
         if reads:
@@ -80,15 +80,15 @@ class DependentRules:
                 else:
                     readers[topic] = {task}
 
-    def _failure(self, task: Task, error: Exception) -> Finding:
+    def _failure(self, task: Task, error: Exception) -> Violation:
         rule, subject = task
         name = getattr(rule, "__name__", "a rule")
-        return Finding(
+        return Violation(
             INTERNAL_ERROR, f"{name} failed, so this is not fully checked: {error!r}", node_of(subject), NAME
         )
 
     def _forget(self, task: Task) -> None:
-        self.findings.pop(task, None)
+        self.violations.pop(task, None)
         for topic in self._reads.pop(task, ()):
             readers = self._readers[topic]
             readers.discard(task)
@@ -97,7 +97,7 @@ class DependentRules:
 
 
 def node_of(subject: Subject) -> Node:
-    """Where to report on a subject as a whole."""
+    """Returns the node on which to report a fault of the subject as a whole."""
     if isinstance(subject, Node):
         return subject
     if isinstance(subject, Computation):

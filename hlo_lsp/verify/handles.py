@@ -19,11 +19,13 @@ _CARRYING_TARGETS = (
     "xla.sdy.FuncResultSharding",
 )
 _MOST_VISITS = 4
-"""To one instruction, with different indices. An ill-typed loop could otherwise nest a handle without end."""
+"""The walk visits one instruction at most this often, with different indices. An ill-typed loop could otherwise nest a
+handle without end.
+"""
 
 
 def is_carrier(instruction: Instruction) -> bool:
-    """Whether it may take a handle, to pass it on."""
+    """Tells whether the instruction may take a handle in order to pass it on."""
     return Trait.CARRIES_HANDLES in instruction.declaration.traits or is_custom_call(instruction, *_CARRYING_TARGETS)
 
 
@@ -32,13 +34,13 @@ def is_custom_call(instruction: Instruction, *targets: str) -> bool:
 
 
 def real_users(instruction: Instruction) -> list[Instruction]:
-    """XLA drops all the operands of an async-done but the first."""
+    """Returns the users that XLA sees: it drops all the operands of an async-done but the first."""
     name = instruction.name
     return [user for user in instruction.users() if user.opcode != "async-done" or user.statement.operands[0] == name]
 
 
 def producer_of(consumer: Instruction) -> Instruction | None:
-    """The start or update that its first operand comes from. Raises `Unknown` where a fault hides the way."""
+    """Returns the start or update that the first operand comes from. Raises `Unknown` where a fault hides the way."""
     followed: set[Instruction] = set()
 
     def step(slot: Slot) -> Iterable[Slot]:
@@ -51,7 +53,7 @@ def producer_of(consumer: Instruction) -> Instruction | None:
 
 
 def later_steps(producer: Instruction) -> list[Instruction]:
-    """The updates and dones that take its handle, in order. Raises `Unknown` where a fault hides the way."""
+    """Returns the updates and dones that take the handle, in order. Raises `Unknown` where a fault hides the way."""
     users = real_users(producer)
     if len(users) == 1 and users[0].opcode in LATER_STEPS:
         return users if users[0].statement.operands[0] == producer.name else []
@@ -72,7 +74,7 @@ def _gives_a_handle_that_travels(instruction: Instruction) -> bool:
 
 
 def _sources(slot: Slot) -> Iterator[Slot]:
-    """In XLA's order of preference."""
+    """Yields the slots that a handle may have come from, in XLA's order of preference."""
     instruction, element = slot
     opcode = instruction.opcode
     if instruction.statement.fault or _lacks_its_index(instruction):

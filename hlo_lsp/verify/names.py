@@ -11,7 +11,7 @@ from hlo_lsp.module.lookalikes import is_reserved
 from hlo_lsp.syntax.outline import NAME, Part
 from hlo_lsp.syntax.statements import Anonymous, display
 from hlo_lsp.text.wording import closest
-from hlo_lsp.verify.findings import Finding, definitions
+from hlo_lsp.verify.violations import Violation, definitions
 
 UNDEFINED_INSTRUCTION = Code(
     "undefined-instruction",
@@ -48,11 +48,11 @@ _NEAREST = 24
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 
 
-def name_findings(instruction: Instruction) -> Iterator[Finding]:
+def name_violations(instruction: Instruction) -> Iterator[Violation]:
     statement, computation = instruction.statement, instruction.computation
     if is_reserved(statement.name):
         why = "is an element type" if statement.name in ELEMENT_TYPES else "starts with two underscores"
-        yield Finding(ILLEGAL_NAME, f"{instruction} {why}, which XLA does not allow in a name", instruction, NAME)
+        yield Violation(ILLEGAL_NAME, f"{instruction} {why}, which XLA does not allow in a name", instruction, NAME)
     seen = set()
     for number, name in enumerate(statement.operands + statement.predecessors):
         found = instruction.definition(name)
@@ -65,40 +65,40 @@ def name_findings(instruction: Instruction) -> Iterator[Finding]:
             message = f"{found} is used " + (
                 "in its own definition" if found is instruction else "before it is defined"
             )
-            yield Finding(USED_BEFORE_DEFINITION, message, instruction, at, definitions(found))
+            yield Violation(USED_BEFORE_DEFINITION, message, instruction, at, definitions(found))
         else:
             message = f"{display(name)} is not defined in this computation" if name else "this operand has no name"
-            yield Finding(UNDEFINED_INSTRUCTION, message, instruction, at)
+            yield Violation(UNDEFINED_INSTRUCTION, message, instruction, at)
     for number, (_, name) in enumerate(statement.callees):
         callee, at = computation.module.computation_named(name), Part("callee", number)
         if callee is None:
-            yield Finding(UNDEFINED_COMPUTATION, f"there is no computation {display(name)}", instruction, at)
+            yield Violation(UNDEFINED_COMPUTATION, f"there is no computation {display(name)}", instruction, at)
         elif not callee.ends_before(instruction):
             message = f"{callee} " + ("calls itself" if callee is computation else "is called before it is defined")
-            yield Finding(USED_BEFORE_DEFINITION, message, instruction, at, definitions(callee))
+            yield Violation(USED_BEFORE_DEFINITION, message, instruction, at, definitions(callee))
 
 
-def is_outside_excerpt(finding: Finding) -> bool:
-    """Whether an undefined name may be one that the author left out."""
-    computation = finding.node.computation
-    if finding.code is UNDEFINED_COMPUTATION:
+def is_outside_excerpt(violation: Violation) -> bool:
+    """Tells whether an undefined name may be one that the author left out."""
+    computation = violation.node.computation
+    if violation.code is UNDEFINED_COMPUTATION:
         return computation.is_excerpt or computation.module.is_excerpt
     is_cut_off = not computation.ends() and computation.module.is_excerpt
-    return finding.code is UNDEFINED_INSTRUCTION and (computation.is_excerpt or is_cut_off)
+    return violation.code is UNDEFINED_INSTRUCTION and (computation.is_excerpt or is_cut_off)
 
 
-def intended_name(finding: Finding) -> str | None:
-    """For an undefined name, the one that was probably meant. It is looked for only when it is shown."""
-    instruction, (kind, number) = finding.node, finding.at
+def intended_name(violation: Violation) -> str | None:
+    """Returns the name that was probably meant by an undefined one. Call it only for a violation that is shown."""
+    instruction, (kind, number) = violation.node, violation.at
     if not (isinstance(instruction, Instruction) and isinstance(number, int)):
         return None
     statement, computation = instruction.statement, instruction.computation
-    if finding.code is UNDEFINED_COMPUTATION:
+    if violation.code is UNDEFINED_COMPUTATION:
         module = computation.module
         return _guess(
             statement.callees[number].name, module.computation_names(), _above(module.computations(), computation.order)
         )
-    if finding.code is not UNDEFINED_INSTRUCTION:
+    if violation.code is not UNDEFINED_INSTRUCTION:
         return None
     name = (statement.operands if kind == "operand" else statement.predecessors)[number]
     guess = _guess(name, computation.names(), _above(computation.instructions(), instruction.order))
@@ -119,7 +119,7 @@ def _guess(name: str, known: Collection[str], nearest: list[str]) -> str | None:
 
 
 def _slips(name: str) -> Iterator[list[str]]:
-    """A letter too many or two swapped; and then, a hundred times as many, one wrong or missing."""
+    """Yields the names with a letter dropped or two swapped, and then the many with one changed or added."""
     cuts = [(name[:place], name[place:]) for place in range(len(name) + 1)]
     yield [head + tail[1:] for head, tail in cuts] + [head + tail[1::-1] + tail[2:] for head, tail in cuts]
     yield [head + new + rest for head, tail in cuts for rest in (tail, tail[1:]) for new in _NAME_CHARACTERS]

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 from hlo_lsp.module.graph import Computation, Instruction, Module
 from hlo_lsp.ops.checking import OperationRule
 from hlo_lsp.ops.options import Options
-from hlo_lsp.verify.findings import Finding
+from hlo_lsp.verify.violations import Violation
 
-InstructionRule = Callable[[Instruction, Options], Iterable[Finding]]
-ComputationRule = Callable[[Computation, Options], Iterable[Finding]]
-ModuleRule = Callable[[Module, Options], Iterable[Finding]]
+InstructionRule = Callable[[Instruction, Options], Iterable[Violation]]
+ComputationRule = Callable[[Computation, Options], Iterable[Violation]]
+ModuleRule = Callable[[Module, Options], Iterable[Violation]]
 
 
 @dataclass
 class RuleSet:
-    """Its methods are decorators. Prefer them in the order below: the first costs least.
+    """A set of rules, whose methods are decorators. Prefer them in the order below: the first costs least.
 
     All but operation rules may ask the module anything. They run again when an answer that they got changes.
     """
@@ -26,13 +26,14 @@ class RuleSet:
     module_rules: list[ModuleRule] = field(default_factory=list)
 
     def operation(self, rule: OperationRule) -> OperationRule:
-        """Runs once for all the instructions that look alike, whatever their opcode, and for what a short async
-        form wraps. Reports with `op.fail` and `op.warn`."""
+        """Adds a rule that runs once for all the instructions that look alike, whatever their opcode, and for what a
+        short async form wraps. The rule reports with `op.fail` and `op.warn`.
+        """
         self.operation_rules.append(rule)
         return rule
 
     def instruction(self, *opcodes: str) -> Callable[[InstructionRule], InstructionRule]:
-        """Runs for each instruction of these opcodes that has no syntax error."""
+        """Adds a rule that runs for each instruction of these opcodes that has no syntax error."""
 
         def declare(rule: InstructionRule) -> InstructionRule:
             for opcode in opcodes:
@@ -60,6 +61,6 @@ class RuleSet:
 
 
 BASIC = RuleSet()
-"""Syntax and names, which are checked even with verification off."""
+"""These rules check syntax and names, and run even with verification off."""
 GENERIC = RuleSet()
-"""XLA's default verifier."""
+"""These rules are those of XLA's default verifier."""

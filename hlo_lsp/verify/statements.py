@@ -1,5 +1,6 @@
 """Checks one statement: its syntax, its names, and for an instruction its opcode's rule."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -23,12 +24,11 @@ from hlo_lsp.syntax.outline import OPCODE, SHAPE, WHOLE, Part, span_of
 from hlo_lsp.syntax.records import layout_fault
 from hlo_lsp.syntax.spaces import odd_spaces
 from hlo_lsp.syntax.statements import ComputationEnd, ComputationHeader, ModuleHeader
-from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.positions import Span
 from hlo_lsp.text.wording import closest, count, did_you_mean, listing, shorten
-from hlo_lsp.verify.findings import Finding, culprits_of, definitions, finding_of
-from hlo_lsp.verify.names import is_outside_excerpt, name_findings
+from hlo_lsp.verify.names import is_outside_excerpt, name_violations
 from hlo_lsp.verify.tables import TABLES, unknown_table
+from hlo_lsp.verify.violations import Violation, culprits_of, definitions, violation_of
 
 SYNTAX_ERROR = Code(
     "syntax-error",
@@ -54,16 +54,16 @@ DROPPED_OPERAND = Code(
     basic=True,
 )
 
-_WHOLE_ROW = regex(r"(?m)\d++ \{.*\}$")
+_WHOLE_ROW = re.compile(r"(?m)\d++ \{.*\}$")
 
 
-def check_statement(node: Node) -> list[Finding]:
-    """For all but instructions."""
+def check_statement(node: Node) -> list[Violation]:
+    """Returns the violations of a statement that is not an instruction."""
     statement = node.statement
     if title := unknown_table(node):
         message = f"there is no table {shorten(title)}{did_you_mean(closest(title, TABLES))}"
         at = Part("span", Span(statement.start, statement.start + len(title)))
-        return [Finding(SYNTAX_ERROR, message, node, at, is_unknown=True)]
+        return [Violation(SYNTAX_ERROR, message, node, at, is_unknown=True)]
     if statement.fault:
         return [_syntax_error(node)]
     faults: list[Fault] = []
@@ -77,49 +77,53 @@ def check_statement(node: Node) -> list[Finding]:
                 faults.append(unreadable(shape, Part("operand shape", number)))
         if not signature.result.is_readable:
             faults.append(unreadable(signature.result, SHAPE))
-    return [finding_of(fault, node) for fault in faults]
+    return [violation_of(fault, node) for fault in faults]
 
 
 def check_instruction(
     instruction: Instruction, options: Options, rules: Sequence[OperationRule], *, has_sound_names: bool = False
-) -> list[Finding]:
-    """A caller who knows that the names are sound spares the work of looking at them again."""
+) -> list[Violation]:
+    """Returns an instruction's own violations. With `has_sound_names`, its names are not looked at again."""
     statement = instruction.statement
     if statement.fault and not statement.fault.attribute:
         return [_misspelt_opcode(instruction) or _syntax_error(instruction)]
-    findings = _check_readable(instruction, options, rules, [] if has_sound_names else list(name_findings(instruction)))
+    violations = _check_readable(
+        instruction, options, rules, [] if has_sound_names else list(name_violations(instruction))
+    )
     if not statement.fault:
-        return findings
+        return violations
     # The unreadable value may have swallowed the attribute after it.
     at = value_of(statement.fault.attribute)
-    others = [finding for finding in findings if finding.at != at and finding.code is not codes.MISSING_ATTRIBUTE]
+    others = [
+        violation for violation in violations if violation.at != at and violation.code is not codes.MISSING_ATTRIBUTE
+    ]
     return [_syntax_error(instruction), *others]
 
 
 def _check_readable(
-    instruction: Instruction, options: Options, rules: Sequence[OperationRule], findings: list[Finding]
-) -> list[Finding]:
-    """`findings` are those on its names."""
+    instruction: Instruction, options: Options, rules: Sequence[OperationRule], violations: list[Violation]
+) -> list[Violation]:
+    """Returns `violations`, which are about the instruction's names, together with those of its shapes and its rule."""
     statement = instruction.statement
     faults = list(_shape_faults(instruction))
     op = operation_of(instruction, options)
     if statement.shape and not statement.shape.is_readable:
         op = replace(op, operand_shapes=[None] * len(statement.operands))
-    if findings and not faults and (warnings := _without_dropped_operands(instruction, op, findings, rules)):
+    if violations and not faults and (warnings := _without_dropped_operands(instruction, op, violations, rules)):
         return warnings
     rule_faults = check_operation(op, rules).faults
-    misnamed = set(_misnamed_parts(instruction, findings)) if rule_faults else ()
+    misnamed = set(_misnamed_parts(instruction, violations)) if rule_faults else ()
     for fault in faults + [fault for fault in rule_faults if fault.at not in misnamed]:
         related = sorted(definitions(*culprits_of(fault, instruction)), key=lambda place: place.node.order)
-        findings.append(finding_of(fault, instruction, tuple(related)))
-    return findings
+        violations.append(violation_of(fault, instruction, tuple(related)))
+    return violations
 
 
-def _misnamed_parts(instruction: Instruction, findings: list[Finding]) -> Iterator[Part]:
-    """Anything else that is wrong with these can wait until their names are right."""
-    for finding in findings:
-        if not is_outside_excerpt(finding):
-            match finding.at:
+def _misnamed_parts(instruction: Instruction, violations: list[Violation]) -> Iterator[Part]:
+    """Yields the parts that have a wrong name. Their other faults can wait until the name is right."""
+    for violation in violations:
+        if not is_outside_excerpt(violation):
+            match violation.at:
                 case Part("callee", int(number)):
                     yield value_of(instruction.statement.callees[number].attribute)
                 case part:
@@ -127,10 +131,10 @@ def _misnamed_parts(instruction: Instruction, findings: list[Finding]) -> Iterat
 
 
 def _without_dropped_operands(
-    instruction: Instruction, op: Operation, findings: list[Finding], rules: Sequence[OperationRule]
-) -> list[Finding] | None:
-    """Where every undefined name is one that XLA drops, and what is left is valid, there are only warnings."""
-    if any(finding.at.kind != "operand" for finding in findings):
+    instruction: Instruction, op: Operation, violations: list[Violation], rules: Sequence[OperationRule]
+) -> list[Violation] | None:
+    """Returns warnings in place of the violations, if XLA drops every undefined name and what is left is valid."""
+    if any(violation.at.kind != "operand" for violation in violations):
         return None
     resolved = instruction.operands()
     if dropped_operands(instruction) < resolved.count(None):
@@ -140,12 +144,15 @@ def _without_dropped_operands(
     faults = check_operation(replace(op, operand_names=names, operand_shapes=shapes, warnings=[]), rules).faults
     if any(fault.code.severity is Severity.ERROR for fault in faults):
         return None
-    warnings = [replace(f, code=DROPPED_OPERAND, message=f"{f.message}, so XLA leaves it out") for f in findings]
-    return warnings + [finding_of(fault, instruction) for fault in faults]
+    warnings = [
+        replace(violation, code=DROPPED_OPERAND, message=f"{violation.message}, so XLA leaves it out")
+        for violation in violations
+    ]
+    return warnings + [violation_of(fault, instruction) for fault in faults]
 
 
 def dropped_operands(instruction: Instruction) -> int:
-    """How many XLA leaves out: see `DROPPED_OPERAND`."""
+    """Returns how many operands XLA leaves out; see `DROPPED_OPERAND`."""
     statement = instruction.statement
     return sum(
         not (instruction.resolve(name) or span_of(statement, Part("operand", n)).of(statement.text).startswith("%"))
@@ -154,10 +161,10 @@ def dropped_operands(instruction: Instruction) -> int:
     )
 
 
-def own_errors(instruction: Instruction, options: Options) -> list[Finding]:
-    """What its opcode's rule objects to. A wider rule that has found a fault asks, so as not to report it again."""
-    findings = check_instruction(instruction, options, ())
-    return [finding for finding in findings if finding.code.severity is Severity.ERROR]
+def own_errors(instruction: Instruction, options: Options) -> list[Violation]:
+    """Returns the errors that the instruction has by itself, so that a wider rule need not report them again."""
+    violations = check_instruction(instruction, options, ())
+    return [violation for violation in violations if violation.code.severity is Severity.ERROR]
 
 
 def _shape_faults(instruction: Instruction) -> Iterator[Fault]:
@@ -206,25 +213,25 @@ def unreadable(shape: Shape, at: Part) -> Fault:
     return Fault(INVALID_LAYOUT, f"{leaf} has {count(leaf.rank, 'dimension')}, but its layout lists {listed}", at)
 
 
-def _misspelt_opcode(instruction: Instruction) -> Finding | None:
-    """In `paramter(0)` the parser stumbles over the 0, but the fault is the opcode."""
+def _misspelt_opcode(instruction: Instruction) -> Violation | None:
+    """Reports the opcode in a slip such as `paramter(0)`, where the parser stumbles over the 0 instead."""
     statement = instruction.statement
     is_unknown = statement.shape and not find_opcode(statement.opcode) and f" {statement.opcode}(" in statement.text
     if is_unknown and closest(statement.opcode, ["parameter", "constant"]):
-        return finding_of(unknown_opcode(statement.opcode), instruction)
+        return violation_of(unknown_opcode(statement.opcode), instruction)
     return None
 
 
-def _syntax_error(node: Node) -> Finding:
+def _syntax_error(node: Node) -> Violation:
     fault = node.statement.fault
     assert fault
     at = Part("span", fault.span)
     is_unknown = bool(fault.attribute or _WHOLE_ROW.match(node.statement.text, node.statement.start))
-    return Finding(SYNTAX_ERROR, fault.message, node, at, replacement=fault.replacement, is_unknown=is_unknown)
+    return Violation(SYNTAX_ERROR, fault.message, node, at, replacement=fault.replacement, is_unknown=is_unknown)
 
 
-def odd_space_findings(rows: Rows) -> list[Finding]:
-    """One for them all."""
+def odd_space_violations(rows: Rows) -> list[Violation]:
+    """Returns one violation, at the first of all the spaces that XLA does not take."""
     if not rows.with_odd_spaces:
         return []
     row = min(rows.with_odd_spaces, key=lambda row: row[0].order)
@@ -232,4 +239,4 @@ def odd_space_findings(rows: Rows) -> list[Finding]:
     at = odd_spaces(written)[0]
     name = unicodedata.name(written[at]).lower()
     message = f"this is a {name}, as in text copied from a web page; XLA takes only plain spaces, here and below"
-    return [Finding(SYNTAX_ERROR, message, node, Part("span", Span(at, at + 1)))]
+    return [Violation(SYNTAX_ERROR, message, node, Part("span", Span(at, at + 1)))]

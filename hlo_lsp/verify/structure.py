@@ -10,7 +10,7 @@ from hlo_lsp.syntax.outline import ARGUMENTS, NAME, SHAPE, Part
 from hlo_lsp.syntax.statements import Elision
 from hlo_lsp.text.positions import Span
 from hlo_lsp.text.wording import count
-from hlo_lsp.verify.findings import Finding, Related, definitions
+from hlo_lsp.verify.violations import Related, Violation, definitions
 
 UNCLOSED_COMPUTATION = Code(
     "unclosed-computation",
@@ -60,58 +60,58 @@ OUTDATED_SIGNATURE = Code(
 )
 
 
-def check_structure(computation: Computation) -> list[Finding]:
+def check_structure(computation: Computation) -> list[Violation]:
     header = computation.header
     if header is None:
         return list(_repeats(computation))
-    findings = list(_braces(computation, header))
-    if not computation.runs_on:
-        findings += _repeats(computation)
+    violations = list(_braces(computation, header))
+    if not computation.continues_after_end:
+        violations += _repeats(computation)
         signature = computation.signature
         if signature is None:
-            findings += _parameter_numbers(computation)
+            violations += _parameter_numbers(computation)
         elif (declaration := computation.declaration) and declaration.signature not in (None, signature):
             assert declaration.signature
-            findings += _signature(computation, header, declaration.signature, signature)
-    return findings
+            violations += _signature(computation, header, declaration.signature, signature)
+    return violations
 
 
-def _braces(computation: Computation, header: Node) -> Iterator[Finding]:
+def _braces(computation: Computation, header: Node) -> Iterator[Violation]:
     ends, flawed = computation.ends(), computation.flaws()
     last: Node = computation.instructions()[-1] if computation.instructions() else header
     if not ends:
         # A broken last statement may have swallowed the brace.
         if not (flawed and flawed[-1].order >= last.order) and not computation.is_excerpt:
             message = f"{computation} is never closed: its '}}' is missing, or the text is cut off here"
-            yield Finding(UNCLOSED_COMPUTATION, message, last, NAME, (Related(header, f"{computation} starts here"),))
+            yield Violation(UNCLOSED_COMPUTATION, message, last, NAME, (Related(header, f"{computation} starts here"),))
         return
     if flawed and any(not isinstance(node.statement, Elision) for node in flawed):
         return
-    if computation.runs_on:
+    if computation.continues_after_end:
         stray = next(member for member in computation.instructions() if member.order > ends[0].order)
         message = f"{stray} is outside any computation: a header is missing above it, or a '}}' is one too many"
-        yield Finding(MISPLACED_STATEMENT, message, stray, NAME, (Related(ends[0], f"{computation} ends here"),))
+        yield Violation(MISPLACED_STATEMENT, message, stray, NAME, (Related(ends[0], f"{computation} ends here"),))
     elif len(ends) > 1:
-        yield Finding(MISPLACED_STATEMENT, "this '}' closes nothing", ends[1], NAME)
+        yield Violation(MISPLACED_STATEMENT, "this '}' closes nothing", ends[1], NAME)
     elif not computation.instructions() and not flawed:
-        yield Finding(EMPTY_COMPUTATION, f"{computation} needs at least one instruction", header, NAME)
+        yield Violation(EMPTY_COMPUTATION, f"{computation} needs at least one instruction", header, NAME)
 
 
-def _repeats(computation: Computation) -> Iterator[Finding]:
+def _repeats(computation: Computation) -> Iterator[Violation]:
     for duplicate in computation.duplicates():
         if duplicate.name and (original := computation.named(duplicate.name)):
             first = Related(original, f"{duplicate} is first defined here")
-            yield Finding(
+            yield Violation(
                 REPEATED_NAME, f"{duplicate} is already defined in this computation", duplicate, NAME, (first,)
             )
     if computation.header:
         for extra in computation.marked_roots()[1:]:
             root, start = computation.marked_roots()[0], extra.statement.start
             message = f"{computation} can have only one ROOT, and {root} is already that"
-            yield Finding(REPEATED_ROOT, message, extra, Part("span", Span(start, start + 4)), definitions(root))
+            yield Violation(REPEATED_ROOT, message, extra, Part("span", Span(start, start + 4)), definitions(root))
 
 
-def _parameter_numbers(computation: Computation) -> Iterator[Finding]:
+def _parameter_numbers(computation: Computation) -> Iterator[Violation]:
     parameters = [parameter for parameter in in_order(computation.parameters()) if not parameter.statement.fault]
     taken = {parameter_number(parameter): parameter for parameter in reversed(parameters)}
     free = next((number for number in range(len(parameters)) if number not in taken), None)
@@ -122,24 +122,26 @@ def _parameter_numbers(computation: Computation) -> Iterator[Finding]:
         number = parameter_number(parameter)
         if (first := taken[number]) is not parameter:
             message = f"parameter number {number} is already taken by {first}"
-            yield Finding(PARAMETER_NUMBER, message, parameter, ARGUMENTS, definitions(first), replacement=replacement)
+            yield Violation(
+                PARAMETER_NUMBER, message, parameter, ARGUMENTS, definitions(first), replacement=replacement
+            )
         elif number < 0 or (number >= len(parameters) and is_gap_known):
             # Deleting one parameter is one fault, however many come after it.
             is_gap_known = False
             message = f"parameters are numbered from 0 without gaps, but this is {number} and none is {free}"
-            yield Finding(PARAMETER_NUMBER, message, parameter, ARGUMENTS, replacement=replacement)
+            yield Violation(PARAMETER_NUMBER, message, parameter, ARGUMENTS, replacement=replacement)
 
 
-def _signature(computation: Computation, header: Node, written: Signature, actual: Signature) -> Iterator[Finding]:
+def _signature(computation: Computation, header: Node, written: Signature, actual: Signature) -> Iterator[Violation]:
     root = computation.root()
     if written.result.is_readable and not same(written.result, actual.result):
         promised, found, remark = contrast(written.result, actual.result)
         message = f"the signature of {computation} promises {promised}, but its root {root} is {found}{remark}"
-        yield Finding(SIGNATURE_MISMATCH, message, header, SHAPE, definitions(root), expected=actual.result)
+        yield Violation(SIGNATURE_MISMATCH, message, header, SHAPE, definitions(root), expected=actual.result)
     if len(written.parameters) != len(actual.parameters):
         listed = count(len(written.parameters), "parameter")
         message = f"the signature lists {listed}, but {computation} has {len(actual.parameters)}"
-        yield Finding(OUTDATED_SIGNATURE, message, header, ARGUMENTS)
+        yield Violation(OUTDATED_SIGNATURE, message, header, ARGUMENTS)
         return
     for number, (listed_shape, shape) in enumerate(zip(written.parameters, actual.parameters, strict=True)):
         if not same(listed_shape, shape) and listed_shape.is_readable:
@@ -147,4 +149,4 @@ def _signature(computation: Computation, header: Node, written: Signature, actua
             promised, found, remark = contrast(listed_shape, shape)
             message = f"the signature gives parameter {number} as {promised}, but {parameter} is {found}{remark}"
             at = Part("operand shape", number)
-            yield Finding(OUTDATED_SIGNATURE, message, header, at, definitions(parameter), expected=shape)
+            yield Violation(OUTDATED_SIGNATURE, message, header, at, definitions(parameter), expected=shape)

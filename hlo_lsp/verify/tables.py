@@ -1,9 +1,10 @@
 """The tables below a module's header."""
 
+import re
+
 from hlo_lsp.module.graph import Node
 from hlo_lsp.syntax.statements import Unreadable
 from hlo_lsp.text.names import TABLE_NAME
-from hlo_lsp.text.patterns import regex
 
 TABLES = {
     "FileNames": (),
@@ -11,13 +12,13 @@ TABLES = {
     "FileLocations": ("file_name_id", "function_name_id", "line", "end_line", "column", "end_column"),
     "StackFrames": ("file_location_id", "parent_frame_id"),
 }
-"""The fields of each one's rows, in the tables' order. A row without fields is a string."""
+"""Each table's title maps to the fields of its rows, in the tables' order. A row without fields is a string."""
 
-_TITLE = regex(rf"(?m){TABLE_NAME}(?=[ \t]*$)")
+_TITLE = re.compile(rf"(?m){TABLE_NAME}(?=[ \t]*$)")
 
 
 def unknown_table(node: Node) -> str | None:
-    """The title, if the node looks like that of a table which XLA does not have."""
+    """Returns the title, if the node looks like that of a table which XLA does not have."""
     statement = node.statement
     found = _TITLE.match(statement.text, statement.start) if isinstance(statement, Unreadable) else None
     return found[0] if found else None

@@ -5,12 +5,12 @@ from hlo_lsp.ops.families.asynchronous import THREAD
 
 
 def written_thread(start: Instruction) -> str | None:
-    """Of an async-start. None where a fault leaves it in doubt."""
+    """Returns the thread that an async-start names, or None where a fault leaves it in doubt."""
     return start.attributes.get(THREAD, str) if THREAD in start.attributes else MAIN_THREAD
 
 
 def governing_start(computation: Computation) -> Instruction | None:
-    """An async-start puts all that it calls, however deeply, on its thread. The last one in the text wins."""
+    """Returns the last async-start in the text that calls the computation, however deeply, and so sets its thread."""
     starts, pending, seen = [], [computation], {computation}
     while pending:
         for caller in pending.pop().callers():
@@ -23,6 +23,8 @@ def governing_start(computation: Computation) -> Instruction | None:
 
 
 def thread_of(computation: Computation) -> str | None:
-    """None where a fault leaves it in doubt. This walks up the call graph, so try cheaper tests first."""
+    """Returns the computation's thread, or None where a fault leaves it in doubt. This walks up the call graph, so try
+    cheaper tests first.
+    """
     start = governing_start(computation)
     return written_thread(start) if start else computation.thread

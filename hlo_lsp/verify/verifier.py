@@ -1,4 +1,4 @@
-"""Keeps a module's findings current, checking only what an edit can have changed."""
+"""Keeps a module's violations current, checking only what an edit can have changed."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,11 +13,11 @@ from hlo_lsp.module.rows import Progress
 from hlo_lsp.ops.options import Options
 from hlo_lsp.verify import rules as generic_rules
 from hlo_lsp.verify.dependents import DependentRules
-from hlo_lsp.verify.findings import Finding
 from hlo_lsp.verify.restatements import without_restatements
 from hlo_lsp.verify.ruleset import BASIC, RuleSet
 from hlo_lsp.verify.statements import check_instruction, check_statement
 from hlo_lsp.verify.structure import check_structure
+from hlo_lsp.verify.violations import Violation
 
 declare_all(generic_rules)
 
@@ -26,7 +26,7 @@ class Verifier:
     def __init__(self, module: Module, options: Options, rules: RuleSet, progress: Progress | None = None) -> None:
         self.module = module
         self.checked = 0
-        """How many instructions have been checked. A check of everything starts the count afresh."""
+        """This counts the instructions that have been checked. A check of everything starts the count afresh."""
         self._switches, self._rules = options, BASIC | rules
         self._check_everything(progress)
 
@@ -35,14 +35,14 @@ class Verifier:
             self._check_everything(None)
             return
         for node in changes.removed:
-            self._findings.pop(node, None)
-        # A finding relates other nodes, which may have been replaced by equivalent ones.
-        changes.stale.update(node for node in changes.topics & self._findings.keys() if isinstance(node, Node))
+            self._violations.pop(node, None)
+        # A violation relates other nodes, which may have been replaced by equivalent ones.
+        changes.stale.update(node for node in changes.topics & self._violations.keys() if isinstance(node, Node))
         changes.stale.update(self._judged_as_excerpt(changes))
         self._was_excerpt = self.module.is_excerpt
         for computation in changes.computations:
             if computation.header is None and computation is not self.module.preamble:
-                self._findings.pop(computation, None)
+                self._violations.pop(computation, None)
                 self._fused.discard(computation)
                 continue
             self._record(computation, check_structure(computation))
@@ -57,21 +57,23 @@ class Verifier:
                 self._record(node, check_statement(node))
         self._dependents.update(changes)
 
-    def findings(self) -> Iterator[Finding]:
-        """In no particular order."""
-        everything = list(chain(*self._findings.values(), *self._dependents.findings.values()))
-        unsound = {finding.node.computation for finding in everything if finding.code.basic}
-        for finding in without_restatements(everything):
-            whole = finding.needs_whole
+    def violations(self) -> Iterator[Violation]:
+        """Yields the module's violations, in no particular order."""
+        everything = list(chain(*self._violations.values(), *self._dependents.violations.values()))
+        unsound = {violation.node.computation for violation in everything if violation.code.basic}
+        for violation in without_restatements(everything):
+            whole = violation.needs_whole
             if not (whole and (whole in unsound or whole.is_excerpt or not whole.is_closed)):
-                yield finding
+                yield violation
 
     def _judged_as_excerpt(self, changes: Changes) -> list[Instruction]:
-        """What else is said of an undefined name depends on whether the module is an excerpt, and where it stops."""
+        """Returns the faulty instructions to check again, since what is said of an undefined name depends on whether
+        the module is an excerpt, and where it stops.
+        """
         has_flipped = self.module.is_excerpt != self._was_excerpt
         if not (has_flipped or self._was_excerpt):
             return []
-        faulty = (node for node in self._findings if isinstance(node, Instruction))
+        faulty = (node for node in self._violations if isinstance(node, Instruction))
         return [node for node in faulty if has_flipped or node.computation in changes.computations]
 
     def _current_options(self) -> Options:
@@ -82,16 +84,16 @@ class Verifier:
     def _check_everything(self, progress: Progress | None) -> None:
         module = self.module
         self.options = self._current_options()
-        self._findings: dict[Node | Computation, list[Finding]] = {}
-        self._fused = set(filter(self._counts_as_fused, module.scopes()))
+        self._violations: dict[Node | Computation, list[Violation]] = {}
+        self._fused = set(filter(self._counts_as_fused, module.all_computations()))
         self._was_excerpt, self.checked = module.is_excerpt, 0
         passed_outside_fusions, passed_in_fusions = set[Appearance](), set[Appearance]()
         total, rules = len(module.lines()), self._rules.operation_rules
-        for computation in module.scopes():
+        for computation in module.all_computations():
             passed = passed_in_fusions if computation in self._fused else passed_outside_fusions
             for instruction, appearance in unfamiliar(computation, passed):
-                if findings := check_instruction(instruction, self.options, rules, has_sound_names=bool(appearance)):
-                    self._findings[instruction] = findings
+                if violations := check_instruction(instruction, self.options, rules, has_sound_names=bool(appearance)):
+                    self._violations[instruction] = violations
                 elif appearance:
                     passed.add(appearance)
                 checkpoint()
@@ -114,8 +116,8 @@ class Verifier:
     def _counts_as_fused(self, computation: Computation) -> bool:
         return self.options.layout_sensitive and computation.is_fused
 
-    def _record(self, subject: Node | Computation, findings: list[Finding]) -> None:
-        if findings:
-            self._findings[subject] = findings
+    def _record(self, subject: Node | Computation, violations: list[Violation]) -> None:
+        if violations:
+            self._violations[subject] = violations
         else:
-            self._findings.pop(subject, None)
+            self._violations.pop(subject, None)

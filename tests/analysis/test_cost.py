@@ -1,31 +1,10 @@
 import pytest
 
 import hlo_lsp
-from tests.snippets import module
+from tests.support.samples import LOOP
+from tests.support.snippets import module
 
 SUM = "sum {\n a = f32[] parameter(0)\n b = f32[] parameter(1)\n c = f32[] add(a, b)\n}\n"
-STATE = "(s32[], f32[100])"
-LOOP = f"""
-HloModule m
-below {{
-  s = {STATE} parameter(0)
-  n = s32[] constant(7)
-  go = pred[] compare(s#0, n), direction=LT
-}}
-step {{
-  s = {STATE} parameter(0)
-  one = s32[] constant(1)
-  i = s32[] add(s#0, one)
-  y = f32[100] negate(s#1)
-  t = {STATE} tuple(i, y)
-}}
-ENTRY e {{
-  zero = s32[] constant(0)
-  x = f32[100] parameter(0)
-  t = {STATE} tuple(zero, x)
-  w = {STATE} while(t), condition=below, body=step
-}}
-"""
 
 
 def cost(body, above="", **options):
@@ -76,6 +55,54 @@ def test_a_library_call_counts_from_its_configuration_and_any_other_is_unknown()
     assert cost(f'{call}"__cublas$gemm", {config}').flops == 256
     unknown = cost(f'{call}"mine"')
     assert (unknown.is_complete, unknown.unknown[0].name, unknown.instructions[0].flops) == (False, "y", None)
+
+
+@pytest.mark.parametrize(
+    ("ending", "rows"),
+    [
+        ("r = f32[1,8] dynamic-slice(view, i, i), dynamic_slice_sizes={1,8}", 2),
+        ("r = f32[100,8] dynamic-update-slice(view, row, i, i)", 1),
+        ("u = f32[100,8] dynamic-update-slice(view, row, i, i)\nr = f32[800] bitcast(u)", 1),
+    ],
+)
+def test_a_fusion_touches_only_a_slice_through_a_bitcast(ending, rows):
+    given = "stack = f32[800] parameter(0)\ni = s32[] parameter(1)\n"
+    fused = f"f {{\n{given}view = f32[100,8] bitcast(stack)\nrow = f32[1,8] iota(), iota_dimension=1\n{ending}\n}}\n"
+    shape = ending.rpartition("r = ")[2].split()[0]
+    assert cost(f"{given}y = {shape} fusion(stack, i), kind=kLoop, calls=f", fused).bytes_accessed == 32 * rows + 4
+
+
+@pytest.mark.parametrize("ending", ["", "r = f32[100,8] negate(view)"])
+def test_a_bitcast_that_is_used_whole_is_read_whole(ending):
+    fused = f"f {{\np = f32[800] parameter(0)\nview = f32[100,8] bitcast(p)\n{ending}\n}}\n"
+    assert (
+        cost("x = f32[800] parameter(0)\ny = f32[100,8] fusion(x), kind=kLoop, calls=f", fused).bytes_accessed == 6400
+    )
+
+
+@pytest.mark.parametrize(
+    ("target", "call", "flops"),
+    [
+        ("lapack_spotrf_ffi", "(f32[30,30], s32[]) custom-call(square)", 30**3 // 3),
+        ("cusolver_potrf_ffi", "(c64[5,30,30], s32[5]) custom-call(batch)", 5 * 30**3 // 3),
+        ("cusolver_getrf_ffi", "(f32[30,30], s32[30], s32[]) custom-call(square)", 2 * 30**3 // 3),
+        ("lapack_sgetrf_ffi", "(f32[30,6], s32[6], s32[]) custom-call(tall)", 30 * 6**2 - 6**3 // 3),
+        ("hipsolver_geqrf_ffi", "(f32[30,6], f32[6]) custom-call(tall)", 2 * 30 * 6**2 - 2 * 6**3 // 3),
+        ("lapack_sorgqr_ffi", "f32[30,6] custom-call(tall, taus)", 2 * 30 * 6**2 - 2 * 6**3 // 3),
+        ("cusolver_orgqr_ffi", "f32[30,30] custom-call(square, taus)", 4 * 6 * (30**2 - 30 * 6) + 4 * 6**3 // 3),
+        ("lapack_strsm_ffi", "f32[30,6] custom-call(square, tall)", 30**2 * 6),
+        ("blas_strsm", "f32[30,6] custom-call(scalar, square, tall)", 30**2 * 6),
+        ("__cublas$triangularSolve", "(f32[30,6], s8[0]) custom-call(square, tall)", 30**2 * 6),
+        ("", "f32[30,6] triangular-solve(square, tall), left_side=true, transpose_a=NO_TRANSPOSE", 30**2 * 6),
+        ("", "c64[5,30,30] cholesky(batch)", 5 * 30**3 // 3),
+        ("lapack_ssyevd_ffi", "(f32[30,30], f32[30], s32[]) custom-call(square)", None),
+    ],
+)
+def test_a_direct_solver_counts_from_its_shapes(target, call, flops):
+    shapes = {"square": "f32[30,30]", "batch": "c64[5,30,30]", "tall": "f32[30,6]", "taus": "f32[6]", "scalar": "f32[]"}
+    given = "".join(f"{name} = {shapes[name]} parameter({number})\n" for number, name in enumerate(shapes))
+    report = cost(f"{given}y = {call}" + (f', custom_call_target="{target}"' if target else ""))
+    assert (None if report.unknown else report.flops) == flops
 
 
 def test_a_start_and_its_done_are_one_collective():

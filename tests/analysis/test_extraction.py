@@ -4,8 +4,8 @@ from hlo_lsp.analysis.extraction.extract import extract
 from hlo_lsp.analysis.instruction_lookup import named
 from hlo_lsp.document.document import Document
 from hlo_lsp.errors import NoAnswer
-from tests.dump_folders import FUSED
-from tests.snippets import check, document
+from tests.support.dump_folders import FUSED
+from tests.support.snippets import check, document
 
 CHAIN = """
     a = f32[2] parameter(0)

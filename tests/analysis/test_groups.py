@@ -1,18 +1,17 @@
 """The modules are gradients of `decoder(encoder(x))`, with and without a checkpoint, and of a scan."""
 
 from functools import partial
-from pathlib import Path
 from typing import get_args
 
 import pytest
 
 import hlo_lsp
-from hlo_lsp.analysis.grouping import By
+from hlo_lsp.analysis.provenance.grouping import By
 from hlo_lsp.codes import CODES
 from hlo_lsp.inputs.subject import BESIDE_THE_FIGURES
-from tests.analysis.test_cost import LOOP
+from tests.support.paths import DATA
+from tests.support.samples import LOOP
 
-DATA = Path(__file__).parent.parent / "data"
 FILES = [*sorted((DATA / "layers").iterdir()), DATA / "training.hlo"]
 
 

@@ -10,10 +10,10 @@ from hlo_lsp.analysis.matching.changes import Difference
 from hlo_lsp.analysis.matching.matching import Matching
 from hlo_lsp.analysis.matching.network import Network
 from hlo_lsp.analysis.matching.signature import signature_changes
-from tests import generated
-from tests.dump_folders import FUSED, SIMPLIFIED
-from tests.snapshots import VARIED
-from tests.snippets import module
+from tests.support import generated
+from tests.support.dump_folders import FUSED, SIMPLIFIED
+from tests.support.snapshots import VARIED
+from tests.support.snippets import module
 
 MODEL = generated.model(0.1)
 
@@ -215,6 +215,77 @@ def test_a_sharding_is_part_of_the_signature(old, new, expected):
     ]:
         found = signature_changes(difference(text.replace("@", old), text.replace("@", new)))
         assert found == [f"{subject}: {each}" for each in expected]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (
+            "sharding={mesh['data'=2,'model'=2], [{'data'}, {}]}",
+            "sharding={mesh['data'=2,'model'=2], [{}, {'model', 'data'}]}",
+        ),
+        (
+            r'''sharding={devices=[2,1,2]<=[4] last_tile_dim_replicate}, frontend_attributes={xla.sdy.sharding="#sdy.sharding<@mesh, [{\"data\"}, {}]>"}''',
+            r'''sharding={devices=[1,4]<=[2,2]T(1,0)}, frontend_attributes={xla.sdy.sharding="#sdy.sharding<@mesh, [{}, {\"model\", \"data\"}]>"}''',
+        ),
+    ],
+)  # fmt: skip
+def test_a_sharding_is_a_spec_from_the_module_before_optimizations(first, second):
+    earlier = (hlo_lsp.parse(module(f"w = f32[8,8] parameter(0), {each}")).graph for each in (first, second))
+    optimized = difference(module("w = f32[4,8] parameter(0)"), module("w = f32[8,2] parameter(0)"))
+    assert signature_changes(optimized, *earlier)[:2] == [
+        "parameter 0 (%w): shape changed from f32[4,8] to f32[8,2]",
+        "parameter 0 (%w): sharding changed from P('data') to P(None, ('model', 'data'))",
+    ]
+
+
+def test_a_fingerprint_is_no_change():
+    text = 'HloModule m, frontend_attributes={fingerprint_before_lhs="1"}\nENTRY e {\n a = f32[] parameter(0)\n}'
+    assert described(text, text.replace('"1"', '"2"')) == []
+    assert described(text, text.replace('"1"', '"2",mode="x"')) == ['frontend_attributes changed from {} to {mode="x"}']
+
+
+TWINS = """HloModule m
+ENTRY e {
+  p = f32[4] parameter(0)
+  one = f32[] constant(1)
+  first = f32[4] broadcast(one), dimensions={}
+  second = f32[4] broadcast(one), dimensions={}
+  a = f32[4] add(p, first)
+  b = f32[4] multiply(a, second)
+  c = f32[4] divide(b, second)
+  d = f32[4] subtract(c, second)
+  e = f32[4] abs(d)
+  f = f32[4] sine(e)
+}"""
+
+
+def test_after_a_pass_a_twin_that_was_removed_does_not_get_the_survivors_name():
+    merged = re.sub(r"  second = .*\n", "", TWINS).replace("second", "first")
+    found = difference(TWINS, merged).changes
+    assert [(each.node.name, each.kind) for each in found] == [
+        *((name, "changed") for name in "bcd"),
+        ("second", "removed"),
+    ]
+    assert ".old" not in sides(TWINS, merged)[0]
+
+
+@pytest.mark.parametrize("shares_weights", [False, True])
+def test_names_that_a_new_layer_shifts_by_one_layer_do_not_count(shares_weights):
+    def stack(layers):
+        """JAX starts its numbers at the count of the layers."""
+        weights = [f"w{n}" for n in range(1 if shares_weights else layers)]
+        lines, last = [f"{name} = f32[4] parameter({n})" for n, name in enumerate([*weights, "x"])], "x"
+        for layer, n in enumerate(range(layers, 2 * layers)):
+            lines += [
+                f"m.{n} = f32[4] multiply({last}, {weights[layer % len(weights)]})",
+                f"s.{n} = f32[4] sine(m.{n})",
+            ]
+            lines += [f"c.{n} = f32[4] cosine(s.{n})", f"{(last := f't.{n}')} = f32[4] tanh(c.{n})"]
+        return module("\n".join(lines))
+
+    pairs = difference(stack(8), stack(9)).matching.pairs.vertices
+    assert next(new for old, new in pairs.items() if old.instruction.name == "s.8").instruction.name == "s.9"
 
 
 def test_parameters_and_results_in_the_signature():

@@ -5,7 +5,7 @@ import pytest
 import hlo_lsp
 from hlo_lsp.features.hover.dispatch import hover
 from hlo_lsp.features.hover.markup import render
-from tests.snippets import with_cursor
+from tests.support.snippets import with_cursor
 
 A = "f32[1000]"
 NEGATE = f"neg {{\n p = {A} parameter(0)\n n = {A} negate(p)\n}}\n"
@@ -101,3 +101,11 @@ def test_hover_tells_how_long_a_value_lives_and_what_it_costs():
     shown = render(hover(place).lines, as_markdown=False)
     assert "Lives for 3 instructions, until %c · live at the peak" in shown
     assert "Costs 1k FLOPs, 7.81 KiB accessed" in shown
+
+
+@pytest.mark.parametrize(("header", "aliased"), [("", 4000), (", is_scheduled=true", 0)])
+def test_a_donor_counts_as_aliased_until_xla_has_paired_it(header, aliased):
+    source = (
+        f"HloModule m{header}, buffer_donor={{ (0, {{}}) }}\nENTRY e {{\nx = {A} parameter(0)\ny = {A} negate(x)\n}}"
+    )
+    assert hlo_lsp.memory(hlo_lsp.parse(source)).aliased_bytes == aliased

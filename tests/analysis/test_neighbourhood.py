@@ -4,9 +4,9 @@ import pytest
 
 from hlo_lsp.analysis.neighbourhood import MOST_NODES, neighbourhood_at
 from hlo_lsp.errors import NoAnswer
-from hlo_lsp.questions.graph import graph_report
-from hlo_lsp.reports.graph import Role
-from tests.snippets import with_cursor
+from hlo_lsp.reports.graph.parts import Role
+from hlo_lsp.reports.graph.report import graph_report
+from tests.support.snippets import with_cursor
 
 CHAIN = """
     a = f32[] parameter(0)

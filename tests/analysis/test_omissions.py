@@ -2,17 +2,17 @@
 
 import random
 import re
-from pathlib import Path
 
 import pytest
 
 from hlo_lsp.analysis.cost.counting import cost_of
-from hlo_lsp.analysis.memory.oom_buffers import buffers_in
 from hlo_lsp.analysis.memory.usage import memory_of
 from hlo_lsp.errors import NoAnswer
+from hlo_lsp.inputs.messages.buffers import buffers_in
 from hlo_lsp.module.live import LiveModule
+from tests.support.paths import DATA
 
-DUMP = (Path(__file__).parents[1] / "data" / "training.hlo").read_text()
+DUMP = (DATA / "training.hlo").read_text()
 WHOLE = """\
 HloModule m, is_scheduled=true
 sum {

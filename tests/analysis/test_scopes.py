@@ -1,8 +1,9 @@
 import pytest
 
 import hlo_lsp
-from hlo_lsp.analysis.op_names import pytree_path, read_op_name
-from hlo_lsp.analysis.scopes import label_of
+from hlo_lsp.analysis.provenance.scopes import label_of
+from hlo_lsp.frameworks.catalog import framework_in
+from hlo_lsp.frameworks.jax_names import pytree_path
 
 F, B, R, NONE = "forward", "backward", "recomputed", "other"
 
@@ -28,6 +29,9 @@ F, B, R, NONE = "forward", "backward", "recomputed", "other"
         ("jit(f)/attn/...hqk,...khd->...qhd/dot_general", "attn", NONE),
         ("jit(f)/attn/vmap(b i j, b j d -> b i d)/dot_general", "attn", NONE),
         ("jit(f)/attn/ij,jk/dot_general", "attn", NONE),
+        ("jit(f)/attn/ji/transpose", "attn", NONE),
+        ("jit(f)/s/platform/sin", "s", NONE),
+        ("jit(f)/s/call_exported/jit(g)/inner/sin", "s/inner", NONE),
         ("jit(f)/jit(_threefry_fold_in)/generate.<locals>.one/xor", "", NONE),
         ('pair/tokamax:{"x":"f32[1,2]/3"}/mul', "pair/tokamax", NONE),
         # Going backward, a checkpoint and a custom rule name their scopes again.
@@ -45,7 +49,7 @@ F, B, R, NONE = "forward", "backward", "recomputed", "other"
         ("jit(f)/jvp(m)/jit(silu)/add;broadcast_in_dim", "m", F),
         # TensorFlow and PyTorch.
         ("tower0/fpn/Tensordot/MatMul", "tower0/fpn/Tensordot", NONE),
-        ("gradient_tape/model/dense/MatMul", "gradient_tape/model/dense", B),
+        ("gradient_tape/model/dense/MatMul", "model/dense", B),
         ("train_loop.1/Linear.2/aten__addmm.1/aten__addmm", "train_loop.1/Linear.2", NONE),
         ("aten__add", "", NONE),
         ("", "", NONE),
@@ -53,7 +57,7 @@ F, B, R, NONE = "forward", "backward", "recomputed", "other"
     ],
 )
 def test_an_op_name(op_name, scope, phase):
-    label = read_op_name(op_name)
+    label = framework_in(f'"{op_name}"').read_op_name(op_name)
     assert ("/".join(label.scope), label.phase) == (scope, phase)
 
 

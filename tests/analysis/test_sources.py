@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from hlo_lsp.analysis.sources import Frame, Source, source_of
-from hlo_lsp.reports.values import short_path
+from hlo_lsp.analysis.provenance.sources import Frame, Source, source_of
+from hlo_lsp.analysis.provenance.wording import short_path
 from hlo_lsp.text.positions import Position, Range
-from tests.snippets import with_cursor
+from tests.support.snippets import with_cursor
 
 MODULE = """
 HloModule m

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from tests import generated
 from tests.benchmark import analysing, bars, checking, editing, explaining, extremes, living, profiling
+from tests.support import generated
 
 OF_A_MODULE = {
     "open": living.opening,

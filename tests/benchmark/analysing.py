@@ -6,9 +6,9 @@ from concurrent.futures import ProcessPoolExecutor
 
 import hlo_lsp
 from hlo_lsp.document import collector
-from tests import generated
 from tests.benchmark.editing import URI, opened, p95, timed
-from tests.e2e.editing import SUBTRACT
+from tests.support import generated
+from tests.support.editing import SUBTRACT
 
 
 def _open_and_analyse(analysis, texts):

@@ -6,7 +6,7 @@ import time
 from tests.benchmark.checking import start_up, xla_seconds
 from tests.benchmark.editing import URI, Editor, p95
 from tests.differential.oracle import Oracle
-from tests.wire import Wire
+from tests.support.wire import Wire
 
 _TRIES = 5
 

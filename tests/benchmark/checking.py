@@ -8,9 +8,9 @@ import time
 from pathlib import Path
 
 from hlo_lsp.text.dump_names import dump_name
-from tests import generated
 from tests.benchmark.editing import timed
 from tests.differential.oracle import Oracle
+from tests.support import generated
 
 
 def _check(path):

@@ -8,8 +8,8 @@ import time
 from collections import Counter
 from contextlib import contextmanager
 
-from tests import generated
-from tests.wire import Wire, at, between
+from tests.support import generated
+from tests.support.wire import Wire, at, between
 
 URI = "untitled:benchmark"
 _USE = re.compile(

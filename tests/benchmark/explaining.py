@@ -6,9 +6,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests import generated
+from tests.support import generated
+from tests.support.runs import eager, function, write_run
 
 _MODULES = 200
+_MODULES_OF_A_RUN, _RECOMPILED = 3000, 500
 _COUNTING = """
 import sys
 from hlo_lsp.cli.main import main
@@ -21,7 +23,7 @@ print(len(parsed))
 
 
 def _seconds(*arguments):
-    """Of CPU time, the best of three."""
+    """Returns the least processor time of three tries."""
 
     def spent():
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
@@ -46,10 +48,27 @@ def in_a_folder():
         for number in range(_MODULES):
             path = Path(folder, f"module_{number:04}.jit_f{number}.cpu_after_optimizations.txt")
             path.write_text(generated.model(1) if number == _MODULES // 2 else generated.chain(100 + number), "utf-8")
-        counted = subprocess.run([sys.executable, "-c", _COUNTING, "explain", folder], capture_output=True, text=True)
         yield f"explain of {_MODULES} modules, one of them of 1 MB", _seconds("explain", folder)
         yield (
             "explain of that one",
             _seconds("explain", max(Path(folder).iterdir(), key=lambda path: path.stat().st_size)),
         )
-        yield "modules parsed", counted.stdout.split()[-1]
+        yield "modules parsed", _parsed(folder)
+    with tempfile.TemporaryDirectory() as folder:
+        write_long_run(Path(folder))
+        yield (
+            f"explain of {_MODULES_OF_A_RUN} modules, {_RECOMPILED} of them of one function",
+            _seconds("explain", folder),
+        )
+        yield "modules parsed", _parsed(folder)
+
+
+def write_long_run(folder):
+    lengths = range(1, _MODULES_OF_A_RUN + 1)
+    texts = [(function if length <= _RECOMPILED else eager)(shape=f"f32[{length}]") for length in lengths]
+    write_run(folder, texts, sizes=[[4 * length] * 2 for length in lengths])
+
+
+def _parsed(folder):
+    counted = subprocess.run([sys.executable, "-c", _COUNTING, "explain", folder], capture_output=True, text=True)
+    return counted.stdout.split()[-1]

@@ -7,9 +7,9 @@ import subprocess
 import sys
 import time
 
-from tests import generated
 from tests.benchmark.editing import opened
-from tests.generated import entry
+from tests.support import generated
+from tests.support.generated import entry
 
 PASSES, ERRORS, REFUSED = 0, 1, 2
 _ADDRESS_SPACE = 2_000_000 * 1024

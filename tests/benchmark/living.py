@@ -2,10 +2,10 @@
 
 import time
 
-from tests import generated
 from tests.benchmark.editing import URI, opened, timed
-from tests.e2e.editing import SUBTRACT
-from tests.wire import Wire, at
+from tests.support import generated
+from tests.support.editing import SUBTRACT
+from tests.support.wire import Wire, at
 
 
 def opening(text):

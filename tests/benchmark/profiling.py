@@ -7,7 +7,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from tests.profile_files import SCAN, scan_on_cpu, write_trace, write_xplane
+from tests.support.profile_files import SCAN, scan_on_cpu, write_trace, write_xplane
 
 
 def _write(write, path, events):

@@ -8,9 +8,10 @@ import pytest
 
 from hlo_lsp.document import loading
 from hlo_lsp.document.document import Document
-from tests.dump_folders import START, write_dumps
+from tests.support.dump_folders import START, write_dumps
+from tests.support.paths import EXAMPLES
 
-SUBTRACT = (Path(__file__).parents[2] / "examples" / "subtract.hlo").read_text()
+SUBTRACT = (EXAMPLES / "subtract.hlo").read_text()
 MIXED = "ENTRY e {\n  a = f32[] parameter(0)\n  b = bf16[] negate(a)\n}\n"
 
 

@@ -1,4 +1,4 @@
-from tests.dump_folders import START
+from tests.support.dump_folders import START
 
 
 def test_the_module_goes_to_standard_output(run):

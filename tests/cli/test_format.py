@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.paths import DATA
+
 MESSY = """HloModule   m ,is_scheduled=true
 // CHECK: ENTRY
 ENTRY e{
@@ -17,7 +19,7 @@ ENTRY e {
   ROOT %b = f32[2,3] add(a, /* again */ a), metadata={op_name="a  b" source_file="/home/me/model.py"}
 }
 """
-FORMS = Path(__file__).parents[1] / "data" / "forms"
+FORMS = DATA / "forms"
 
 
 def test_spacing_is_xlas_and_all_else_stays(run):

@@ -1,4 +1,4 @@
-from tests.e2e.editing import SUBTRACT
+from tests.support.editing import SUBTRACT
 
 
 def test_dot_has_the_neighbours_and_their_errors(run):

@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from tests.dump_folders import START, write_dumps
+from tests.support.dump_folders import START, write_dumps
 
 
 def test_a_valid_folder(run, tmp_path):
@@ -51,7 +51,13 @@ def test_json_and_several_modules(run, tmp_path):
     write_dumps(tmp_path)
     paths = write_dumps(tmp_path, range(2, 99), module="module_0001.jit_g")
     valid, invalid = run("passes", ".", "--format=json").json
-    assert valid == {"module": "module_0000.jit_f", "dumps": 8, "valid": True, "firstInvalid": None}
+    assert valid == {
+        "module": "module_0000.jit_f",
+        "dumps": 8,
+        "valid": True,
+        "firstInvalid": None,
+        "verdict": "valid in all 8 dumps",
+    }
     found = invalid["firstInvalid"]
     assert (
         found.items()

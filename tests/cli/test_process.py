@@ -3,11 +3,12 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-SUBTRACT = str(Path(__file__).parents[2] / "examples" / "subtract.hlo")
+from tests.support.paths import EXAMPLES
+
+SUBTRACT = str(EXAMPLES / "subtract.hlo")
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell and signals")
 
@@ -29,7 +30,14 @@ def redirected(redirection, *arguments):
 def test_check_imports_no_other_command():
     imported = imported_by("check", SUBTRACT)
     assert "hlo_lsp.verify" in imported
-    assert not imported & {"hlo_lsp.dumps", "hlo_lsp.analysis", "hlo_lsp.features", "hlo_lsp.server", "pygls", "rich"}
+    assert not imported & {
+        "hlo_lsp.inputs.dumps",
+        "hlo_lsp.analysis",
+        "hlo_lsp.features",
+        "hlo_lsp.server",
+        "pygls",
+        "rich",
+    }
 
 
 @pytest.mark.parametrize("flag", ["--help", "--version"])

@@ -15,7 +15,7 @@ from hlo_lsp.text.dump_names import dump_name
 from hlo_lsp.text.lines import split_lines
 from hlo_lsp.text.regions.region import Nature
 from hlo_lsp.text.regions.survey import survey
-from tests import snippets
+from tests.support import snippets
 
 TARGETS = ("cpu", "gpu")
 """Those that the oracle has a flag for. tpu is the generic verifier with an option set."""

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import hlo_lsp
 from hlo_lsp.analysis.matching.changes import Difference
 from hlo_lsp.analysis.matching.network import Network
-from hlo_lsp.dumps.folder import modules_in
+from hlo_lsp.inputs.dumps.folder import modules_in
 
 SIZES = range(3_000, 400_000)
 ELEMENTWISE = re.compile(

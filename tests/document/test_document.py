@@ -5,7 +5,7 @@ import pytest
 from hlo_lsp.document.document import Document
 from hlo_lsp.text.positions import Position, Range
 from hlo_lsp.text.regions.passages import Passages
-from tests.text.framing import MODULE, NOISE, frames
+from tests.support.framing import MODULE, NOISE, frames
 
 TEXTS = frames(MODULE) | {
     "tests": ("a.cc", f'TEST(A, B) {{\n  Run(R"({MODULE})");\n}}\n' * 3),

@@ -8,8 +8,8 @@ import pytest
 from hlo_lsp.document import collector
 from hlo_lsp.document.document import Document
 from hlo_lsp.text.positions import Position, Range
-from tests import generated
-from tests.generated import entry
+from tests.support import generated
+from tests.support.generated import entry
 
 
 @pytest.mark.parametrize(

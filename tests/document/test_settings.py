@@ -5,7 +5,7 @@ from hlo_lsp.document.settings import Settings, read_settings
 from hlo_lsp.ops.options import Options
 from hlo_lsp.verify.ruleset import RuleSet
 from hlo_lsp.verify.verifier import Verifier
-from tests.snippets import document, module
+from tests.support.snippets import document, module
 
 FAULTS = """
     a = f32[] parameter(0)
@@ -74,7 +74,7 @@ def test_an_exception_in_a_rule_costs_one_warning():
     rules = RuleSet()
     rules.instruction("add")(lambda instruction, options: 1 / 0)
     rules.operation(lambda op: op.opcode == "negate" and 1 / 0)
-    findings = Verifier(Document(module(FAULTS)).regions[0].module, Options(), rules).findings()
+    findings = Verifier(Document(module(FAULTS)).regions[0].module, Options(), rules).violations()
     assert sorted((finding.node.name, finding.code.name) for finding in findings) == [
         ("c", "internal-error"),
         ("c", "mixed-precision"),

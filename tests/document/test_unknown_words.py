@@ -69,9 +69,9 @@ def test_the_rest_of_a_dump_with_a_new_table_is_checked():
 
 
 @pytest.mark.parametrize("name", ["a.hlo", DUMP])
-def test_neurons_dialect_is_named_with_the_flag_that_silences_it(name):
+def test_torchs_dialect_is_named_with_the_flag_that_silences_it(name):
     text = module(CALL + ", api_version=API_VERSION_UNSPECIFIED")
     [error] = Document(text, name).diagnostics()
-    assert (error.severity, "Neuron" in error.message) == ("error", True)
+    assert (error.severity, "PyTorch/XLA" in error.message) == ("error", True)
     assert f"--disable {error.code}" in error.message
     assert Document(text, name, Settings(rules={error.code: OFF})).diagnostics() == []

@@ -1,5 +1,5 @@
 from hlo_lsp.features.call_hierarchy import computation_at, grouped, incoming_calls, outgoing_calls
-from tests.snippets import with_cursor
+from tests.support.snippets import with_cursor
 
 MODULE = """
 leaf {

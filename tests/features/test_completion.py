@@ -1,7 +1,7 @@
 import pytest
 
 from hlo_lsp.features.completion import ItemKind, completions
-from tests.snippets import with_cursor
+from tests.support.snippets import with_cursor
 
 ABOVE = "a = f32[2] parameter(0)\nb = (s8[], pred[3]) parameter(1)\n"
 CALLEES = "%one {\n  %x = f32[] parameter(0)\n}\n%two {\n  %x = s8[] constant(1)\n}\n"
@@ -20,9 +20,9 @@ def items(source, path=""):
         "c = f32[2] add(a, $0), metadata={}",
         "c = f32[2] add(a,\n   $0",
         "c = f32[2] add(f32[2]{0} $0",
-        "c = add(a, /*index=1*/ b$0",
+        "c = add(a, /*index=1*/ c$0",
         "c = f32[2] add(a, f32[2] negate($0",
-        "c = f32[2] add(a, f32[2] negate(a$0))",
+        "c = f32[2] add(a, f32[2] negate(c$0))",
         "c = f32[2] negate(a), control-predecessors={a, $0}",
     ],
 )
@@ -39,8 +39,28 @@ def test_names_are_spelt_as_defined_or_as_begun():
 def test_of_many_operands_the_nearest_that_match_are_sent():
     above = "".join(f"v{number} = f32[] constant(0)\n" for number in range(300))
     found = completions(with_cursor(above + "r = f32[] negate($0")[1])
-    assert (len(found.items), found.items[0].label, found.is_incomplete) == (100, "v299", True)
-    assert list(items(above + "r = f32[] negate(v29$0"))[-2:] == ["v290", "v29"]
+    assert (len(found.items), found.items[0].label) == (100, "v299")
+    assert list(items(above + "r = f32[] negate(29$0"))[-2:] == ["v129", "v29"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "c = f32[2] dot(a$0, rhs)",
+        "c = f32[2] dot(%a$0, rhs)",
+        "c = f32[2] dot(x$0, rhs)",
+        "c = s8[] get-tuple-element(b), index=0$0",
+        "c = pred[2] compare(a, a), direction=LT$0",
+    ],
+)
+def test_nothing_is_offered_after_a_finished_word(line):
+    assert not items(f"{ABOVE}%x = f32[2] copy(a)\n%x2 = f32[2] copy(a)\n{line}")
+
+
+@pytest.mark.parametrize("line", ["c = f32[2] {}$0", "{}$0"])
+@pytest.mark.parametrize("opcode", ["multiply", "constant", "exponential", "transpose", "get-tuple-element", "reduce"])
+def test_three_letters_lead_to_the_usual_opcode(line, opcode):
+    assert next(label for label in items(ABOVE + line.format(opcode[:3])) if label.startswith(opcode[:3])) == opcode
 
 
 @pytest.mark.parametrize("line", ["c = pred[2] $0", "ROOT c = pred[2]{0} com$0", "c = (f32[], s8[])\n  $0", "c = $0"])

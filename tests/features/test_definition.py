@@ -1,7 +1,7 @@
 import pytest
 
 from hlo_lsp.features.navigation import definition
-from tests.features.marks import marked
+from tests.support.marks import marked
 
 CALLEES = "other {\n  p = f32[] parameter(0)\n}\n«%wanted» {\n  p = f32[] parameter(0)\n}\n"
 

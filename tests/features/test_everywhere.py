@@ -3,7 +3,6 @@
 import random
 import re
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
@@ -24,16 +23,16 @@ from hlo_lsp.features.semantic_tokens import semantic_tokens
 from hlo_lsp.features.signature_help import signature_help
 from hlo_lsp.features.symbols import definitions, document_symbols, search
 from hlo_lsp.text.positions import Position, Range
+from tests.support.paths import DATA
 
-DATA = Path(__file__).parents[1] / "data"
 SAMPLES = [
     "varied.hlo",
     "forms/glog.log",
     "forms/raw-strings.cc",
-    "reports/cudnn_conv_quoted_config.hlo",
-    "reports/old2018_constant_repeats_shape.hlo",
-    "reports/sharding_spellings.hlo",
-    "reports/while_carry_pred_vs_u8.hlo",
+    "public_bugs/cudnn_conv_quoted_config.hlo",
+    "public_bugs/old2018_constant_repeats_shape.hlo",
+    "public_bugs/sharding_spellings.hlo",
+    "public_bugs/while_carry_pred_vs_u8.hlo",
 ]
 TOKEN = re.compile(r"%?[\w.\-]+|\S|$")
 

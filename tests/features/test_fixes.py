@@ -1,43 +1,13 @@
-from pathlib import Path
-
 import pytest
 
 from hlo_lsp.document.document import Document
-from hlo_lsp.document.settings import Settings
 from hlo_lsp.features.fixes.quick_fixes import quick_fixes
 from hlo_lsp.text.positions import Position, Range
-from tests.snippets import module, text_at
+from tests.support.changes import ADD, apply, check_fix, fixed, offered
+from tests.support.paths import EXAMPLES
+from tests.support.snippets import module, text_at
 
-SUBTRACT = (Path(__file__).parents[2] / "examples" / "subtract.hlo").read_text()
-ADD = "add {\n  x = f32[] parameter(0)\n  y = f32[] parameter(1)\n  ROOT s = f32[] add(x, y)\n}\n"
-
-
-def offered(opened):
-    """The fixes for the first diagnostic's line, by title."""
-    return {fix.title: fix for fix in quick_fixes(opened, opened.diagnostics()[0].range)}
-
-
-def apply(opened, fix):
-    for edit in sorted(fix.edits, reverse=True):
-        opened.edit(edit.range, edit.text)
-    opened.refresh()
-    return "\n".join(opened.lines)
-
-
-def fixed(text, title, path="", **settings):
-    """The text after the fix, which must leave nothing to report."""
-    opened = Document(text, path, Settings(**settings))
-    regions, result = len(opened.regions), apply(opened, offered(opened)[title])
-    assert (opened.diagnostics(), len(opened.regions)) == ([], regions)
-    return result
-
-
-def check_fix(source, title, **settings):
-    """In the source, `«old»new»` marks what the fix changes."""
-    first, *changes = module(source).split("«")
-    parts = [change.split("»") for change in changes]
-    before = first + "".join(old + rest for old, _, rest in parts)
-    assert fixed(before, title, **settings) == first + "".join(new + rest for _, new, rest in parts)
+SUBTRACT = (EXAMPLES / "subtract.hlo").read_text()
 
 
 @pytest.mark.parametrize(

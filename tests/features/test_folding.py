@@ -1,5 +1,5 @@
 from hlo_lsp.features.folding import Fold, folds
-from tests.snippets import document
+from tests.support.snippets import document
 
 
 def folded(source):

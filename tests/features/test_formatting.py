@@ -1,14 +1,13 @@
 import random
 import re
-from pathlib import Path
 
 import pytest
 
 from hlo_lsp.document.document import Document
 from hlo_lsp.features.formatting import formatting_edits
 from hlo_lsp.text.positions import Position, Range
+from tests.support.paths import DATA
 
-DATA = Path(__file__).parents[1] / "data"
 SAMPLES = sorted(path for path in DATA.rglob("*") if path.is_file())
 
 

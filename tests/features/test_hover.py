@@ -3,10 +3,11 @@ import re
 import pytest
 
 from hlo_lsp.features.hover.dispatch import hover
+from hlo_lsp.features.hover.figures import count_figures
 from hlo_lsp.features.hover.markup import render
 from hlo_lsp.features.links import SourceFiles
 from hlo_lsp.ops.catalog import OPCODES
-from tests.snippets import text_at, with_cursor
+from tests.support.snippets import text_at, with_cursor
 
 
 def shown(source, files=None, as_markdown=False):
@@ -223,3 +224,15 @@ def test_an_instruction_shows_its_scope_and_phase():
         %$0b = f32[8] negate(%a), metadata={op_name="jit(f)/transpose(jvp(net))/while/body/dense/neg"}
     """
     assert "In the scope net/dense, in the backward pass." in shown(source)
+
+
+def test_the_scope_in_a_long_module_waits_for_its_count():
+    above = "".join(f"c{number} = f32[] constant(0)\n" for number in range(1001))
+    _, place = with_cursor(above + 'a$0 = f32[] constant(0), metadata={op_name="jit(f)/encoder/add"}')
+
+    def text():
+        return render(hover(place).lines, as_markdown=False)
+
+    assert "jit(f)/encoder/add" in text() and "In the scope" not in text()
+    count_figures(place.region.module)
+    assert "In the scope encoder" in text()

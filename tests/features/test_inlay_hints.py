@@ -2,7 +2,7 @@ import re
 
 from hlo_lsp.features.inlay_hints import inlay_hints
 from hlo_lsp.text.positions import Position, Range
-from tests.snippets import document, module
+from tests.support.snippets import document, module
 
 EVERYWHERE = Range(Position(0, 0), Position(1000, 0))
 

@@ -1,10 +1,10 @@
 import pytest
 
 import hlo_lsp
-from hlo_lsp.analysis.line_instructions import name_in
-from hlo_lsp.analysis.sources import Frame
+from hlo_lsp.analysis.provenance.line_instructions import name_in
+from hlo_lsp.analysis.provenance.sources import Frame
 from hlo_lsp.features.links import SourceFiles, links
-from tests.snippets import document, text_at
+from tests.support.snippets import document, text_at
 
 MODULE = r"""
 HloModule m
@@ -65,11 +65,22 @@ def test_the_workspaces_copy_comes_before_the_file_at_the_dumps_path_in_both_dir
     theirs, mine = tmp_path / "ws" / "model.py", tmp_path / "copy" / "model.py"
     for file in (theirs, mine):
         file.parent.mkdir()
-        file.touch()
+        file.write_text("y = x @ x")
     files = SourceFiles(str(tmp_path / "dump" / "m.hlo"), [str(mine.parent)])
     module = hlo_lsp.parse(f'a = f32[] constant(0), metadata={{source_file="{theirs}" source_line=1}}').graph
     assert files.find(str(theirs)) == mine
     assert name_in(module, mine, files.find) == str(theirs)
+
+
+def test_an_unrelated_file_of_the_same_name_does_not_stand_for_one_that_exists(tmp_path):
+    theirs, mine = tmp_path / "job" / "src" / "utils.py", tmp_path / "ws" / "src" / "utils.py"
+    for file, text in ((theirs, "y = x @ x"), (mine, "import os")):
+        file.parent.mkdir(parents=True)
+        file.write_text(text)
+    files = SourceFiles(str(mine.with_name("m.hlo")), [str(tmp_path / "ws")])
+    module = hlo_lsp.parse(f'a = f32[] constant(0), metadata={{source_file="{theirs}" source_line=1}}').graph
+    assert files.find(str(theirs)) == theirs
+    assert (name_in(module, mine, files.find), name_in(module, theirs, files.find)) == (None, str(theirs))
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from hlo_lsp.features.origin import origins
-from tests.features.marks import marked
+from tests.support.marks import marked
 
 CASES = {
     "an instruction that computes is its own origin": "a = f32[] parameter(0)\n«b» = f32[] neg$0ate(a)",

@@ -1,7 +1,7 @@
 import pytest
 
 from hlo_lsp.features.navigation import highlights, references
-from tests.features.marks import marked
+from tests.support.marks import marked
 
 
 @pytest.mark.parametrize("find", [references, highlights])

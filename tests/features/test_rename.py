@@ -1,7 +1,8 @@
 import pytest
 
-from hlo_lsp.features.rename import CannotRename, prepare_rename, rename
-from tests.snippets import module, text_at, with_cursor
+from hlo_lsp.features.rename import CannotRename, prepare_rename
+from tests.support.changes import renamed
+from tests.support.snippets import module, text_at, with_cursor
 
 MODULE = """
 HloModule m
@@ -15,15 +16,6 @@ ENTRY e {
   ROOT r = f32[] call(p, p), to_apply=%f
 }
 """
-
-
-def renamed(source, name):
-    opened, place = with_cursor(source)
-    text, ranges = rename(place, name)
-    for where in sorted(ranges, reverse=True):
-        opened.edit(where, text)
-    opened.refresh()
-    return opened
 
 
 @pytest.mark.parametrize("cursor", [("(p:", "($0p:"), ("%p =", "%p$0 ="), ("add(%p", "add($0%p"), ("{p}", "{$0p}")])

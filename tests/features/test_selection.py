@@ -1,7 +1,7 @@
 import pytest
 
 from hlo_lsp.features.selection import selection_ranges
-from tests.snippets import text_at, with_cursor
+from tests.support.snippets import text_at, with_cursor
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from hlo_lsp.features.signature_help import signature_help
-from tests.snippets import with_cursor
+from tests.support.snippets import with_cursor
 
 
 def shown(source):

@@ -1,5 +1,5 @@
 from hlo_lsp.features.symbols import definitions, document_symbols, search
-from tests.snippets import document, text_at
+from tests.support.snippets import document, text_at
 
 MODULE = """
 HloModule demo

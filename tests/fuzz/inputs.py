@@ -13,8 +13,8 @@ from hlo_lsp.document.document import Document
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.ops.catalog import OPCODES
 from hlo_lsp.text.positions import Range, position_at
-from tests import snippets
-from tests.snapshots import VARIED, assert_equals_fresh, snapshot
+from tests.support import snippets
+from tests.support.snapshots import VARIED, assert_equals_fresh, snapshot
 
 SETTINGS = [
     Settings(),

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.snippets import check, document
+from tests.support.snippets import check, document
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from hlo_lsp.ir.sizes import data_bytes, stored_bytes, unpadded_bytes
-from tests.snippets import document
+from tests.support.snippets import document
 
 
 def shape_of(text):

@@ -5,7 +5,7 @@ import pytest
 from hlo_lsp.ir.devices import DeviceIota
 from hlo_lsp.ir.shardings import TiledSharding
 from hlo_lsp.ir.tilings import Tiling, same_sharding, shard_shape, tiling_of
-from tests.snippets import document
+from tests.support.snippets import document
 
 MESH = "mesh['x'=2,'y'=4]"
 

@@ -4,7 +4,7 @@ import pytest
 
 from hlo_lsp.document.document import Document
 from hlo_lsp.text.positions import Position, Range
-from tests.snapshots import assert_equals_fresh
+from tests.support.snapshots import assert_equals_fresh
 
 CHAIN = "".join(f"  v{n} = f32[2] negate(v{n - 1})\n" for n in range(1, 300))
 TEXT = f"""HloModule m

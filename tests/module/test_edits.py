@@ -5,7 +5,7 @@ import pytest
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.text.positions import Position, Range
-from tests.snapshots import VARIED, assert_equals_fresh
+from tests.support.snapshots import VARIED, assert_equals_fresh
 
 SNIPPETS = [
     *"{}()[],=\"'%\n\n #\\", "/*", "*/", "//", "...", "ROOT ", "ENTRY ", "f32[4]", "s32[]", "%x", "%a", "sum", "7", "\n}\n",
@@ -83,7 +83,7 @@ def test_many_lines_added_at_one_spot_keep_their_order():
         ),
     ],
 )
-def test_a_finding_follows_a_distant_line_that_tells_whether_the_text_is_whole(text, line, code):
+def test_a_violation_follows_a_distant_line_that_tells_whether_the_text_is_whole(text, line, code):
     without, with_line = text.replace("@", ""), text.replace("@", line)
     document, is_found = Document(without), []
     for version in (with_line, without):

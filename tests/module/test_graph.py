@@ -12,8 +12,8 @@ from hlo_lsp.module.caching import cached_until_edit
 from hlo_lsp.module.flow import Slot, destinations, sources
 from hlo_lsp.ops import registry
 from hlo_lsp.ops.traits import ITS_OPERAND
-from tests.snapshots import VARIED
-from tests.snippets import document, with_cursor
+from tests.support.snapshots import VARIED
+from tests.support.snippets import document, with_cursor
 
 
 @pytest.fixture
@@ -76,7 +76,7 @@ def test_a_result_is_kept_until_an_edit():
 
 def test_each_step_back_is_a_step_on():
     module = document(VARIED).regions[0].module
-    instructions = [instruction for scope in module.scopes() for instruction in scope.instructions()]
+    instructions = [instruction for scope in module.all_computations() for instruction in scope.instructions()]
     slots = [Slot(instruction, index) for instruction in instructions for index, _ in instruction.shape.leaves()]
     back = {(hop.to, slot) for slot in slots for hop in sources(slot)}
     assert back and back == {(slot, hop.to) for slot in slots for hop in destinations(slot)}
@@ -100,7 +100,7 @@ def test_no_answer_can_change_the_graph():
         before = list(question())
         with suppress(AttributeError):
             question().pop()
-        assert before and question() == before
+        assert before and list(question()) == before
 
 
 def test_an_opcode_is_found_in_either_spelling_and_a_wrong_one_warns():

@@ -1,4 +1,4 @@
-from tests.snippets import check
+from tests.support.snippets import check
 
 
 def test_an_alias_joins_parts_that_exist_and_match():

@@ -1,7 +1,7 @@
 import pytest
 
 from hlo_lsp.ops.catalog import find_opcode
-from tests.snippets import check
+from tests.support.snippets import check
 
 
 def test_a_start_lists_its_operands_first():

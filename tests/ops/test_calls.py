@@ -1,5 +1,5 @@
-from tests.ops.computations import FLIP, FOREVER, ROUND, SUM, program
-from tests.snippets import check
+from tests.support.computations import FLIP, FOREVER, ROUND, SUM, program
+from tests.support.snippets import check
 
 
 def test_call():

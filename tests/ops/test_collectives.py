@@ -1,4 +1,4 @@
-from tests.snippets import check
+from tests.support.snippets import check
 
 SUM = "sum {\n  x = f32[] parameter(0)\n  y = f32[] parameter(1)\n  z = f32[] add(x, y)\n}\n"
 

@@ -1,4 +1,4 @@
-from tests.snippets import check
+from tests.support.snippets import check
 
 
 def test_a_bitcast_is_free_while_layouts_do_not_count():

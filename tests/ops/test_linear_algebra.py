@@ -1,4 +1,4 @@
-from tests.snippets import check
+from tests.support.snippets import check
 
 
 def test_cholesky_needs_square_matrices_of_fractions():

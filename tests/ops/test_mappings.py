@@ -1,5 +1,5 @@
-from tests.ops.computations import LESS, STEP, program
-from tests.snippets import check
+from tests.support.computations import LESS, STEP, program
+from tests.support.snippets import check
 
 
 def test_map():

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.ops.computations import SUM, program
-from tests.snippets import check, document
+from tests.support.computations import SUM, program
+from tests.support.snippets import check, document
 
 
 def test_syntax():

@@ -1,4 +1,4 @@
-from tests.snippets import check
+from tests.support.snippets import check
 
 
 def test_pairs_name_each_device_once_on_each_side():

@@ -1,4 +1,4 @@
-from tests.snippets import check
+from tests.support.snippets import check
 
 
 def test_broadcast_maps_each_dimension_to_one_of_its_size():

@@ -1,5 +1,5 @@
-from tests.ops.computations import BY_KEY, LESS, SUM, program
-from tests.snippets import check
+from tests.support.computations import BY_KEY, LESS, SUM, program
+from tests.support.snippets import check
 
 
 def test_sort():

@@ -6,7 +6,7 @@ from hlo_lsp.ir.shardings import DimensionSharding, NamedSharding, TiledSharding
 from hlo_lsp.ir.windows import DimLabels, PadAmounts, Padding, SliceRange, Slices, Window, WindowDimension
 from hlo_lsp.syntax.lookup import metadata
 from hlo_lsp.syntax.parser import read_piece, read_statements
-from tests.snippets import check, document
+from tests.support.snippets import check, document
 
 REPLICATED = TiledSharding(frozenset(["replicated"]))
 

@@ -3,9 +3,8 @@
 import pytest
 
 from hlo_lsp.document.document import Document
-from tests.features.test_fixes import ADD, check_fix, fixed
-from tests.features.test_rename import renamed
-from tests.snippets import check
+from tests.support.changes import ADD, check_fix, fixed, renamed
+from tests.support.snippets import check
 
 DUMP = "module_0001.jit_f.cpu_after_optimizations.txt"
 START = "ENTRY e {\n  a = f32[2,3] parameter(0)\n  z = f32[] constant(0)\n"

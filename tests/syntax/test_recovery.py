@@ -3,7 +3,7 @@
 import pytest
 
 from hlo_lsp.document.document import Document
-from tests.snippets import check
+from tests.support.snippets import check
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from hlo_lsp.syntax.parser import pattern, read_piece, read_statements
 from hlo_lsp.syntax.statements import Anonymous, ComputationHeader, InstructionStatement
 from hlo_lsp.syntax.token_stream import TokenKind, scan, tokens_of
 from hlo_lsp.text.names import BARE_NAME
-from tests.snapshots import VARIED
-from tests.syntax.test_routes import LINES
+from tests.support.samples import LINES
+from tests.support.snapshots import VARIED
 
 ODD = [
     "a = f32[2,3]{1,/*major*/0} /* b = f32[] x(y) */ add(/* c, */ d, f32[] /* ) */ e) // , f=g",

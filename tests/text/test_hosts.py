@@ -4,8 +4,8 @@ from hlo_lsp.document.document import Document
 from hlo_lsp.document.settings import Settings
 from hlo_lsp.features.navigation import definition
 from hlo_lsp.text.positions import Position, position_at
-from tests.snippets import text_at
-from tests.text.framing import MODULE
+from tests.support.framing import MODULE
+from tests.support.snippets import text_at
 
 WRONG = MODULE.replace("negate", "not")
 ENTRY = MODULE[MODULE.index("ENTRY") :]

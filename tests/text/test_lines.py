@@ -3,7 +3,7 @@ import pytest
 from hlo_lsp.document.document import Document
 from hlo_lsp.text.lines import LineEdit, difference, replacing, split_lines
 from hlo_lsp.text.positions import Position, Range, from_units, to_units
-from tests.snapshots import VARIED
+from tests.support.snapshots import VARIED
 
 
 def test_lines_break_only_where_lsp_says():

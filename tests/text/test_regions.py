@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 from hlo_lsp.document.document import Document
@@ -7,10 +5,11 @@ from hlo_lsp.features.hover.dispatch import hover
 from hlo_lsp.features.navigation import definition
 from hlo_lsp.text.positions import Position, position_at
 from hlo_lsp.text.regions.survey import looks_like_hlo
-from tests.snippets import text_at
-from tests.text.framing import MODULE, NOISE, PREFIXES, frames, prefixed
+from tests.support.framing import MODULE, NOISE, PREFIXES, frames, prefixed
+from tests.support.paths import DATA
+from tests.support.snippets import text_at
 
-FORMS = Path(__file__).parents[1] / "data" / "forms"
+FORMS = DATA / "forms"
 FAULTY_FORMS = {
     "entry-without-callee.hlo": (2, "undefined-computation", "fused_gate"),
     "hard-wrap.hlo": (3, "syntax-error", ""),
@@ -39,7 +38,7 @@ def test_forms(path):
     assert all(words in d.message for d in found)
     assert bool(opened.regions) == (code != "not-hlo")
     for region in opened.regions:
-        for instruction in (i for c in region.module.scopes() for i in c.instructions()):
+        for instruction in (i for c in region.module.all_computations() for i in c.instructions()):
             name = region.range_of(instruction)
             assert text_at(opened, name).lstrip("%") == instruction.name
             assert definition(opened.place(name.end)) == name

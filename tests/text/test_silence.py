@@ -5,8 +5,8 @@ import random
 import pytest
 
 import hlo_lsp
-from tests.snapshots import VARIED
-from tests.text.framing import MODULE, NOISE
+from tests.support.framing import MODULE, NOISE
+from tests.support.snapshots import VARIED
 
 PROSE = [
     "# my repro",

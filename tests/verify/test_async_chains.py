@@ -1,4 +1,4 @@
-from tests.snippets import check
+from tests.support.snippets import check
 
 
 def test_operands_and_output_may_be_bound_late():

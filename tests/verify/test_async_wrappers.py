@@ -1,4 +1,4 @@
-from tests.snippets import check
+from tests.support.snippets import check
 
 
 def test_a_wrapper_on_the_main_thread_holds_one_operation():

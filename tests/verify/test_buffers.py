@@ -1,6 +1,6 @@
 import pytest
 
-from tests.snippets import check, document
+from tests.support.snippets import check, document
 
 IN_PLACE = "output_to_operand_aliasing={{}: (0, {})}"
 CREATE = 'a = b(f32[2]) custom-call(), custom_call_target="CreateBuffer"'

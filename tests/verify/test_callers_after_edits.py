@@ -3,7 +3,7 @@
 import random
 
 from hlo_lsp.text.positions import Position, Range
-from tests.snippets import document
+from tests.support.snippets import document
 
 # Each line, with the other ways in which it may be written.
 LINES = [

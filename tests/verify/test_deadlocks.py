@@ -2,7 +2,7 @@ import pytest
 
 from hlo_lsp.ops.options import Options
 from hlo_lsp.verify.targets.deadlocks import no_deadlocks
-from tests.snippets import document
+from tests.support.snippets import document
 
 FORWARD, ONWARD, BACK = "{{0,1}}", "{{1,2}}", "{{1,0}}"
 GATHER = "gather = f32[2] all-gather(a), dimensions={0}"

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from hlo_lsp.document.document import Document
-from tests.generated import model
-from tests.snippets import check
+from tests.support.generated import model
+from tests.support.snippets import check
 
 FAULTS = [
     ("%sum.", "dimensions={1}", "dimensions={7}"),

@@ -1,5 +1,5 @@
-from tests.ops.computations import FLIP, program
-from tests.snippets import check
+from tests.support.computations import FLIP, program
+from tests.support.snippets import check
 
 
 def test_a_computation_has_one_fusion_but_may_be_called_too():

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.snippets import check, document
+from tests.support.snippets import check, document
 
 BODY = """
 ENTRY main {
@@ -60,7 +60,7 @@ def test_entry_layout_when_layout_sensitive():
     check(text.replace("MARK", ""))
     mark = "//  ^^^^^^^^^^^^^ entry-layout-mismatch: accepted with layout-sensitive off"
     [found] = check(text.replace("MARK", mark), layout_sensitive=True)
-    assert found.finding.option == "layout_sensitive"
+    assert found.violation.option == "layout_sensitive"
 
 
 def test_a_wrong_root_is_one_fault():
@@ -117,7 +117,7 @@ def test_aliased_sizes_count_when_layout_sensitive():
     attributes = "input_output_alias={{1}: (0, {})}"
     with_header(attributes)
     [found] = with_header(attributes, "{1}: (0, {})", "invalid-module-alias: of 12 bytes", layout_sensitive=True)
-    assert found.finding.option == "layout_sensitive"
+    assert found.violation.option == "layout_sensitive"
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 import hlo_lsp
-from tests.snippets import check
+from tests.support.snippets import check
 
 
 def test_an_undefined_operand_gets_a_guess_and_silences_the_rule():

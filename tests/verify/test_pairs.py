@@ -1,4 +1,4 @@
-from tests.snippets import check, document
+from tests.support.snippets import check, document
 
 
 def test_a_start_needs_a_done():

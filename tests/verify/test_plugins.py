@@ -3,14 +3,14 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from hlo_lsp.verify.targets import registry
-from tests.snippets import document
+from tests.support.paths import EXAMPLES
+from tests.support.snippets import document
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "plugin"
+EXAMPLE = EXAMPLES / "plugin"
 MANY = "\n".join(f"a{n} = f32[{n}] parameter({n})" for n in range(1000)) + "\nwrong = s32[0] negate(a0)"
 PRELUDE = """
 from hlo_lsp.plugin import *

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.snippets import check
+from tests.support.snippets import check
 
 SENSELESS_LAYOUTS = [
     ("{0,0}", "lacks 1"),
@@ -56,7 +56,7 @@ def test_unbounded_dimension_is_reported_where_it_comes_in():
         //  ^^^^^^^^ unbounded-dimension: accepted with allow-unbounded-dynamism
         b = f32[?,2] negate(a)
     """)
-    assert found.finding.option == "allow_unbounded_dynamism"
+    assert found.violation.option == "allow_unbounded_dynamism"
     check("a = f32[?,2] parameter(0)\nb = f32[?,2] negate(a)", allow_unbounded_dynamism=True)
 
 

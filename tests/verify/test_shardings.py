@@ -1,6 +1,6 @@
 import pytest
 
-from tests.snippets import check
+from tests.support.snippets import check
 
 MESH = "mesh['x'=2,'y'=8]"
 

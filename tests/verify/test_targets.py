@@ -2,7 +2,7 @@ import pytest
 
 from hlo_lsp.ops.options import Options
 from hlo_lsp.verify.targets.deadlocks import DEADLOCK
-from tests.snippets import check, document
+from tests.support.snippets import check, document
 
 PLAIN, TILED = "a = f32[8] parameter(0)", "a = f32[8]{0:T(128)} parameter(0)"
 ON_GPU = {"target": "gpu", "layout_sensitive": True}

@@ -1,4 +1,4 @@
-from tests.snippets import check
+from tests.support.snippets import check
 
 
 def test_a_call_may_change_threads_but_a_fusion_or_branch_may_not():

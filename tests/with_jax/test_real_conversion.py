@@ -11,7 +11,7 @@ import pytest
 from google.protobuf.wrappers_pb2 import BytesValue
 
 import hlo_lsp
-from tests.wire import Wire
+from tests.support.wire import Wire
 
 DATA = Path(__file__).parent / "data"
 PRODUCT = 2 * 64 * 32 * 16
@@ -96,7 +96,7 @@ def test_the_other_commands_convert_too(run):
     assert run("graph", DATA / "step.hlo.pb", "tanh.1").out.startswith("digraph")
     assert "converted text" in run("sizes", DATA / "step.mlir").err
     assert "step.mlir" in run("explain", DATA / "step.mlir").out.partition("hlo-lsp memory")[2]
-    assert "the peak is" in run("memory", DATA).out
+    assert "The peak is" in run("memory", DATA).out
 
 
 def test_stablehlo_and_its_proto_are_the_same_module(run):
@@ -105,6 +105,30 @@ def test_stablehlo_and_its_proto_are_the_same_module(run):
 
 def main_that(body):
     return f"func.func @main(%a: tensor<2xf32>) -> tensor<3xf32> {{\n{body}\n}}".encode()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "stablehlo.custom_call @f(%a) {api_version = 0 : i32} : (tensor<2xf32>) -> tensor<3xf32>",
+        "stablehlo.constant dense_resource<__elided__> : tensor<3xf32>",
+        '"stablehlo.constant"() <{value = dense_resource<__elided__> : tensor<3xf32>}> : () -> tensor<3xf32>',
+    ],
+)
+def test_valid_stablehlo_gives_valid_hlo_whatever_the_flags(run, monkeypatch, line):
+    monkeypatch.setenv("XLA_FLAGS", "--xla_no_such_flag")
+    text = run("convert", "-", stdin=main_that(f"%0 = {line}\nreturn %0 : tensor<3xf32>").decode()).out
+    assert run("check", "-", stdin=text).status == 0 and ("constant({...})" in text) == ("constant" in line)
+
+
+def test_symbolic_dimensions_are_valid_or_named_as_the_obstacle(run):
+    def exported(function):
+        shape = jax.ShapeDtypeStruct(jax.export.symbolic_shape("b, 8"), jnp.float32)
+        return jax.export.export(jax.jit(function))(shape).mlir_module()
+
+    status, out, _ = run("explain", "-", stdin=exported(jnp.tanh))
+    assert status == 0 and "invalid" not in out and "symbolic dimensions" in out
+    assert "concrete shapes" in run("explain", "-", stdin=exported(lambda x: x + 1)).err
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Profiles that this JAX writes on the CPU. Only what holds at any speed is tested."""
 
 import json
+import shutil
 from gzip import decompress
 
 import jax
@@ -49,9 +50,9 @@ def test_a_profile_brings_its_module_and_each_event_is_counted(profile):
         assert sum(row.seconds for row in rows) == pytest.approx(report.seconds)
 
 
-def test_both_files_give_the_same_times_and_fit_only_their_own_shapes(profile):
+def test_both_files_give_the_same_times_and_fit_only_their_own_shapes(profile, tmp_path):
     same, other = (step.lower(*arguments(size)).compile() for size in (256, 128))
-    files = [next(profile.rglob(pattern)) for pattern in ("*.xplane.pb", "*.trace.json.gz")]
+    files = [next(profile.rglob("*.xplane.pb")), shutil.copy(next(profile.rglob("*.trace.json.gz")), tmp_path)]
     from_xplane, from_trace = (hlo_lsp.cost(same, profile=file).seconds for file in files)
     assert from_xplane == pytest.approx(from_trace, rel=0.01)
     with pytest.raises(hlo_lsp.NoAnswer, match="is of another module"):

@@ -22,12 +22,12 @@ _EVERYONE = ListedGroups(())
 
 class Collective(NamedTuple):
     instruction: Instruction
-    """Of a start and its done, the start."""
+    """An asynchronous collective is given by its start."""
     shape: Shape | None
-    """Of its result, which for a start is what its done gives."""
+    """The shape is that of the result, which for a start is what its done gives."""
     runs: Times
     group_size: int | None
-    """None where the module does not say, or the groups differ in size."""
+    """The size is None where the module does not say, or the groups differ in size."""
     axes: tuple[str, ...] | None
 
     @property
@@ -45,7 +45,7 @@ class Collective(NamedTuple):
 
 @cached_until_edit
 def collectives_of(module: Module, loops_once: bool = False, earlier: Module | None = None) -> list[Collective]:
-    """Those that move the most bytes in all come first. An `earlier` form of the module may still name the axes."""
+    """Returns the collectives, the most bytes in all first. An `earlier` form of the module may still name the axes."""
     cost, instructions = cost_of(module, loops_once), list(_distinct(module))
     groupings = {instruction: _groups_of(instruction) for instruction in instructions}
     written = [groups.mesh for groups in groupings.values() if isinstance(groups, MeshGroups)]
@@ -69,7 +69,7 @@ def collectives_of(module: Module, loops_once: bool = False, earlier: Module | N
 
 
 def _distinct(module: Module) -> Iterator[Instruction]:
-    """On a TPU, each fusion that a collective overlaps holds a copy of it, on the same chain."""
+    """Yields each collective once. On a TPU, each fusion that one overlaps holds a copy of it, on the same chain."""
     chains = set()
     written = (members for _, members in module.by_opcode() if members and _is_collective(members[0]))
     for instruction in sorted((member for members in written for member in members), key=by_order):
@@ -95,7 +95,7 @@ def _groups_of(collective: Instruction) -> ReplicaGroups | None:
 
 
 def _linked(pairs: tuple[object, ...]) -> ListedGroups | None:
-    """The groups of a permute are the devices that its pairs link."""
+    """Returns the groups of a permute, which are the devices that its pairs link."""
     neighbours: dict[int, list[int]] = {}
     for pair in (pair for pair in pairs if isinstance(pair, tuple)):
         for device in pair:
@@ -110,7 +110,7 @@ def _linked(pairs: tuple[object, ...]) -> ListedGroups | None:
 
 
 def _numbering(collective: Instruction) -> tuple[int, int]:
-    """How many ids there are for its groups to name, and for how many devices each stands."""
+    """Returns how many ids there are for the collective's groups to name, and for how many devices each stands."""
     header, attributes = collective.computation.module.attributes(), collective.attributes
     replicas, partitions = (max(1, header.get(name, int) or 1) for name in ("replica_count", "num_partitions"))
     if attributes.get("use_global_device_ids", bool):

@@ -1,6 +1,6 @@
 """Adds up the work of a module: from callees to callers what one run costs, then back how often each runs."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -33,7 +33,7 @@ _CHECKPOINT_EVERY = 256
 class Invocation(NamedTuple):
     callee: Computation
     times: Times
-    """For each run of the caller. A branch other than the costliest never runs."""
+    """The callee runs this often for each run of the caller. A branch other than the costliest never runs."""
 
 
 class InstructionWork(NamedTuple):
@@ -43,25 +43,25 @@ class InstructionWork(NamedTuple):
     each: Work
     runs: Times
     work: Work
-    """Of all its runs."""
+    """The work is that of all the runs."""
 
 
 @dataclass
 class ModuleCost:
     roots: Sequence[Computation]
-    """The entry; or in a text without one, each computation that nothing calls."""
+    """The roots are the entry, or in a text without one, each computation that nothing calls."""
     root_runs: Times = ONCE
-    """Unknown in a text that may be cut off before its entry."""
+    """How often the roots run is unknown in a text that may be cut off before its entry."""
     loops_once: bool = False
     prices: dict[Instruction, Price] = field(default_factory=dict)
-    """Of one run of each instruction that is reached, with all that it calls."""
+    """Each instruction that is reached has the price of one run, with all that it calls."""
     bodies: dict[Computation, Work] = field(default_factory=dict)
-    """Of one run of each computation that is reached, callees first."""
+    """Each computation that is reached has the work of one run. Callees come first."""
     calls: dict[Instruction, list[Invocation]] = field(default_factory=dict)
-    """For each instruction whose work is that of its callees: a call, a loop, a conditional or an async start."""
+    """A call, a loop, a conditional or an async start has these callees, whose work is its own."""
     fusions: dict[Instruction, Computation] = field(default_factory=dict)
     runs: dict[Computation, Times] = field(default_factory=dict)
-    """How often each runs, other than as a part of a fusion or on single elements."""
+    """Each computation runs this often, other than as a part of a fusion or on single elements."""
     fused_runs: dict[Computation, Times] = field(default_factory=dict)
     unknown: list[Gap] = field(default_factory=list)
 
@@ -80,7 +80,7 @@ class ModuleCost:
         ]
 
     def runs_of(self, computation: Computation) -> Times | None:
-        """Fused or not. None for one that runs only on single elements, or is not reached."""
+        """Returns how often it runs, fused or not; None if it runs only on single elements, or is not reached."""
         unfused, fused = self.runs.get(computation), self.fused_runs.get(computation)
         return unfused.plus(fused) if unfused and fused else unfused or fused
 
@@ -95,14 +95,10 @@ def cost_of(module: Module, loops_once: bool = False) -> ModuleCost:
     return cost
 
 
-def cost_within(computation: Computation) -> ModuleCost:
-    """As if it were the entry."""
-    return _Counter(ModuleCost([computation])).count()
-
-
 class _Counter:
     def __init__(self, cost: ModuleCost) -> None:
         self._cost = cost
+        self._known: dict[Hashable, Price] = {}
 
     def count(self) -> ModuleCost:
         # A callee stands above its callers, so the order of the text serves, and no cycle can be followed.
@@ -132,10 +128,11 @@ class _Counter:
         for number, instruction in enumerate(members):
             if number % _CHECKPOINT_EVERY == 0:
                 checkpoint()
-            cost.prices[instruction] = price = self._price(instruction)
+            operands = instruction.operands()
+            cost.prices[instruction] = price = self._recalled_price(instruction, operands)
             # Bare lines may use what they do not define, since the shape before an operand is enough to count with.
-            if computation.header and (missing := missing_operand(instruction)):
-                gaps.append(Gap(instruction, f"it {missing}"))
+            if None in operands and computation.header:
+                gaps.append(Gap(instruction, f"it {missing_operand(instruction)}"))
                 lacks_instructions = True
             elif price.doubt:
                 gaps.append(Gap(instruction, price.doubt))
@@ -143,6 +140,22 @@ class _Counter:
         works = [cost.prices[member].work for member in members]
         cost.bodies[computation] = work = total([*works, UNKNOWN_WORK] if lacks_instructions else works)
         _check_countable(max(work.flops, work.transcendentals, work.bytes_accessed))
+
+    def _recalled_price(self, instruction: Instruction, operands: Sequence[Instruction | None]) -> Price:
+        """Returns the price, which is worked out once for the instructions that each layer repeats."""
+        statement, shapes = instruction.statement, [operand and operand.shape for operand in operands]
+        if (
+            statement.callees
+            or statement.fault
+            or None in shapes
+            or "custom_call_target" in statement.attributes.values
+        ):
+            return self._price(instruction)
+        if (
+            price := self._known.get(key := (statement.opcode, instruction.shape, statement.attributes, *shapes))
+        ) is None:
+            price = self._known[key] = self._price(instruction)
+        return price
 
     def _price(self, instruction: Instruction) -> Price:
         has_callees = bool(instruction.statement.callees)
@@ -183,7 +196,7 @@ class _Counter:
         return [Invocation(callee, times[role]) for role in times if (callee := loop.callee(role))]
 
     def _applied(self, instruction: Instruction) -> Price:
-        """A callee on single elements adds arithmetic, but no bytes."""
+        """Returns the price with that of a callee on single elements, which adds arithmetic but no bytes."""
         price = price_of(instruction)
         works = [price.work]
         for attribute, number in price.cost.applies.items():

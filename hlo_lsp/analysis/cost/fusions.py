@@ -11,7 +11,7 @@ from hlo_lsp.ops.costs import bytes_of, content_bytes
 
 class Traffic(NamedTuple):
     reads: Mapping[int, int]
-    """By parameter."""
+    """The fusion reads this many bytes of each parameter, by number."""
     writes: int
     constants: int
 
@@ -21,7 +21,7 @@ class Traffic(NamedTuple):
 
 
 def traffic_of(body: Computation, prices: Mapping[Instruction, Price]) -> Traffic | None:
-    """None where a size is unknown. `prices` has those of its instructions."""
+    """Returns what the fused computation moves, or None where a size is unknown."""
     root = body.root()
     if root is None or not body.is_closed:
         return None
@@ -34,15 +34,16 @@ def traffic_of(body: Computation, prices: Mapping[Instruction, Price]) -> Traffi
     constants = [member.shape for member in body.instructions() if member.statement.opcode == "constant"]
     return Traffic(
         reads={parameter_number(parameter): reads.get(parameter.name, 0) for parameter in inputs},
-        writes=sum(_written(output, prices[output]) for output in outputs if output),
+        writes=sum(_written(output, prices) for output in outputs if output),
         # A scalar is a part of the code.
         constants=sum(content_bytes(shape) for shape in constants if shape and shape.element_count > 1),
     )
 
 
 def _reads(body: Computation, prices: Mapping[Instruction, Price]) -> dict[str, int]:
-    """How much of each value is read: each slice of it, and the whole once for all the other users."""
-    whole: set[str] = set()
+    """Returns how much of each value is read: each slice of it, and the whole once for all the other users."""
+    root = body.root()
+    whole = {root.name} if root and _is_bitcast(root) else set()
     reads: dict[str, int] = {}
     for member in reversed(body.instructions()):
         name, shape = member.name, member.shape
@@ -52,13 +53,21 @@ def _reads(body: Computation, prices: Mapping[Instruction, Price]) -> dict[str, 
         for number, operand in enumerate(member.statement.operands):
             if number in parts:
                 reads[operand] = reads.get(operand, 0) + parts[number]
-            elif "index" in member.attributes:  # Of a tuple, as much is read as of its elements.
+            elif "index" in member.attributes or (_is_bitcast(member) and name not in whole):
+                # As much is read of a tuple as of its elements, and of an array as of another view of it.
                 reads[operand] = reads.get(operand, 0) + reads.get(name, 0)
             else:
                 whole.add(operand)
     return reads
 
 
-def _written(output: Instruction, price: Price) -> int:
-    """An update in place writes only its part."""
-    return price.cost.writes or (content_bytes(output.shape) if output.shape else 0)
+def _written(output: Instruction, prices: Mapping[Instruction, Price]) -> int:
+    """Returns the bytes of the output, or only those of the update where that is made in place."""
+    source = output
+    while _is_bitcast(source) and (viewed := source.operand(0)):
+        source = viewed
+    return prices[source].cost.writes or (content_bytes(output.shape) if output.shape else 0)
+
+
+def _is_bitcast(instruction: Instruction) -> bool:
+    return instruction.statement.opcode == "bitcast"

@@ -16,7 +16,7 @@ _SHARDY_AXIS = re.compile(r'"([^"\\]*)\\?"\s*=\s*(\d{1,18})')
 
 
 def declared_meshes(module: Module) -> set[Mesh]:
-    """Those of its shardings, and those in the header of a module that Shardy has yet to partition."""
+    """Returns the meshes of the shardings, and those in the header of a module that Shardy has yet to partition."""
     members = (member for computation in module.computations() for member in computation.instructions())
     shardings = (member.statement.attributes.values.get("sharding") for member in members)
     return {sharding.mesh for sharding in shardings if isinstance(sharding, NamedSharding)} | {
@@ -29,7 +29,7 @@ def declared_meshes(module: Module) -> set[Mesh]:
 
 
 def axes_spanned(group: Sequence[int], device_count: int, meshes: Iterable[Mesh]) -> tuple[str, ...] | None:
-    """None unless it spans whole axes, and all the meshes in which it does agree on them."""
+    """Returns the axes that the group spans, or None unless they are whole and all meshes that fit agree on them."""
     sound = (mesh for mesh in meshes if mesh_size(mesh) == device_count <= MOST_DEVICES and not mesh_fault(mesh))
     answers = {axes for mesh in sound if (axes := _axes_in(mesh, group))}
     return answers.pop() if len(answers) == 1 else None

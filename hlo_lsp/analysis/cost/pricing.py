@@ -26,7 +26,7 @@ class Price(NamedTuple):
     work: Work
     cost: Cost = Cost()
     doubt: str = ""
-    """Why a part of the work is unknown."""
+    """The doubt says why a part of the work is unknown."""
 
 
 _FREE = Price(Work())
@@ -34,7 +34,7 @@ _ILL_FITTING = Price(UNKNOWN_WORK, doubt="its operands and attributes do not fit
 
 
 def price_of(instruction: Instruction) -> Price:
-    """For one whose opcode is known, and whose text is whole."""
+    """Returns the price of an instruction whose opcode is known, and whose text is whole."""
     statement, declaration = instruction.statement, instruction.declaration
     if _rule_of(declaration) is free:
         return _FREE
@@ -51,7 +51,10 @@ def price_of(instruction: Instruction) -> Price:
 
 
 def _is_invalid(instruction: Instruction, operands: tuple[Shape | None, ...]) -> bool:
-    """Each layer repeats the same products, so one of each is checked."""
+    """Tells whether the opcode's rule finds an error.
+
+    Each layer repeats the same products, so one of each is checked.
+    """
     verdicts = _verdicts(instruction.computation.module)
     if (key := (instruction.statement.opcode, instruction.shape, operands, instruction.attributes)) not in verdicts:
         faults = check_operation(operation_of(instruction, _LENIENT)).faults
@@ -65,7 +68,7 @@ def _verdicts(_: Module) -> dict[Hashable, bool]:
 
 
 def output_of(instruction: Instruction) -> Shape | None:
-    """Its result; or for a start, the part of its handle that the done gives."""
+    """Returns the shape of the result, or for a start, of the part of its handle that the done gives."""
     shape, done = instruction.shape, declaration_of(instruction.declaration.finished_by)
     route = next(iter(done.forwards(_ANY_FORM)), None)
     return shape.at(route.source) if shape and route else shape
@@ -101,7 +104,7 @@ _remembered_price = lru_cache(maxsize=16384)(_price)
 
 @lru_cache(maxsize=1024)
 def _rule_of(declaration: Opcode) -> CostRule:
-    """A start pays for the whole operation, and so its later steps are free."""
+    """Returns an opcode's cost rule. A start pays for the whole operation, so its later steps are free."""
     if declaration.is_done or declaration.canonical_name == "async-update":
         return free
     operation = declaration.operation

@@ -12,12 +12,12 @@ from hlo_lsp.ops.traits import Runs
 from hlo_lsp.syntax.lookup import backend_config
 
 _MOST_STEPS = 300
-"""For one loop. It also bounds the depth of the recursion."""
+"""The search takes at most this many steps for one loop, which also bounds the depth of the recursion."""
 _WHOLE_NUMBER = re.compile(r"[\s{(]*(-?\d{1,20})[\s})]*").fullmatch
 _MIRRORED = {"LT": "GT", "LE": "GE", "GT": "LT", "GE": "LE", "EQ": "EQ", "NE": "NE"}
 
 _Calls = tuple[Instruction, ...]
-"""The calls through which a place was reached, the innermost last."""
+"""A place was reached through these calls, the innermost last."""
 
 
 class _Variable(NamedTuple):
@@ -38,7 +38,7 @@ class _NotCounted(Exception):
 
 
 def trip_count(loop: Instruction) -> int | None:
-    """None where it depends on data, or on more arithmetic than a counter's."""
+    """Returns how often the body runs, or None if that depends on data or on more arithmetic than a counter's."""
     match backend_config(loop.statement):
         case {"known_trip_count": {**noted}} | {"knownTripCount": {**noted}}:
             # Protobuf leaves out a 0.
@@ -80,7 +80,7 @@ class _Search:
         return after.number
 
     def _constant(self, value: _Sum) -> int:
-        """A variable that no trip changes is one too."""
+        """Returns the number that the value always has. A variable that no trip changes is constant too."""
         if value.variable and self._step(value.variable):
             raise _NotCounted
         return value.number + (self._first(value.variable) if value.variable else 0)
@@ -126,7 +126,7 @@ class _Search:
         return _Sum(numbers.pop())
 
     def _origin(self, slot: Slot, calls: _Calls) -> tuple[Slot, _Calls]:
-        """Back to what computes the value, or to a loop's state, or to a parameter whose caller is not known."""
+        """Follows a value back to what computes it, to a loop's state, or to a parameter whose caller is not known."""
         while (steps := self._steps + 1) < _MOST_STEPS:
             self._steps, instruction = steps, slot.instruction
             if instruction.statement.fault:
@@ -148,7 +148,7 @@ class _Search:
 
 
 def _solve(start: int, step: int, relation: str, limit: int) -> int:
-    """For how many steps `counter relation limit` holds."""
+    """Returns for how many steps `counter relation limit` holds."""
     if relation in ("GT", "GE"):
         start, step, relation, limit = -start, -step, _MIRRORED[relation], -limit
     distance = limit - start + (relation == "LE")
@@ -162,7 +162,7 @@ def _solve(start: int, step: int, relation: str, limit: int) -> int:
 
 
 def _check_fits(number: int, shape: Shape | None) -> None:
-    """A counter is one integer, which does not wrap around."""
+    """Raises `_NotCounted` unless the shape is one integer that holds the number without wrapping around."""
     if not (shape and shape.element_type.kind in INTEGER and shape.element_count == 1):
         raise _NotCounted
     span = 2**shape.element_type.bits

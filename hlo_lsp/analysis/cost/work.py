@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 class Times(NamedTuple):
     number: int
-    """With one trip for each loop whose trips are unknown."""
+    """The number counts one trip for each loop whose trips are unknown."""
     is_known: bool = True
 
     def plus(self, other: "Times") -> "Times":
@@ -22,13 +22,13 @@ NEVER, ONCE, UNKNOWN_TIMES = Times(0), Times(1), Times(1, is_known=False)
 
 
 class Work(NamedTuple):
-    """The figures hold what could be counted."""
+    """An amount of work. The figures hold what could be counted."""
 
     flops: int = 0
     transcendentals: int = 0
     bytes_accessed: int = 0
     lacks_flops: bool = False
-    """This goes for the transcendentals too."""
+    """Where FLOPs are lacking, transcendentals are too."""
     lacks_bytes: bool = False
 
     def times(self, runs: Times) -> "Work":
@@ -52,5 +52,5 @@ def total(works: Iterable[Work]) -> Work:
 
 
 def most_of(works: Iterable[Work]) -> Work:
-    """Each figure at its largest."""
+    """Returns the work that has each figure at its largest."""
     return Work._make(map(max, zip(*works, strict=True)))

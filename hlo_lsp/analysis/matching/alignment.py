@@ -18,15 +18,14 @@ from hlo_lsp.syntax.outline import outline
 from hlo_lsp.syntax.printer import INDENT, print_statement
 from hlo_lsp.syntax.statements import Anonymous, InstructionStatement
 from hlo_lsp.text.names import BARE_NAME
-from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.positions import Span
 
 T = TypeVar("T")
 Names = Mapping[Instruction | Computation | None, str]
 
 _LEFT_OUT = ("metadata", "origin", "origin_recovery_table")
-_STRING_OR_NAME = regex(rf'"(?:[^"\\]|\\.)*+"|%({BARE_NAME})')
-_IRREGULAR = regex(r"[\n\t/]|  |origin=|metadata=")
+_STRING_OR_NAME = re.compile(rf'"(?:[^"\\]|\\.)*+"|%({BARE_NAME})')
+_IRREGULAR = re.compile(r"[\n\t/]|  |origin=|metadata=")
 
 
 def side_by_side(matching: Matching) -> tuple[str, str]:
@@ -54,7 +53,10 @@ def side_by_side(matching: Matching) -> tuple[str, str]:
 
 
 def _old_names(matching: Matching) -> Iterator[tuple[Instruction | Computation | None, str]]:
-    """What has no partner keeps its name, unless the new module has given that to another."""
+    """Yields the name to print for each old node.
+
+    One without a partner keeps its own, unless the new module took it.
+    """
     pairs, new = matching.pairs, matching.new
     taken = {vertex.instruction.name for vertex in new.vertices} | {computation.name for computation in new.bodies}
 
@@ -78,7 +80,7 @@ def _old_names(matching: Matching) -> Iterator[tuple[Instruction | Computation |
 
 
 def _is_alike(old: Vertex, new: Vertex, matching: Matching) -> bool:
-    """Whether the new line says the same, however it is spelt."""
+    """Tells whether the new line says the same, however it is spelt."""
     first, second, pairs = old.instruction.statement, new.instruction.statement, matching.pairs
     if own_aspects(old, new) or first.predecessors or second.predecessors or first.fault or second.fault:
         return False
@@ -89,7 +91,10 @@ def _is_alike(old: Vertex, new: Vertex, matching: Matching) -> bool:
 
 
 def _reordered(items: Sequence[T], places: Mapping[T, int], needs: Callable[[T], Iterable[T]]) -> list[T]:
-    """By their places, with those that have none before the next that has, and each after what it needs."""
+    """Returns the items by their places, each after what it needs.
+
+    One without a place goes before the next with one.
+    """
     keys, place = {}, max(places.values(), default=0) + 1
     for item in reversed(items):
         keys[item] = place = places.get(item, place)
@@ -109,7 +114,7 @@ def _reordered(items: Sequence[T], places: Mapping[T, int], needs: Callable[[T],
 
 
 def _bodies(network: Network) -> list[Body]:
-    """An inline computation is printed within its caller."""
+    """Returns the bodies to print, in order. An inline computation is printed within its caller instead."""
     printed = (b for c, b in network.bodies.items() if c.header is None or not isinstance(c.name, Anonymous))
     return sorted(printed, key=lambda body: body.computation.order)
 
@@ -135,7 +140,7 @@ def _block(body: Body, names: Names, vertices: Sequence[Vertex], line: Callable[
 
 
 def _line(instruction: Instruction, names: Names) -> str:
-    """Without `ROOT`, and with a `%` before each name."""
+    """Returns the instruction's text without `ROOT`, and with a `%` before each name. A nested one has no text."""
     if is_nested(instruction):
         return ""
     statement, computation = instruction.statement, instruction.computation
@@ -164,7 +169,7 @@ def _line(instruction: Instruction, names: Names) -> str:
 
 
 def _as_xla_prints(statement: InstructionStatement) -> str | None:
-    """Without `ROOT` and metadata. None unless it is on one line, with a `%` before each name."""
+    """Returns the text without `ROOT` and metadata, or None unless it is on one line with a `%` before each name."""
     text, start, end = statement.text, statement.start, statement.end
     metadata = value_span(statement, "metadata")
     line = text[start : metadata.start - len(", metadata=")] + text[metadata.end : end] if metadata else text[start:end]

@@ -1,6 +1,7 @@
 """How two forms of one instruction differ, or two headers, in words."""
 
 import json
+import re
 from collections.abc import Hashable, Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
@@ -21,6 +22,7 @@ from hlo_lsp.text.wording import braced, common_start, count, shorten
 K = TypeVar("K")
 
 _LONGEST = 80
+_FINGERPRINT = re.compile(r'(?<=\{)\w*fingerprint\w*="\w*",?|,\w*fingerprint\w*="\w*"')
 _ENTRY_LAYOUT = "entry_computation_layout"
 
 
@@ -29,7 +31,7 @@ class Aspect(NamedTuple):
     old: str
     new: str
     is_about_names: bool = False
-    """Like changes in other layers will have other names here."""
+    """An aspect about names reads differently in each layer that has the same change."""
 
     def __str__(self) -> str:
         if self.subject == "computation":
@@ -49,7 +51,7 @@ def _from_first_difference(old: str, new: str) -> tuple[str, str]:
 
 
 def own_aspects(old: Vertex, new: Vertex) -> list[Aspect]:
-    """Apart from operands and callees."""
+    """Returns how they differ, apart from operands and callees."""
     first, second = old.marks.form, new.marks.form
     if first == second and old.marks.label == new.marks.label:
         return []
@@ -72,18 +74,19 @@ def own_aspects(old: Vertex, new: Vertex) -> list[Aspect]:
 
 
 def attribute_aspects(name: str, old: Statement | None, new: Statement | None) -> list[Aspect]:
-    """Of an attribute that is known to differ."""
+    """Returns how an attribute differs, given that it does. For a JSON object, only the changed keys are given."""
     if name == "backend_config" and old and new:
         first, second = backend_config(old), backend_config(new)
         if isinstance(first, dict) and isinstance(second, dict):
             olds, news = dict(_settings(first)), dict(_settings(second))
-            keys = _differing(olds, news)
-            return [Aspect(f"{name} {shorten('.'.join(key))}", olds.get(key, ""), news.get(key, "")) for key in keys]
-    return [Aspect(name, written_value(old, name) if old else "", written_value(new, name) if new else "")]
+            paths = _differing(olds, news)
+            return [Aspect(f"{name} {shorten('.'.join(key))}", olds.get(key, ""), news.get(key, "")) for key in paths]
+    before, after = (_FINGERPRINT.sub("", written_value(each, name)) if each else "" for each in (old, new))
+    return [Aspect(name, before, after)]
 
 
 def _settings(config: dict[str, object]) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Each value in nested objects, after the keys that lead to it."""
+    """Yields each value in nested objects, after the keys that lead to it."""
     pending: list[tuple[tuple[str, ...], object]] = [((key,), value) for key, value in reversed(config.items())]
     while pending:
         path, value = pending.pop()
@@ -94,7 +97,7 @@ def _settings(config: dict[str, object]) -> Iterator[tuple[tuple[str, ...], str]
 
 
 def shape_aspect(old: Shape, new: Shape) -> Aspect:
-    """Of a tuple, the first element that differs."""
+    """Returns how the shapes differ; for a tuple, how its first differing element does."""
     is_layout = old.text(layouts=False) == new.text(layouts=False)
     index = first_difference(old, new, Ignore.NOTHING if is_layout else Ignore.LAYOUT) or ()
     first, second = old.at(index) or old, new.at(index) or new
@@ -119,7 +122,7 @@ def _has_same_sharding(old: Form, new: Form) -> bool:
 
 
 def is_same_sharding(old: object, new: object, shape: Shape | None) -> bool:
-    """What is no well-formed sharding is the same only as itself."""
+    """Returns whether they split the shape alike. What is no well-formed sharding is the same only as itself."""
     if not (isinstance(old, Sharding) and isinstance(new, Sharding) and shape):
         return old == new
     is_malformed = any(map(form_fault, leaf_shardings(old, shape) + leaf_shardings(new, shape)))
@@ -127,7 +130,7 @@ def is_same_sharding(old: object, new: object, shape: Shape | None) -> bool:
 
 
 def header_aspects(old: Module, new: Module) -> Iterator[Aspect]:
-    """The entry's layout counts only where it says something that the parameters and the root do not."""
+    """Yields how the headers differ. The entry's layout counts only where it adds to the parameters and the root."""
     first, second = _header_meanings(old), _header_meanings(new)
     headers = [header.statement if header else None for header in (old.header(), new.header())]
     for name in _differing(first, second):
@@ -136,7 +139,7 @@ def header_aspects(old: Module, new: Module) -> Iterator[Aspect]:
 
 
 def computation_aspects(old: Computation, new: Computation) -> Iterator[Aspect]:
-    """Of the attributes after the closing brace."""
+    """Yields how the attributes after the closing brace differ."""
     ends = [each.ends()[-1].statement if each.ends() else None for each in (old, new)]
     first, second = (
         meanings(end, end.attributes, COMPUTATION_ATTRIBUTES) if isinstance(end, ComputationEnd) else {} for end in ends

@@ -20,7 +20,7 @@ Kind = Literal["added", "removed", "changed"]
 
 
 class Change(NamedTuple):
-    """Of an instruction, of the module's header, or of text that does not parse."""
+    """A change to an instruction, to the module's header, or to text that does not parse."""
 
     old: Node | None
     new: Node | None
@@ -47,7 +47,7 @@ class Difference:
         self.matching = Matching(old, new)
         self.unchanged = 0
         self.changes = [*self._of_header(), *self._of_instructions(), *self._of_unreadable()]
-        """Those with a new side in its order, and then the rest."""
+        """The changes that have a new side come first, in the new module's order."""
 
     @classmethod
     def between(cls, old: Module, new: Module) -> "Difference":
@@ -55,7 +55,7 @@ class Difference:
 
     @cached_property
     def elided_constants(self) -> int:
-        """How many pairs of constants were not compared, since XLA printed one or both as `{...}`."""
+        """Returns how many pairs of constants were not compared, since XLA printed one or both as `{...}`."""
         partners = self.matching.pairs.vertices
         pairs = ((partners[new], new) for new in self.matching.new.vertices if new in partners)
         constants = (pair for pair in pairs if pair[0].opcode == pair[1].opcode == "constant")
@@ -63,13 +63,16 @@ class Difference:
 
     @cached_property
     def is_reordered(self) -> bool:
-        """Whether both modules are scheduled, and instructions that they share run in another order."""
+        """Tells whether both modules are scheduled, and the instructions that both have run in another order."""
         old, new = self.matching.old, self.matching.new
-        is_scheduled = all(each.module.attributes().get("is_scheduled", bool) for each in (old, new))
+        is_scheduled = all(each.module.is_scheduled for each in (old, new))
         return is_scheduled and any(map(self._is_reordered, new.bodies.values()))
 
     def _is_reordered(self, body: Body) -> bool:
-        """A fusion runs as one, and parameters and constants are there from the start."""
+        """Tells whether the body runs in another order.
+
+        A fusion runs as one, and parameters and constants do not run.
+        """
         if body.computation.is_fused:
             return False
         pairs = self.matching.pairs
@@ -104,7 +107,7 @@ class Difference:
 
 
 def summary_of(statement: Statement) -> str:
-    """`f32[2] add(%a, %b)`."""
+    """Returns a short form of the statement, such as `f32[2] add(%a, %b)`."""
     if isinstance(statement, ModuleHeader):
         return f"module {shorten(statement.name)}"
     if not isinstance(statement, InstructionStatement):
@@ -120,7 +123,7 @@ def _in_order(network: Network) -> list[Body]:
 
 
 def _unreadable(module: Module) -> dict[Node, tuple[str, ...]]:
-    flaws = (flaw for scope in module.scopes() for flaw in scope.flaws() if not isinstance(flaw, Instruction))
+    flaws = (flaw for each in module.all_computations() for flaw in each.flaws() if not isinstance(flaw, Instruction))
     return {flaw: words_of(flaw.statement, flaw.statement.start) for flaw in flaws if flaw.statement.fault}
 
 

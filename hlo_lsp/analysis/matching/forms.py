@@ -20,26 +20,25 @@ from hlo_lsp.syntax.outline import outline
 from hlo_lsp.syntax.statements import Statement
 from hlo_lsp.syntax.token_stream import scan, without_comments
 from hlo_lsp.syntax.tokens import bytes_of
-from hlo_lsp.text.patterns import regex
 
 _REMARKS = {"metadata", "origin", "statistics", "origin_recovery_table", "debug_attributes"}
 _ANNOTATIONS = {"sharding", "backend_config", "frontend_attributes"}
 """Passes add and drop these, and the instruction still computes the same."""
 _LONGEST_READ_AT_ONCE = 1000
 _MOST_DEVICES_LISTED = 1 << 16
-_LITERAL_PART = regex(r"//[^\n]*|/\*.*?\*/|([^\s,{}()/]+)", re.S)
+_LITERAL_PART = re.compile(r"//[^\n]*|/\*.*?\*/|([^\s,{}()/]+)", re.S)
 
 
 class Form(NamedTuple):
-    """Equal for two instructions that differ only in operands and callees, or in what is no difference."""
+    """Two instructions have equal forms if they differ only in operands, callees, or what is no difference."""
 
     opcode: str
     shape: Shape | None
     argument: int | str | None
-    """A parameter's number, or the text of a literal; `literal_values` gives what that means."""
+    """The argument is a parameter's number, or the text of a literal; `literal_values` gives what that means."""
     attributes: dict[str, Hashable]
     unreadable: tuple[str, ...]
-    """The tokens of a statement that does not parse."""
+    """These are the tokens of a statement that does not parse."""
 
 
 class Marks(NamedTuple):
@@ -47,15 +46,15 @@ class Marks(NamedTuple):
 
     form: Form
     action: int
-    """Of what it does, whatever the shape."""
+    """This hash covers what the instruction does, whatever the shape."""
     essence: int
-    """With the shape, but not its layout."""
+    """This hash adds the shape, but not its layout."""
     label: int
-    """With layout and annotations, and the text of a long literal."""
+    """This hash adds the layout, the annotations and the text of a long literal."""
 
 
 class Forms:
-    """Instructions that are written alike share their marks."""
+    """Works out the marks of instructions, once for all that are written alike."""
 
     def __init__(self) -> None:
         self._known: dict[tuple[object, ...], Marks] = {}
@@ -98,11 +97,15 @@ def words_of(statement: Statement, start: int) -> tuple[str, ...]:
 
 
 def meanings(statement: Statement, attributes: Attributes, declared: Mapping[str, Attribute]) -> dict[str, Hashable]:
-    """Without those that have their default, and those that name instructions or computations."""
+    """Returns what each attribute means, but for those at their default and those that hold names."""
     found = {}
     for name, value in attributes.values.items():
         if name in _REMARKS or isinstance(value, Names):
             continue
+        if name == "frontend_attributes" and isinstance(value, Record):
+            value = _without_fingerprints(value)
+            if not value.fields:
+                continue
         if isinstance(value, Invalid):  # It holds only what is wrong with it.
             meaning: Hashable = written_value(statement, name)
         else:
@@ -111,6 +114,11 @@ def meanings(statement: Statement, attributes: Attributes, declared: Mapping[str
         if not any(meaning == default and type(meaning) is type(default) for default in defaults):
             found[name] = meaning
     return found
+
+
+def _without_fingerprints(attributes: Record) -> Record:
+    """Returns the attributes without XLA's hashes of the module, which change with anything else in it."""
+    return Record(tuple(field for field in attributes.fields if "fingerprint" not in field[0]))
 
 
 def written_value(statement: Statement, name: str) -> str:
@@ -147,7 +155,7 @@ _members = _listed.__getitem__
 
 
 def _configuration(statement: Statement) -> Hashable:
-    """Only a JSON object has several spellings. Anything else is bytes for the target to read."""
+    """Returns a JSON object in one spelling. Anything else is bytes for the target to read."""
     config = backend_config(statement)
     if isinstance(config, dict):
         return json.dumps(config, sort_keys=True)
@@ -156,12 +164,12 @@ def _configuration(statement: Statement) -> Hashable:
 
 
 def is_elided(form: Form) -> bool:
-    """XLA prints a large constant as `{...}`."""
+    """Returns whether it is a large constant that XLA printed as `{...}`."""
     return isinstance(form.argument, str) and "..." in form.argument and "..." in _parts(form.argument)
 
 
 def literal_values(text: str, shape: Shape | None) -> tuple[str, ...]:
-    """Its elements in one spelling, as their type holds them: `1`, `1.0` and `1.00000001` are one `f32`."""
+    """Returns the elements in one spelling, as their type holds them: `1`, `1.0` and `1.00000001` are one `f32`."""
     element_type = shape.element_type if shape and shape.is_array else None
     return tuple(_element(part, element_type) for part in _parts(text))
 

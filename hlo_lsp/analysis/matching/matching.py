@@ -26,7 +26,7 @@ class Counterpart(NamedTuple):
 
 
 class Matching:
-    """Every question may be asked from either side."""
+    """The pairs of two modules. Every question may be asked from either side."""
 
     def __init__(self, old: Network, new: Network) -> None:
         self.old, self.new = old, new
@@ -45,7 +45,7 @@ class Matching:
         return partner.computation if partner else None
 
     def counterpart(self, instruction: Instruction) -> Counterpart | None:
-        """Its partner, or else what comes closest to that."""
+        """Returns the instruction's partner, or else what comes closest to that."""
         vertices, partner = self._vertices[instruction], self.pairs.vertices.get
         if found := next(filter(None, map(partner, vertices)), None):
             return Counterpart(found.instruction, "same")

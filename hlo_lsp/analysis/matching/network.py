@@ -23,24 +23,24 @@ class Vertex:
     )  # fmt: skip
 
     number: int
-    """Its place in the network."""
+    """The number is the vertex's place in the network."""
     value: int
-    """A hash of all that it is computed from. Fusing, inlining and cloning leave it as it is."""
+    """This hash covers all that the vertex is computed from. Fusing, inlining and cloning leave it as it is."""
     look: int
-    """A hash of what it does, and what those up to two steps away do."""
+    """This hash covers what the vertex does, and what those up to two steps away do."""
     is_constant: bool
-    """It depends on no parameter, so that to share it tells little about two users."""
+    """A constant vertex depends on no parameter, so having it in common tells little about two users."""
 
     def __init__(self, instruction: Instruction, marks: Marks, home: Body, operands: list[Vertex]) -> None:
         self.instruction, self.marks, self.home, self.opcode = instruction, marks, home, marks.form.opcode
         self.operands = operands
-        """As written, without those that are undefined."""
+        """The operands are as written, without those that are undefined."""
         self.users: list[Vertex] = []
         self.origin = self
-        """What computes its result: for a fusion, the root inside; for that fusion's parameter, the operand."""
+        """The origin computes the result: for a fusion, the root inside; for that fusion's parameter, the operand."""
         self.inputs = [operand.origin for operand in operands]
         self.consumers: list[Vertex] = []
-        """Those that compute something from it, in whichever fusion."""
+        """The consumers compute something from this vertex, in whichever fusion."""
         self.bodies: Sequence[Body] = ()
 
     def __repr__(self) -> str:
@@ -53,7 +53,7 @@ class Body:
     __slots__ = ("caller", "computation", "digest", "is_inline", "parameters", "root", "vertices")
 
     digest: int
-    """Equal for two that are written alike, line by line."""
+    """The digest is equal for two bodies that are written alike, line by line."""
 
     def __init__(self, computation: Computation, caller: Vertex | None = None, is_inline: bool = False) -> None:
         self.computation, self.caller, self.is_inline = computation, caller, is_inline
@@ -64,17 +64,17 @@ class Body:
 
 class Network:
     def __init__(self, module: Module, *, unfolds: bool = False) -> None:
-        """If it `unfolds`, each call gets a copy of a callee that it shares, as it will when XLA inlines it."""
+        """With `unfolds`, each call gets its own copy of a callee, as it will when XLA inlines it."""
         self.module = module
         self.vertices: list[Vertex] = []
-        """Each after those that it is computed from."""
+        """Each vertex comes after those that it is computed from."""
         self.values: list[int] = []
         self.bodies: dict[Computation, Body] = {}
-        """The first of each computation."""
+        """Each computation maps to the first of its bodies."""
         self._forms = Forms()
-        scopes = [scope for scope in module.scopes() if scope.instructions()]
-        self._room = _UNFOLDING_ROOM * sum(len(scope.instructions()) for scope in scopes) if unfolds else 0
-        for computation in reversed(scopes):  # Callers stand below their callees.
+        computations = [each for each in module.all_computations() if each.instructions()]
+        self._room = _UNFOLDING_ROOM * sum(len(each.instructions()) for each in computations) if unfolds else 0
+        for computation in reversed(computations):  # Callers stand below their callees.
             if computation not in self.bodies:
                 self._enter(Body(computation))
         self._take_looks()
@@ -82,7 +82,7 @@ class Network:
         self.entry = self.bodies.get(entry)
 
     def _enter(self, body: Body) -> None:
-        """Without recursion, since calls may be nested thousands deep."""
+        """Fills a body and its callees without recursion, since calls may be nested thousands deep."""
         stack = [self._fill(body)]
         while stack:
             if callee := next(stack[-1], None):
@@ -149,7 +149,7 @@ class Network:
 
 
 def callees_of(call: Instruction) -> list[Computation | None]:
-    """In an order that does not depend on how the attributes are written."""
+    """Returns the callees in an order that does not depend on how the attributes are written."""
     named = call.statement.callees
     if len(named) < 2:
         return call.callees()
@@ -181,7 +181,7 @@ def _connect(vertex: Vertex) -> None:
 
 
 def value_of(vertex: Vertex, values: Sequence[int]) -> int:
-    """`values` has those of the vertices before it, by their numbers."""
+    """Returns the vertex's `value`, given the values of the vertices before it by their numbers."""
     value = vertex.marks.essence
     if vertex.opcode == "parameter":
         if vertex.origin is not vertex:

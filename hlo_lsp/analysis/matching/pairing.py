@@ -1,7 +1,8 @@
 """Pairs the vertices of two networks, the surest first.
 
-It starts from the parameters and from values that each side computes once, and spreads along the edges for as long as
-the neighbours look alike. Where they stop doing so, the candidates are scored, and the best one starts it again.
+It starts from the names that a pass has kept, the parameters, and the values that each side computes once. It
+spreads along the edges for as long as the neighbours look alike. Where they stop doing so, the candidates are scored,
+and the best one starts it again.
 """
 
 import heapq
@@ -10,6 +11,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import product
 from operator import attrgetter
 
+from hlo_lsp.analysis.matching.names import Pair, same_named
 from hlo_lsp.analysis.matching.network import Body, Network, Vertex
 from hlo_lsp.analysis.matching.similarity import BACK, ON, Pairs, Similarity, Step
 from hlo_lsp.analysis.matching.values import equal_values
@@ -17,7 +19,6 @@ from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.syntax.lookup import metadata
 
 Key = Callable[[Vertex], Hashable]
-Pair = tuple[Vertex, Vertex]
 
 _VALUE: Key = attrgetter("value")
 _LOOK: Key = attrgetter("look")
@@ -40,15 +41,18 @@ class _Pairing:
         self._old, self._new, self._pairs = old, new, Pairs()
         self._paired, self._similarity = self._pairs.vertices, Similarity(self._pairs)
         self._fresh: list[Pair] = []
-        """Pairs whose neighbours have not been looked at."""
+        """The neighbours of these pairs have not been looked at."""
         self._frontier: list[Pair] = []
-        """Pairs with neighbours that did not look alike."""
+        """These pairs have neighbours that did not look alike."""
         self._candidates: list[tuple[float, int, int]] = []
         self._contradicted: set[Pair] = set()
 
     def run(self) -> Pairs:
         old, new = self._old, self._new
         is_renumbered = False
+        self._pair_each(kept := same_named(old, new))
+        for first, second in kept:
+            self._pair_bodies(first.home, second.home)
         if old.entry and new.entry:
             is_renumbered = self._pair_arguments(old.entry, new.entry)
             self._pair_bodies(old.entry, new.entry)
@@ -65,7 +69,7 @@ class _Pairing:
     # Starting points
 
     def _pair_arguments(self, old: Body, new: Body) -> bool:
-        """By number, unless some were added or removed. Returns whether that has given others a new number."""
+        """Pairs parameters by number, unless some came or went. Returns whether that has renumbered others."""
         olds, news = (sorted(body.parameters.values(), key=_parameter_number) for body in (old, new))
         if len(olds) == len(news):
             self._pair_each(zip(olds, news, strict=True))
@@ -81,7 +85,7 @@ class _Pairing:
         return any(_parameter_number(first) != _parameter_number(second) for first, second in self._fresh)
 
     def _forget_the_surrounded(self) -> None:
-        """Mostly, nearly all are paired by now, and only those beside the rest have anything to spread to."""
+        """Keeps as fresh only the pairs beside an unpaired vertex, since no others have anything to spread to."""
         for old, new in self._fresh:
             for bodies in zip(old.bodies, new.bodies, strict=False):
                 self._pair_bodies(*bodies)
@@ -91,7 +95,7 @@ class _Pairing:
         self._fresh = [(old, new) for old, new in self._fresh if old in near or old.origin in near]
 
     def _pair_uncalled(self) -> None:
-        """Computations that no pair of callers has led to."""
+        """Pairs the computations that no pair of callers has led to."""
         keys: list[Callable[[Body], Hashable]] = [attrgetter("digest"), _contents, attrgetter("computation.name"), bool]
         for key in keys:
             waiting: dict[Hashable, list[Body]] = {}
@@ -107,7 +111,7 @@ class _Pairing:
         return [body for body in bodies if not body.computation.calls()]
 
     def _pair_leftovers(self) -> None:
-        """What no edge leads to, such as dead code, and what lies beyond a long run of changes."""
+        """Pairs what no edge leads to, such as dead code, and what lies beyond a long run of changes."""
         olds, news = self._old.vertices, self._new.vertices
         for key in (_VALUE, _LOOK, self._home_and(_LABEL), self._home_and(_SHAPE)):
             olds, news = self._free(olds), self._free(news)
@@ -120,7 +124,7 @@ class _Pairing:
     # Keeping computations together
 
     def _pair_by_contents(self) -> None:
-        """Two computations that share most of their instructions are one, wherever each is called from."""
+        """Pairs two computations that have most of their instructions in common, wherever each is called from."""
         paired, bodies = self._paired, self._pairs.bodies
         homes = ((old.home, paired[old].home) for old in self._old.vertices if old.home not in bodies and old in paired)
         for (old, new), shared in Counter(homes).most_common():
@@ -131,7 +135,9 @@ class _Pairing:
         self._settle()
 
     def _prefer_clones_at_home(self) -> None:
-        """XLA clones cheap instructions into each fusion that needs them. Paired crosswise, they would seem to move."""
+        """Pairs clones within partner fusions. XLA clones cheap instructions into each fusion that needs them, and
+        paired crosswise they would seem to move.
+        """
         paired, bodies = self._paired, self._pairs.bodies
 
         def is_at_home(vertex: Vertex) -> bool:
@@ -150,7 +156,7 @@ class _Pairing:
                     self._exchange(partner, waiting.pop())
 
     def _exchange(self, first: Vertex, second: Vertex) -> None:
-        """Each gets the partner of the other, or none."""
+        """Gives each the partner of the other, or none."""
         paired = self._paired
         for vertex, partner in ((first, paired.pop(second, None)), (second, paired.pop(first, None))):
             if partner:
@@ -210,7 +216,7 @@ class _Pairing:
         self._frontier.append((old, new))
 
     def _pair_unless_contradicted(self, old: Vertex, new: Vertex) -> None:
-        """Layers look alike, but a neighbour that has a partner tells which layer this is."""
+        """Pairs two lookalikes, unless a neighbour that has a partner shows that they are of different layers."""
         if (old, new) in self._contradicted:
             return None
         partner = self._paired.get
@@ -226,7 +232,7 @@ class _Pairing:
     # Choosing
 
     def _around(self, old: Vertex, new: Vertex) -> Iterator[Pair]:
-        """The candidates that a pair gives reason to look at."""
+        """Yields the candidates that a pair gives reason to look at."""
         free, paired = self._free, self._paired
         if (first := old.home.caller) and (second := new.home.caller) and first not in paired:
             yield first, second
@@ -235,7 +241,7 @@ class _Pairing:
                 yield from _likely_neighbours(olds, news)
 
     def _along_values(self, old: Vertex, new: Vertex) -> Iterator[Pair]:
-        """The candidates among what two values are computed from and used for, in whichever fusion."""
+        """Yields the candidates among what two values are computed from and used for, in whichever fusion."""
         free = self._free
         for step in (BACK, ON):
             if (olds := free(step(old))) and (news := free(step(new))):
@@ -268,7 +274,7 @@ class _Pairing:
 
 
 def _groups(olds: Sequence[Vertex], news: Sequence[Vertex], key: Key) -> Iterator[tuple[list[Vertex], list[Vertex]]]:
-    """Those of each key that both sides have."""
+    """Returns the old and the new vertices of each key that both sides have."""
     groups: dict[Hashable, tuple[list[Vertex], list[Vertex]]] = {}
     for vertex in dict.fromkeys(olds):
         groups.setdefault(key(vertex), ([], []))[0].append(vertex)
@@ -287,7 +293,7 @@ def _likely_neighbours(olds: list[Vertex], news: list[Vertex]) -> Iterator[Pair]
 def _likely_pairs(
     olds: list[Vertex], news: list[Vertex], keys: Sequence[Key] = (_LABEL, _LOOK, _VALUE)
 ) -> Iterator[Pair]:
-    """No more than a few for each vertex."""
+    """Yields no more than a few pairs for each vertex."""
     if len(olds) * len(news) <= _MOST_TRIED:
         yield from product(olds, news)
     elif keys and (groups := list(_groups(olds, news, keys[0]))):

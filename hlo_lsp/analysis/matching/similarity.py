@@ -17,12 +17,12 @@ BACK: Step = attrgetter("inputs")
 ON: Step = attrgetter("consumers")
 
 _MOST_COMPARED = 16
-"""Of the neighbours of a tuple or a constant, which may have thousands."""
+"""At most this many neighbours are compared, since a tuple or a constant may have thousands."""
 _MOST_NEARBY, _FARTHEST = 12, 3
 
 _LEAST_SCORE = 1.5
 _LEAST_ON_EACH_SIDE = 0.3
-"""Of inputs and of users, for two instructions with different opcodes."""
+"""Two instructions with different opcodes need this score both for their inputs and for their users."""
 
 # The instructions themselves, where they are not the same.
 _OTHER_SHAPE_OR_ATTRIBUTES, _OTHER_SHAPE_AND_ATTRIBUTES, _ONLY_THE_SHAPE = 0.8, 0.6, 0.2
@@ -30,15 +30,15 @@ _OTHER_SHAPE_OR_ATTRIBUTES, _OTHER_SHAPE_AND_ATTRIBUTES, _ONLY_THE_SHAPE = 0.8, 
 # Two neighbours, where they are not partners in the same place.
 _SAME_VALUE = 0.95
 _DISPLACED = 0.8
-"""Partners, but as another operand, or behind a reshape."""
+"""This scores partners that are another operand, or behind a reshape."""
 _NEARBY = 0.6
-"""Partners, but a few new instructions have come between."""
+"""This scores partners where a few new instructions have come between."""
 _UNPAIRED, _UNPAIRED_AND_ALIKE = 0.1, 0.45
-"""Neither has a partner yet. The second is the most that their own similarity adds."""
+"""These score neighbours without a partner yet. The second is the most that their own similarity adds."""
 _CONSTANT = 0.8
-"""A factor: to share a constant tells little."""
+"""This factor lowers the score of a constant, since having one in common tells little."""
 _LOST_USERS = 0.3
-"""The most that the users cost which one side lacks. A clone takes only some of them with it."""
+"""The users that one side lacks cost at most this much. A clone takes only some of them with it."""
 
 # Ties. Each counts fully towards the least score, and for little in the ranking.
 _SAME_NAME = _SAME_OP_NAME = 0.25
@@ -46,14 +46,14 @@ _TIES_IN_RANKING, _SAME_COMPUTATION = 0.2, 0.1
 
 
 class Pairs:
-    """Both directions are in each mapping."""
+    """The partners that are known so far. Each mapping holds both directions."""
 
     def __init__(self) -> None:
         self.vertices: dict[Vertex, Vertex] = {}
         self.bodies: dict[Body, Body] = {}
 
     def nearby(self, start: Vertex, step: Step) -> list[Vertex]:
-        """A few that can be reached through vertices without a partner, the nearest first."""
+        """Returns a few vertices that can be reached through those without a partner, the nearest first."""
         found = front = list(step(start)[:_MOST_NEARBY])
         for _ in range(_FARTHEST - 1):
             front = [far for near in front if near not in self.vertices for far in step(near)[:_MOST_NEARBY]]
@@ -70,7 +70,9 @@ class Similarity:
         self._metadata = cache(lambda vertex: metadata(vertex.instruction.statement))
 
     def score(self, old: Vertex, new: Vertex) -> float:
-        """0 where they are not to be paired. Structure decides; names and metadata only break ties."""
+        """Returns how alike two vertices are, or 0 if they are not to be paired. Structure decides; names and metadata
+        only break ties.
+        """
         is_at_home = self._pairs.bodies.get(old.home) is new.home
         if "parameter" in (old.opcode, new.opcode) and not (is_at_home and old.opcode == new.opcode):
             return 0
@@ -118,7 +120,7 @@ class Similarity:
         return _resemblance(old, new)
 
     def _users(self, old: Vertex, new: Vertex) -> float:
-        """What only hands a value on has no consumers, so there the users count."""
+        """Returns how alike their consumers are. What only hands a value on has none, so there the users count."""
         is_direct = old.origin is not old or new.origin is not new
         olds, news = (old.users, new.users) if is_direct else (old.consumers, new.consumers)
         if not (olds and news):
@@ -138,7 +140,7 @@ class Similarity:
 
 
 def _before_rearranging(vertex: Vertex) -> Vertex:
-    """Passes move reshapes and the like past what computes on their elements."""
+    """Returns the vertex behind a few reshapes and the like, which passes move past what computes on their elements."""
     for _ in range(_FARTHEST):
         if len(vertex.inputs) != 1 or Trait.REARRANGES not in vertex.instruction.declaration.traits:
             break
@@ -161,7 +163,7 @@ def _own(old: Vertex, new: Vertex) -> float:
 
 
 def _resemblance(old: Vertex, new: Vertex) -> float:
-    """Of two neighbours that have no partners yet."""
+    """Returns the score of two neighbours that have no partners yet."""
     return _UNPAIRED + _UNPAIRED_AND_ALIKE * _own(old, new)
 
 

@@ -7,7 +7,7 @@ from hlo_lsp.analysis.matching.network import Network, Vertex, value_of
 
 
 def equal_values(old: Network, new: Network) -> Iterator[tuple[Vertex, Vertex]]:
-    """From the results backwards, so that a fusion comes before what is in it."""
+    """Yields the pairs from the results backwards, so that a fusion comes before what is in it."""
     values = _values_but_for_edits(new, old)
     yield from _alone_with(old, old.values, new, values)
     yield from _alone_with(old, _with_consumers(old, old.values), new, _with_consumers(new, values))
@@ -23,7 +23,7 @@ def _alone_with(
 
 
 def _with_consumers(network: Network, values: Sequence[int]) -> list[int]:
-    """Twins are told apart by all that is computed from each."""
+    """Returns the values hashed with all that is computed from each, which tells twins apart."""
     keys = list(values)
     for vertex in reversed(network.vertices):
         if vertex.consumers:
@@ -37,7 +37,7 @@ def _unique(network: Network, values: Sequence[int]) -> dict[int, Vertex]:
 
 
 def _values_but_for_edits(new: Network, old: Network) -> list[int]:
-    """An instruction that was edited in its place gets its old value, so that all which follows from it does too."""
+    """Returns the new values, where an instruction edited in place keeps its old one, as does all that uses it."""
     known, values = Counter(old.values), list[int]()
     if not (lost := known - Counter(new.values)):
         return new.values
@@ -59,7 +59,10 @@ def _place(vertex: Vertex, values: Sequence[int]) -> object:
 
 
 def _may_have_become(old: Vertex, new: Vertex) -> bool:
-    """Not if the one is still there beside the other, nor if one was only put before the other."""
+    """Tells whether an edit may have made `new` from `old`.
+
+    It has not if one stands beside or just before the other.
+    """
     if old.marks.essence == new.marks.essence:  # Then its callee was edited.
         return True
     if len(old.inputs) == 1 and (_feeds_the_like(new, old) or _feeds_the_like(old, new)):
@@ -72,6 +75,6 @@ def _feeds_the_like(vertex: Vertex, model: Vertex) -> bool:
 
 
 def _stands_beside(vertex: Vertex, model: Vertex) -> bool:
-    """Whether something like the model takes the inputs that the vertex takes."""
+    """Tells whether something like the model takes the inputs that the vertex takes."""
     siblings = min((source.consumers for source in vertex.inputs), key=len)
     return any(each.marks.essence == model.marks.essence and each.inputs == vertex.inputs for each in siblings[:20])

@@ -13,7 +13,7 @@ _MOST_NAMED = 3
 
 class Wiring:
     def __init__(self, pairs: Pairs, *, is_strict: bool = False) -> None:
-        """If it `is_strict`, an operand that was removed for a new one counts as changed too."""
+        """With `is_strict`, an operand that was removed for a new one counts as changed too."""
         self._is_strict = is_strict
         self._partner, self._bodies = pairs.vertices.get, pairs.bodies
         self._instructions: dict[Instruction, Instruction] = {}
@@ -40,14 +40,20 @@ class Wiring:
         return aspects
 
     def _has_moved(self, old: Vertex, new: Vertex) -> bool:
-        """Not where its computation was only replaced by another or by a copy: that is reported on the caller."""
+        """Tells whether the instruction is in another computation.
+
+        A replaced or copied one is reported on its caller.
+        """
         heir, ancestor = self._bodies.get(old.home), self._bodies.get(new.home)
         if heir and ancestor:
             return heir is not new.home
         return bool(heir or ancestor) and old.home.digest != new.home.digest
 
     def _is_same(self, old: Vertex | str, new: Vertex | str) -> bool:
-        """Also where the one was removed and the other added, since that is reported there."""
+        """Tells whether two operands count as one.
+
+        So do a removed and an added one, since each is reported by itself.
+        """
         if isinstance(old, str) or isinstance(new, str):
             return old == new
         heir, ancestor = self._partner(old), self._partner(new)
@@ -69,7 +75,10 @@ class Wiring:
         yield Aspect("operands", _names(olds), _names(news), True)
 
     def _passed(self, old: Vertex, new: Vertex) -> Iterator[Aspect]:
-        """A fusion's operands go by the parameters that take them, whose numbers mean nothing."""
+        """Yields how a fusion's operands differ.
+
+        They go by the parameters that take them, whose numbers mean nothing.
+        """
         olds, news = _as_written(old), _as_written(new)
         if self._bodies.get(old.bodies[0]) is not new.bodies[0] or len(olds) != len(old.bodies[0].parameters):
             yield from self._operands(old, new)
@@ -110,13 +119,13 @@ class Wiring:
 
 
 def _as_written(vertex: Vertex) -> list[Vertex | str]:
-    """An operand that is undefined is known only by its name."""
+    """Returns the operands as vertices, and those that are undefined as names."""
     defined = {operand.instruction.name: operand for operand in vertex.operands}
     return [defined.get(name, name) for name in vertex.instruction.statement.operands]
 
 
 def _undefined_shapes(old: Instruction, new: Instruction) -> Iterator[Aspect]:
-    """In an excerpt, the shape before an operand is all that is known of it."""
+    """Yields how the shapes written before undefined operands differ. In an excerpt, no more is known of those."""
     shapes = zip(old.statement.operand_shapes, new.statement.operand_shapes, strict=False)
     for number, (first, second) in enumerate(shapes):
         if first and second and first is not second and not (old.operand(number) or new.operand(number)):

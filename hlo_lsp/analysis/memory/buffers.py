@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
-from hlo_lsp.analysis.memory.takeovers import Takeovers
+from hlo_lsp.analysis.memory.reuse import OperandReuse
 from hlo_lsp.analysis.memory.tracing import Trace
 from hlo_lsp.analysis.memory.values import Buffer, Value, own_bytes, space_of
 
@@ -11,7 +11,7 @@ Pair = tuple[Value, Value]
 
 
 def buffers_of(trace: Trace, donations: Iterable[Pair], *, is_scheduled: bool, on_gpu: bool) -> list[Buffer]:
-    """Values of unknown size and constants are in none."""
+    """Returns the buffers of all the values but constants and those of unknown size."""
     overwrites = [(old, new) for old, new, _ in trace.overwrites] if is_scheduled else _safe_overwrites(trace)
     groups = _grouped([*trace.merges, *overwrites, *donations])
     buffers = []
@@ -20,8 +20,11 @@ def buffers_of(trace: Trace, donations: Iterable[Pair], *, is_scheduled: bool, o
             if not (value.same_as or value.is_constant) and (size := own_bytes(value.shape)):
                 buffers.append(Buffer((value,), value.start, value.end, size, space_of(value.shape, on_gpu)))
         elif groups[value][0] is value:
-            buffers += _stretches(groups[value], on_gpu)
-    Takeovers(trace, buffers, groups, on_gpu).apply()
+            stretches = list(_stretches(groups[value], on_gpu))
+            for later in stretches[1:]:
+                later.first = stretches[0]
+            buffers += stretches
+    OperandReuse(trace, buffers, groups, on_gpu).apply()
     return buffers
 
 
@@ -35,7 +38,7 @@ def _safe_overwrites(trace: Trace) -> Iterator[Pair]:
 
 
 def _grouped(pairs: Iterable[Pair]) -> dict[Value, list[Value]]:
-    """For each value that shares its buffer, all the values in that."""
+    """Returns, for each value that shares its buffer, all the values in that."""
     groups: dict[Value, list[Value]] = {}
     for pair in pairs:
         first, second = (value.resolved() for value in pair)

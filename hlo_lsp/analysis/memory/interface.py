@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, own_bytes, space_of
@@ -60,6 +60,18 @@ class Interface:
                 if argument[:2] not in self.donors and self._total([argument.shape]):
                     yield argument
 
+    def with_donors_aliased(self) -> "Interface":
+        """Returns the interface in which each donor has a free output of its form, where there is one."""
+        taken, aliases = {alias.output for alias in self.aliases}, list(self.aliases)
+        free: dict[object, list[ShapeIndex]] = {}
+        for index, shape in self.signature.result.leaves() if self.signature and self.donors else ():
+            if index not in taken:
+                free.setdefault(_form(shape), []).append(index)
+        for number, element, shape in self._arguments() if free else ():
+            if (number, element) in self.donors and (outputs := free.get(_form(shape))):
+                aliases.append(Alias(outputs.pop(0), number, element))
+        return replace(self, aliases=tuple(aliases))
+
     def _total(self, shapes: list[Shape]) -> int | None:
         sizes = [own_bytes(shape) for shape in shapes if space_of(shape, self.on_gpu) == DEVICE_MEMORY]
         return None if None in sizes else sum(filter(None, sizes))
@@ -77,7 +89,7 @@ def entry_of(module: Module) -> Computation | None:
     if entry and stated and not (entry.signature and same(entry.signature.result, stated.result)):
         return None
     if entry is None and module.is_excerpt:
-        return max(module.scopes(), key=lambda scope: len(scope.instructions()))
+        return max(module.all_computations(), key=lambda scope: len(scope.instructions()))
     return entry
 
 
@@ -86,7 +98,10 @@ def interface_of(module: Module, entry: Computation | None) -> Interface:
     donors = module.attributes().get("buffer_donor", Donors) or Donors(())
     own = entry.signature if entry and entry.is_closed else None
     declared = entry.declaration.signature if entry and entry.declaration else None
-    return Interface(own or _stated(module) or declared, aliases.entries, frozenset(donors.entries), is_for_gpu(module))
+    signature = own or _stated(module) or declared
+    stated = Interface(signature, aliases.entries, frozenset(donors.entries), is_for_gpu(module))
+    # XLA pairs donors with outputs while it compiles, so in a scheduled module those that are left got none.
+    return stated if module.is_scheduled else stated.with_donors_aliased()
 
 
 def _stated(module: Module) -> Signature | None:

@@ -65,7 +65,7 @@ def _overwrites_in(body: Computation, known: _FusedRoutes) -> Iterator[Route]:
             yield Route(index, parameter_number(slot.instruction), slot.element)
 
 
-def takers_of(instruction: Instruction, operand: int, results: Iterable[Value], on_gpu: bool) -> Iterable[Value]:
+def results_reusing(instruction: Instruction, operand: int, results: Iterable[Value], on_gpu: bool) -> Iterable[Value]:
     """Those of its results, all of the operand's size, that may be written over the operand if it dies there."""
     source = instruction.operand(operand)
     if not (source and (shape := source.shape)):

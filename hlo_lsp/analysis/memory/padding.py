@@ -6,23 +6,33 @@ from typing import NamedTuple
 
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.sizes import stored_bytes, unpadded_bytes
+from hlo_lsp.text.wording import braced, byte_size, shorten
 
 _MOST_TILED = 2
 """Orders are tried only for tiles of up to this rank, which is all that TPUs use."""
 
 
 class PaddingCause(NamedTuple):
+    shape: Shape
     dimension: int
-    """The one that grows by the largest factor."""
+    """This dimension grows by the largest factor."""
     size: int
     padded_size: int
     better: Shape | None
     """The same array with the same tiles, in the order that takes the least. None where no order takes less."""
 
+    def in_words(self, name: str) -> str:
+        padded = f"padded from {self.size:,} to {self.padded_size:,}"
+        cause = f"{name} is mostly padding: dimension {self.dimension} of {shorten(str(self.shape), 60)} is {padded}."
+        if not (better := self.better):
+            return cause
+        order, size = braced(better.layout.order), byte_size(stored_bytes(better) or 0)
+        return f"{cause} In the order {order} it would take {size}."
+
 
 @lru_cache(maxsize=1024)
 def padding_cause(shape: Shape) -> PaddingCause | None:
-    """None unless over half of it is padding, and a dimension is to blame."""
+    """Returns None unless over half of it is padding, and a dimension is to blame."""
     layout, stored = shape.layout, stored_bytes(shape)
     if not (stored and layout.tiles and sorted(layout.order) == list(range(shape.rank))):
         return None
@@ -30,7 +40,7 @@ def padding_cause(shape: Shape) -> PaddingCause | None:
     if stored <= 2 * (unpadded_bytes(shape) or 0) or min(tile, default=0) < 1:
         return None
     steps = zip(layout.order, reversed(tile), strict=False)
-    grown = [PaddingCause(d, shape.dims[d], -(-shape.dims[d] // step) * step, None) for d, step in steps]
+    grown = [PaddingCause(shape, d, shape.dims[d], -(-shape.dims[d] // step) * step, None) for d, step in steps]
     worst = max(grown, key=lambda cause: cause.padded_size / cause.size, default=None)
     if not worst or worst.padded_size == worst.size:
         return None

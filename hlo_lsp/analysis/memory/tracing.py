@@ -83,7 +83,7 @@ def trace(entry: Computation) -> Trace:
 def _repeats(entry: Computation) -> int:
     """Counted without unfolding. Callers stand below their callees."""
     runs, repeats = Counter([entry]), 0
-    for computation in reversed(entry.module.scopes()):
+    for computation in reversed(entry.module.all_computations()):
         if times := runs[computation]:
             repeats += (times - 1) * (len(computation.instructions()) + 1)
             for call in computation.instructions():

@@ -1,21 +1,24 @@
 """The memory that a module takes over its time: the peak, and what is live at any moment."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from enum import StrEnum
 from functools import cached_property
 from itertools import accumulate, chain
 from typing import NamedTuple
 
+from hlo_lsp.analysis.memory.allocation import Block, allocated_bytes
 from hlo_lsp.analysis.memory.buffers import Pair, buffers_of
 from hlo_lsp.analysis.memory.gaps import gaps_in
 from hlo_lsp.analysis.memory.interface import Interface, entry_of, interface_of
 from hlo_lsp.analysis.memory.tracing import Trace, trace
 from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, NEVER, Buffer, Value, own_bytes
+from hlo_lsp.cancellation import cancellable
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.ir.shapes import Shape, ShapeIndex
 from hlo_lsp.ir.sizes import unpadded_bytes
 from hlo_lsp.module.caching import cached_until_edit
+from hlo_lsp.module.flow import forwarded
 from hlo_lsp.module.graph import Computation, Instruction, Module
 
 _DEEPEST_CALLS = 100
@@ -26,11 +29,15 @@ class BufferKind(StrEnum):
     OUTPUT = "output"
     TEMPORARY = "temporary"
 
+    @property
+    def plural(self) -> str:
+        return "temporaries" if self is BufferKind.TEMPORARY else f"{self}s"
+
 
 class Peak(NamedTuple):
     bytes: int
     moment: int
-    """The first at which it is reached."""
+    """The peak is first reached at this moment."""
     instruction: Instruction
 
 
@@ -54,7 +61,7 @@ class LiveBuffer(NamedTuple):
 
 
 class Lifetime(NamedTuple):
-    """Of the values in an instruction's result, which may be another's, handed on."""
+    """How long the values in an instruction's result live. They may be another's, handed on."""
 
     last_use: Instruction | None
     moments: range
@@ -69,7 +76,7 @@ class Memory:
         self.module = module
         self.entry = entry_of(module)
         self.interface = interface_of(module, self.entry)
-        self.is_scheduled = bool(module.attributes().get("is_scheduled", bool))
+        self.is_scheduled = module.is_scheduled
         self._trace = trace(self.entry) if self.entry else Trace()
         self.schedule = [step.instruction for step in self._trace.steps]
         self.gaps = gaps_in(module, self._trace)
@@ -85,20 +92,64 @@ class Memory:
             self._buffers.setdefault(buffer.space, []).append(buffer)
         self._called_at: dict[Computation, list[int]] = {}
         self.peaks = {space: self._peak_in(space) for space in sorted(self._buffers) if self.schedule}
-        """By memory space."""
+        """Each memory space has a peak of its own."""
 
     @property
     def peak(self) -> Peak | None:
-        """In the default memory space. None where the text lacks the entry computation."""
+        """Returns the peak of the default memory space, or None where the text lacks the entry computation."""
         return self.peaks.get(DEVICE_MEMORY)
 
-    @property
+    @cached_property
     def constant_bytes(self) -> int | None:
         constants = {(value.instruction, value.index): value.shape for value in self._trace.values if value.is_constant}
         return sum(own_bytes(shape) or 0 for shape in constants.values()) if self.schedule else None
 
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """Returns the buffers of the default memory space, joined where they are the same memory."""
+        stretches: dict[Buffer, list[Buffer]] = {}
+        for buffer in self._buffers[DEVICE_MEMORY]:
+            stretches.setdefault(buffer.first or buffer, []).append(buffer)
+        reserved = self._arguments | self._outputs
+        return [
+            Block(
+                first.bytes,
+                [(buffer.start, buffer.end) for buffer in buffers],
+                any(not reserved.isdisjoint(buffer.values) for buffer in buffers),
+                buffers,
+            )
+            for first, buffers in stretches.items()
+        ]
+
+    @cached_property
+    def estimated_need(self) -> int | None:
+        """Returns what XLA is likely to allocate, with the constants, or None where the text lacks the entry."""
+        return allocated_bytes(self.blocks) + (self.constant_bytes or 0) if self.schedule else None
+
+    def argument(self, number: int, element: ShapeIndex) -> Value | None:
+        argument = self._trace.arguments.get(number)
+        return argument and argument.at(element)
+
+    def output(self, element: ShapeIndex) -> Value | None:
+        output = self._trace.output and self._trace.output.at(element)
+        return output and output.resolved()
+
+    def result_at(self, moment: int) -> Value:
+        return self._trace.steps[moment].result
+
+    def reads(self, blocks: Collection[Block]) -> dict[Block, list[int]]:
+        """Returns the moments at which an instruction computes with each block, rather than hands it on."""
+        holders = {value: block for block in blocks for buffer in block.buffers for value in buffer.values}
+        moments: dict[Block, list[int]] = {block: [] for block in blocks}
+        for moment, (instruction, operands, result) in enumerate(cancellable(self._trace.steps)):
+            if result.instruction is instruction and not (result.elements and forwarded(instruction)):
+                for operand in operands:
+                    if operand and (block := holders.get(operand.resolved())):
+                        moments[block].append(moment)
+        return moments
+
     def live_bytes(self, space: int = DEVICE_MEMORY) -> list[int]:
-        """For each moment."""
+        """Returns the live bytes at each moment."""
         changes = [0] * (len(self.schedule) + 2)
         for buffer in self._buffers.get(space, ()):
             changes[buffer.start] += buffer.bytes
@@ -106,17 +157,17 @@ class Memory:
         return list(accumulate(changes[:-2]))
 
     def live_at(self, moment: int, space: int = DEVICE_MEMORY) -> list[LiveBuffer]:
-        """The largest first."""
+        """Returns the buffers that are live at a moment, the largest first."""
         live = (buffer for buffer in self._buffers.get(space, ()) if buffer.start <= moment <= buffer.end)
         ranked = sorted(live, key=lambda buffer: (-buffer.bytes, buffer.start))
-        return [self._described(buffer, moment) for buffer in ranked]
+        return [self.describe(buffer, moment) for buffer in ranked]
 
     def moments_of(self, instruction: Instruction) -> Sequence[int]:
-        """None in a fusion or a reducer, and several in a computation with several callers."""
+        """Returns no moment for what is in a fusion or a reducer, and several where there are several callers."""
         return self._moments.get(instruction, ())
 
     def lifetime(self, instruction: Instruction) -> Lifetime | None:
-        """None for one that takes no memory. Of several runs, it is the one that is live at the peak, or the first."""
+        """Returns None for what takes no memory. Of several runs, it takes one live at the peak, or the first."""
         runs = list(filter(None, map(self._lifetime_from, self.moments_of(instruction))))
         return next((run for run in runs if run.is_live_at_peak), runs[0]) if runs else None
 
@@ -153,17 +204,17 @@ class Memory:
         moment = live.index(max(live))
         return Peak(live[moment], moment, self.schedule[moment])
 
-    def _described(self, buffer: Buffer, moment: int) -> LiveBuffer:
+    def describe(self, buffer: Buffer, moment: int) -> LiveBuffer:
         value = buffer.value_at(moment)
         if value in self._arguments or not self._read_only.isdisjoint(buffer.values):
             kind = BufferKind.ARGUMENT
         else:
             kind = BufferKind.TEMPORARY if self._outputs.isdisjoint(buffer.values) else BufferKind.OUTPUT
         last_use = self._instruction_at(buffer.used)
-        calls = self._calls_around(value.instruction.computation, value.start)
+        calls = self.calls_around(value.instruction.computation, value.start)
         return LiveBuffer(value.instruction, value.index, value.shape, buffer.bytes, kind, last_use, calls)
 
-    def _calls_around(self, computation: Computation, moment: int) -> tuple[Instruction, ...]:
+    def calls_around(self, computation: Computation, moment: int) -> tuple[Instruction, ...]:
         """A callee runs before its caller's own moment, so of several callers it is the next."""
         calls: list[Instruction] = []
         while computation is not self.entry and len(calls) < _DEEPEST_CALLS:

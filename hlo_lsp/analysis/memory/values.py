@@ -81,6 +81,8 @@ class Buffer:
     end: int
     bytes: int
     space: int
+    first: Buffer | None = None
+    """Where the same memory is taken several times, as a loop's state is, this is the first of those times."""
 
     @property
     def used(self) -> int:

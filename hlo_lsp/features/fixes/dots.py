@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations, islice, permutations
 
-from hlo_lsp.features.fixes.sites import Fix, Site
+from hlo_lsp.features.fixes.context import Fix, FixContext
 from hlo_lsp.ir.attributes import Attributes
 from hlo_lsp.ir.dimension_numbers import Factor, dot_dimensions
 from hlo_lsp.module.graph import Instruction
@@ -19,36 +19,36 @@ _LISTS = [f"{side}_{role}_dims" for side in ("lhs", "rhs") for role in Factor._f
 Dims = tuple[int, ...]
 
 
-def lacks_contraction(site: Site) -> bool:
+def lacks_contraction(context: FixContext) -> bool:
     """A dot that reads as an outer product, though its declared shape has too few dimensions for one."""
-    if not (op := _dot_at(site)):
+    if not (op := _dot_at(context)):
         return False
     lhs, rhs = dot_dimensions(op.attributes)
     outer_rank = sum(shape.rank for shape in op.operand_shapes if shape) - len(lhs.batch)
     return not (lhs.contracting or rhs.contracting) and op.result.rank < outer_rank
 
 
-def add_dot_dimensions(site: Site) -> Iterator[Fix | None]:
-    if (op := _dot_at(site)) and not all(side.contracting for side in dot_dimensions(op.attributes)):
+def add_dot_dimensions(context: FixContext) -> Iterator[Fix | None]:
+    if (op := _dot_at(context)) and not all(side.contracting for side in dot_dimensions(op.attributes)):
         found = _valid_additions(op)
-        yield from (_writing(site, "Add", added, is_preferred=len(found) == 1) for added in found)
+        yield from (_writing(context, "Add", added, is_preferred=len(found) == 1) for added in found)
 
 
-def change_dot_dimensions(site: Site) -> Iterator[Fix | None]:
-    if (op := _dot_at(site)) and all(side.contracting for side in dot_dimensions(op.attributes)):
-        emptied: dict[str, Dims] = {name: () for name in _LISTS if site.spans.attribute(name)}
+def change_dot_dimensions(context: FixContext) -> Iterator[Fix | None]:
+    if (op := _dot_at(context)) and all(side.contracting for side in dot_dimensions(op.attributes)):
+        emptied: dict[str, Dims] = {name: () for name in _LISTS if context.spans.attribute(name)}
         if check_operation(op).faults:
             for added in _valid_additions(_with(op, emptied)):
-                yield _writing(site, "Change to", emptied | added, is_preferred=False)
+                yield _writing(context, "Change to", emptied | added, is_preferred=False)
 
 
-def _writing(site: Site, verb: str, lists: dict[str, Dims], *, is_preferred: bool) -> Fix | None:
+def _writing(context: FixContext, verb: str, lists: dict[str, Dims], *, is_preferred: bool) -> Fix | None:
     text = ", ".join(f"{name}={braced(dims)}" for name, dims in lists.items())
     values = {name: braced(dims) for name, dims in lists.items()}
-    changes = [(attribute.value, values.pop(name)) for name in lists if (attribute := site.spans.attribute(name))]
+    changes = [(attribute.value, values.pop(name)) for name in lists if (attribute := context.spans.attribute(name))]
     appended = "".join(f", {name}={value}" for name, value in values.items())
-    end = site.after_operands()
-    return site.fix(f"{verb} {text}", (end, appended), *sorted(changes), is_preferred=is_preferred) if end else None
+    end = context.after_operands()
+    return context.fix(f"{verb} {text}", (end, appended), *sorted(changes), is_preferred=is_preferred) if end else None
 
 
 def _valid_additions(op: Operation) -> list[dict[str, Dims]]:
@@ -57,14 +57,14 @@ def _valid_additions(op: Operation) -> list[dict[str, Dims]]:
     return list(islice((added for added in distinct if not check_operation(_with(op, added)).faults), _MOST_FIXES))
 
 
-def _dot_at(site: Site) -> Operation | None:
-    node = site.node
+def _dot_at(context: FixContext) -> Operation | None:
+    node = context.node
     if not (isinstance(node, Instruction) and node.statement.opcode == "dot" and node.statement.shape):
         return None
     shapes = [node.statement.shape, *(operand and operand.shape for operand in node.operands())]
     if len(shapes) != 3 or not all(shape and shape.is_array and shape.rank <= _HIGHEST_RANK for shape in shapes):
         return None
-    return operation_of(node, site.region.options)
+    return operation_of(node, context.region.options)
 
 
 def _with(op: Operation, lists: dict[str, Dims]) -> Operation:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.document.settings import DIRECTIVE
 from hlo_lsp.features.common.local_style import Edit, line_before
-from hlo_lsp.features.fixes.sites import Fix, Site
+from hlo_lsp.features.fixes.context import Fix, FixContext
 from hlo_lsp.module.graph import Node
 from hlo_lsp.syntax.statements import Blank
 from hlo_lsp.text.positions import Position, Range, Span
@@ -14,18 +14,18 @@ from hlo_lsp.verify.statements import SYNTAX_ERROR
 _TOP = 100
 
 
-def silence(site: Site) -> Iterator[Fix | None]:
-    option, code = site.finding.option, site.finding.code
+def silence(context: FixContext) -> Iterator[Fix | None]:
+    option, code = context.violation.option, context.violation.code
     if option == "layout_sensitive":
-        yield _directive(site, "Ignore layouts", "no-layout-sensitive")
+        yield _directive(context, "Ignore layouts", "no-layout-sensitive")
     elif option:
-        yield _directive(site, option.replace("_", " ").capitalize(), option.replace("_", "-"))
+        yield _directive(context, option.replace("_", " ").capitalize(), option.replace("_", "-"))
     if code is not SYNTAX_ERROR:
-        yield _directive(site, f"Disable {code.name}", f"disable={code.name}")
+        yield _directive(context, f"Disable {code.name}", f"disable={code.name}")
 
 
-def _directive(site: Site, title: str, word: str) -> Fix | None:
-    document, region = site.document, site.region
+def _directive(context: FixContext, title: str, word: str) -> Fix | None:
+    document, region = context.document, context.region
     is_whole_file = len(region.lines) == len(document.lines) and region.lines[0] == document.lines[0]
     edit: Edit | None = None
     if end := _end_of_comment(region):
@@ -37,7 +37,7 @@ def _directive(site: Site, title: str, word: str) -> Fix | None:
         at = region.range_of(second, Span(second.statement.start, second.statement.start)).start
         edit = line_before(document, region, at, f"// hlo-lsp: {word}")
     scope = "file" if is_whole_file else "module"
-    return edit and Fix(f"{title} in this {scope}", (edit,), site.diagnostic, is_preferred=False)
+    return edit and Fix(f"{title} in this {scope}", (edit,), context.diagnostic, is_preferred=False)
 
 
 def _end_of_comment(region: LiveRegion) -> Position | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hlo_lsp.analysis.sources import source_in
+from hlo_lsp.analysis.provenance.sources import source_in
 from hlo_lsp.features.common.candidates import declared_attributes
 from hlo_lsp.features.hover.devices import explain_groups, explain_sharding
 from hlo_lsp.features.hover.dimensions import DOT_ROLES, explain_dot, explain_labels, explain_window

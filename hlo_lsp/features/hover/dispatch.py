@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from hlo_lsp.analysis.sources import row_stack
+from hlo_lsp.analysis.provenance.sources import row_stack
 from hlo_lsp.document.region import Place
 from hlo_lsp.features.common.extents import statement_span
 from hlo_lsp.features.common.mentions import Mention, definition_at, is_named, mention_at
@@ -14,8 +14,8 @@ from hlo_lsp.features.hover.names import explain_computation, explain_element, e
 from hlo_lsp.features.hover.shapes import explain_shape
 from hlo_lsp.features.hover.sources import explain_stack
 from hlo_lsp.features.links import SourceFiles
+from hlo_lsp.inputs.profiles.profile import Profile
 from hlo_lsp.module.graph import Computation, Instruction
-from hlo_lsp.profiles.profile import Profile
 from hlo_lsp.syntax.outline import Outline, outline
 from hlo_lsp.syntax.parser import pattern, read_piece
 from hlo_lsp.syntax.statements import TableRow

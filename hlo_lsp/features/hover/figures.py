@@ -8,14 +8,14 @@ from hlo_lsp.analysis.cost.work import NO_WORK, ONCE
 from hlo_lsp.analysis.memory.usage import memory_of
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.features.hover.markup import Inline, Line, Quote
+from hlo_lsp.inputs.profiles.profile import Profile
+from hlo_lsp.inputs.profiles.rates import spent_on
+from hlo_lsp.inputs.profiles.timing import timing_of
 from hlo_lsp.module.caching import cached_until_edit, is_cached
 from hlo_lsp.module.flow import outermost
 from hlo_lsp.module.graph import Instruction, Module
-from hlo_lsp.profiles.profile import Profile
-from hlo_lsp.profiles.rates import spent_on
-from hlo_lsp.profiles.timing import timing_of
 from hlo_lsp.reports.amounts import work_phrase
-from hlo_lsp.reports.times import duration, timed
+from hlo_lsp.reports.cost.times import Timed, duration, time_fields
 from hlo_lsp.text.wording import count
 
 COUNTED_AT_ONCE = 1000
@@ -57,7 +57,7 @@ def explain_time(instruction: Instruction, profile: Profile) -> Iterator[Line]:
     if time := timing.times.get(instruction):
         own = " without its callees" if instruction in cost.calls else ""
         share = f" · {time.seconds / timing.seconds:.1%} of the module's time" if timing.seconds else ""
-        rates = timed(spent_on(instruction, time, cost), profile.limits).rates_phrase()
+        rates = Timed(**time_fields(timing, spent_on(instruction, time, cost))).rates_phrase()
         yield Line(f"Took {duration(time.seconds)}{own} in {count(time.runs, 'run')}{share}{rates and f' · {rates}'}")
 
 

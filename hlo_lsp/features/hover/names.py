@@ -10,11 +10,11 @@ from hlo_lsp.features.hover.shapes import shape_text, summary
 from hlo_lsp.features.hover.sources import explain_provenance
 from hlo_lsp.features.links import SourceFiles
 from hlo_lsp.features.symbols import signature_text
+from hlo_lsp.inputs.profiles.profile import Profile
 from hlo_lsp.ir.shardings import Sharding
 from hlo_lsp.ir.tilings import shard_shape
 from hlo_lsp.module.flow import Slot, sources
 from hlo_lsp.module.graph import Computation, Instruction, in_order
-from hlo_lsp.profiles.profile import Profile
 from hlo_lsp.syntax.outline import outline
 from hlo_lsp.syntax.printer import print_part
 from hlo_lsp.text.positions import Span

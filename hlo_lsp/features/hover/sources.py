@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from hlo_lsp.analysis.scopes import Phase, label_of
-from hlo_lsp.analysis.sources import Frame, Source, source_of
+from hlo_lsp.analysis.provenance.scopes import label_of
+from hlo_lsp.analysis.provenance.sources import Frame, Source, source_of
+from hlo_lsp.features.hover.figures import has_figures
 from hlo_lsp.features.hover.markup import Item, Line, Link, Quote, first_few
 from hlo_lsp.features.links import SourceFiles
+from hlo_lsp.frameworks.labels import Phase
 from hlo_lsp.module.graph import Instruction
 
 _MOST_SEARCHED = 64
@@ -24,7 +26,8 @@ def explain_provenance(instruction: Instruction, files: SourceFiles) -> Iterator
         if source.borrowed_from and source.stack:
             several = ", the first of several callers" if source.is_one_of_several else ""
             yield Line("This line of Python is taken from ", Quote(source.borrowed_from), f"{several}.")
-        yield from _explain_scope(instruction)
+        if has_figures(instruction.computation.module):  # After an edit, a scope needs every argument read again.
+            yield from _explain_scope(instruction)
     elif instruction.statement.opcode != "parameter" and not instruction.statement.fault:
         lack = "Its metadata names no source." if "metadata" in instruction.attributes else "No metadata."
         if nearest := _nearest_with_source(instruction):

@@ -12,7 +12,7 @@ from hlo_lsp.ops import codes
 from hlo_lsp.ops.checking import apply_rule
 from hlo_lsp.ops.families.asynchronous import ASYNC_SHAPE, is_handle, on_step, with_output, wrapped_name
 from hlo_lsp.ops.families.common.aliasing import ALIASING, check_aliasing
-from hlo_lsp.ops.operation import Fault, Operand, Operation, Unknown, Violation
+from hlo_lsp.ops.operation import Fault, Operand, Operation, RuleFailed, Unknown
 from hlo_lsp.ops.registry import OPCODES, Opcode
 from hlo_lsp.syntax.outline import ARGUMENTS, OPCODE, SHAPE, Part
 from hlo_lsp.text.wording import count
@@ -21,15 +21,15 @@ _UNBOUND = tuple_of([])
 _CALLEE_ATTRIBUTES = {"call": "to_apply", "fusion": "calls"}
 
 
-class StepViolation(Exception):
-    """A fault of one step of the chain."""
+class StepFailed(Exception):
+    """Ends the check of a chain with a fault of one of its steps."""
 
     def __init__(self, step: Operation, fault: Fault) -> None:
         self.step, self.fault = step, fault
 
 
 def check_chain(steps: Sequence[Operation]) -> None:
-    """Takes the start, any updates, and the done if there is one. Raises `StepViolation` or `Unknown`."""
+    """Checks the start, any updates, and the done if there is one. Raises `StepFailed` or `Unknown`."""
     start, last = steps[0], steps[-1]
     handles = steps[:-1] if _is_done(last) else steps
     if not all(is_handle(step.result) for step in handles):
@@ -62,11 +62,11 @@ def _output(step: Operation) -> Shape:
 
 
 def _fail(step: Operation, message: str, at: Part = SHAPE, expected: Shape | None = None) -> NoReturn:
-    raise StepViolation(step, Fault(ASYNC_SHAPE, message, at, expected=expected))
+    raise StepFailed(step, Fault(ASYNC_SHAPE, message, at, expected=expected))
 
 
 def _is_prefix(part: Shape, whole: Shape, ignore: Ignore) -> bool:
-    """`()` stands for anything that is not yet bound, and a tuple may stop early."""
+    """Tells whether `part` can grow into `whole`: `()` stands for what is not yet bound, and a tuple may stop early."""
     if part is _UNBOUND or same(part, whole, ignore):
         return True
     return 0 < len(part.elements) <= len(whole.elements) and all(
@@ -75,7 +75,7 @@ def _is_prefix(part: Shape, whole: Shape, ignore: Ignore) -> bool:
 
 
 def _last_binding(steps: Sequence[Operation]) -> tuple[Operation, Signature]:
-    """The last step in short form, and the shapes that it gives the operation."""
+    """Returns the last step in short form, and the shapes that it gives the operation."""
     number = max(number for number, step in enumerate(steps) if wrapped_name(step.opcode))
     binder = steps[number]
     handle = steps[number - 1] if _is_done(binder) else binder
@@ -83,7 +83,7 @@ def _last_binding(steps: Sequence[Operation]) -> tuple[Operation, Signature]:
 
 
 def _bound_signature(steps: Sequence[Operation]) -> Signature:
-    """For an unknown callee: all is bound by the time of the done."""
+    """Returns the signature of an unknown callee, from what is bound by the time of the done."""
     if not _is_done(done := steps[-1]):
         raise Unknown
     operands, output = steps[-2].result.elements[:2]
@@ -91,7 +91,7 @@ def _bound_signature(steps: Sequence[Operation]) -> Signature:
 
 
 def _wrapper_signature(steps: Sequence[Operation]) -> Signature:
-    """A later step in short form overwrites the wrapper's shapes, which only a custom-call can bear."""
+    """Returns the wrapper's signature as later steps in short form overwrite it, which only a custom-call can bear."""
     wrapper = steps[0].callee("calls")
     if not any(wrapped_name(step.opcode) == "custom-call" for step in steps):
         return Signature(wrapper.parameters, wrapper.result)
@@ -117,23 +117,24 @@ def _check_wrapped(steps: Sequence[Operation], wrapped: Opcode) -> Signature:
     if len(parameters) < wrapped.fewest_operands:
         needed = f"{'at least ' if wrapped.is_variadic else ''}{count(wrapped.fewest_operands, 'operand')}"
         message = f"{wrapped.name} takes {needed}, but this {start.opcode} and its updates bind {len(parameters)}"
-        raise StepViolation(start, Fault(codes.OPERAND_COUNT, message, ARGUMENTS))
+        raise StepFailed(start, Fault(codes.OPERAND_COUNT, message, ARGUMENTS))
 
     used = parameters if wrapped.is_variadic else parameters[: wrapped.fewest_operands]
     op = replace(_with_operands(start, used), opcode=wrapped.name, declared=result)
     try:
         op.check_result(apply_rule(op, wrapped), wrapped.compare(op))
-    except Violation as violation:
-        fault = _as_seen_from(start, violation.fault)
+    except RuleFailed as failure:
+        fault = _as_seen_from(start, failure.fault)
         if fault.at != SHAPE:
-            raise StepViolation(start, fault) from None
+            raise StepFailed(start, fault) from None
         step = next((step for step in steps if _output(step) is result), start)
-        raise StepViolation(step, replace(on_step(step, fault), culprits=fault.culprits * (step is start))) from None
+        culprits = fault.culprits if step is start else ()
+        raise StepFailed(step, replace(on_step(step, fault), culprits=culprits)) from None
     return Signature(parameters, result)
 
 
 def _with_operands(start: Operation, shapes: Sequence[Shape]) -> Operation:
-    """The start, as if it had the operands that are bound later too."""
+    """Returns the start, as if it had the operands that are bound later too."""
     names = [*start.operand_names, *[""] * len(shapes)][: len(shapes)]
     return replace(start, operand_names=names, operand_shapes=shapes)
 
@@ -160,13 +161,13 @@ def _check_binding(step: Operation, signature: Signature, what: str) -> None:
 
 
 def _check_start_aliasing(start: Operation, signature: Signature) -> None:
-    """Aliases speak of the handle as it is once everything is bound."""
+    """Checks the start's aliases, which speak of the handle as it is once everything is bound."""
     if ALIASING in start.attributes:
         handle = tuple_of([tuple_of(signature.parameters), signature.result, *start.result.elements[2:]])
         try:
             check_aliasing(_with_operands(start, signature.parameters), start.exactness | Ignore.BUFFER, handle)
-        except Violation as violation:
-            raise StepViolation(start, _as_seen_from(start, violation.fault)) from None
+        except RuleFailed as failure:
+            raise StepFailed(start, _as_seen_from(start, failure.fault)) from None
 
 
 def _check_progress(before: Operation, step: Operation) -> None:
@@ -185,7 +186,7 @@ def _check_done(before: Operation, done: Operation, signature: Signature, what: 
     if not same(signature.result, done.result, done.exactness):
         given, declared, remark = contrast(signature.result, done.result, done.exactness)
         message = f"{what} gives {given}, but this {done.opcode} is declared as {declared}{remark}"
-        raise StepViolation(done, Fault(codes.RESULT_SHAPE_MISMATCH, message, SHAPE, expected=signature.result))
+        raise StepFailed(done, Fault(codes.RESULT_SHAPE_MISMATCH, message, SHAPE, expected=signature.result))
     bound, parameters = before.result.elements[0], tuple_of(signature.parameters)
     if not same(bound, parameters):
         _fail(done, f"{what} takes {parameters}, but only {bound} is bound before this {done.opcode}", Part("operand"))

@@ -47,13 +47,13 @@ def is_handle(shape: Shape) -> bool:
 
 
 def wrapped_name(written: str) -> str | None:
-    """`call` for `call-start`, and None for `async-start`."""
+    """Returns the operation in a short form, such as `call` for `call-start`, and None for `async-start`."""
     name = written.rpartition("-")[0]
     return None if name == "async" else name
 
 
 def wrapped_operation(start: Operation) -> Operation | None:
-    """The `negate` that a `negate-start` runs, if the start binds enough of its operands."""
+    """Returns the `negate` that a `negate-start` runs, and so on, if the start binds enough of its operands."""
     inner = OPCODES.get(wrapped_name(start.opcode) or "") if canonical_name(start.opcode) == "async-start" else None
     if not (inner and start.declared and is_handle(start.declared)):
         return None
@@ -64,13 +64,13 @@ def wrapped_operation(start: Operation) -> Operation | None:
 
 
 def with_output(step: Operation, output: Shape) -> Shape:
-    """The step's shape, had its operation this output."""
+    """Returns the shape that the step would have if its operation had this output."""
     elements = step.result.elements
     return output if step.opcode.endswith("-done") else tuple_of([elements[0], output, *elements[2:]])
 
 
 def on_step(step: Operation, fault: Fault) -> Fault:
-    """A fault of the wrapped operation, whose result is only a part of the shape that is underlined."""
+    """Returns a fault of the wrapped operation as the step's, of whose shape that operation's result is only a part."""
     if fault.at != SHAPE:
         return fault
     return replace(fault, expected=fault.expected and with_output(step, fault.expected), replacement=None)
@@ -152,7 +152,7 @@ def _bound_operands(op: Operation) -> tuple[Shape, ...]:
 
 
 def _check_last_bound(op: Operation, operands: Sequence[Operand]) -> None:
-    """The operands that a step binds come last in its list."""
+    """Checks that the operands which a step binds come last in its list."""
     bound, *rest = op.result.elements
     first = len(bound.elements) - len(operands)
     for place, operand in enumerate(operands, first):
@@ -165,7 +165,9 @@ def _check_last_bound(op: Operation, operands: Sequence[Operand]) -> None:
 
 
 def short_form(name: str) -> Opcode | None:
-    """`OP-start` stands for an async-start of a computation that holds just an OP, and takes OP's attributes."""
+    """Returns the declaration of a short form, or None for another name. `OP-start` stands for an async-start of a
+    computation that holds just an OP, and takes OP's attributes.
+    """
     inner, _, step = name.rpartition("-")
     if step not in _STEPS or inner not in OPCODES or inner in _NO_SHORT_FORM or inner.rpartition("-")[2] in _STEPS:
         return None
@@ -180,7 +182,7 @@ def short_form(name: str) -> Opcode | None:
 
 
 def _overwritten_by(wrapped: Opcode, start: Routing) -> list[Route]:
-    """`output_to_operand_aliasing` is the wrapped operation's if that takes one, and else the start's."""
+    """Returns what a start overwrites. Its aliasing is the wrapped operation's if that takes one, and else its own."""
     inner = wrapped.overwrites(start._replace(shape=start.shape and start.shape.at([1])))
     own = [] if ALIASING in wrapped.attributes else as_aliased(start)
     return [*own, *(route._replace(result=(1, *route.result)) for route in inner)]

@@ -10,7 +10,7 @@ from hlo_lsp.ops.attributes import BOOL, COMPUTATION, COMPUTATIONS, one_of, opti
 from hlo_lsp.ops.families.common.aliasing import ALIASING_ATTRIBUTES, check_aliasing
 from hlo_lsp.ops.families.common.callees import check_argument, check_parameter_count, check_predicate
 from hlo_lsp.ops.families.elementwise import merged
-from hlo_lsp.ops.operation import Callee, Fault, Operand, Operation, Violation, value_of
+from hlo_lsp.ops.operation import Callee, Fault, Operand, Operation, RuleFailed, value_of
 from hlo_lsp.ops.registry import exactly, opcode
 from hlo_lsp.ops.traits import Runs, Trait, as_aliased
 from hlo_lsp.syntax.outline import ARGUMENTS, OPCODE, SHAPE, Part
@@ -21,7 +21,7 @@ _BRANCH_ATTRIBUTES = {PRED: ("true_computation", "false_computation"), S32: ("br
 
 
 def _returned_by(op: Operation, callee: Callee) -> Shape:
-    """Where the declared shape is not the callee's result, either may be at fault, so the message names both."""
+    """Returns the callee's result. If the declared shape differs, either may be at fault, so the message names both."""
     if op.declared is not None and not same(callee.result, op.declared, op.exactness):
         returned, declared, remark = contrast(callee.result, op.declared, op.exactness)
         message = f"{callee} returns {returned}, but this {op.opcode} is declared as {declared}{remark}"
@@ -189,7 +189,7 @@ def _branches(op: Operation, selector: Operand) -> list[Callee | None]:
             if name in op.attributes and name not in needed:
                 op.fail(codes.INVALID_ATTRIBUTE, f"{need}, not {name}", selector, at=Part("key", name))
     if missing := next((name for name in needed if name not in op.attributes), None):
-        raise Violation(Fault(codes.MISSING_ATTRIBUTE, need, OPCODE, (selector,), missing_attribute=missing))
+        raise RuleFailed(Fault(codes.MISSING_ATTRIBUTE, need, OPCODE, (selector,), missing_attribute=missing))
     branches = [branch for name in needed for branch in op.known_callees(name)]
     if not branches:
         op.fail(codes.INVALID_ATTRIBUTE, "conditional needs at least one branch", at=value_of(needed[0]))
@@ -197,7 +197,7 @@ def _branches(op: Operation, selector: Operand) -> list[Callee | None]:
 
 
 def _either(first: Shape, second: Shape) -> Shape:
-    """Of two matching shapes, one that is dynamic wherever either is."""
+    """Returns, for two matching shapes, one that is dynamic wherever either is."""
     if first is second or not second.is_dynamic:
         return first
     return tuple_of(map(_either, first.elements, second.elements)) if first.is_tuple else merged(first, second)

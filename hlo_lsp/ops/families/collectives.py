@@ -113,7 +113,7 @@ def _sizes_along_dimension(op: Operation) -> tuple[int, list[int]]:
 
 
 def _shard_count(op: Operation, devices: int, dimension: int, declared: Shape | None, *, gathers: bool) -> int:
-    """The group's size. Where the module does not tell it, XLA takes the ratio of the first operand and result."""
+    """Returns the group's size. Where the module does not tell it, XLA takes the ratio of first operand and result."""
     source = op.operand(0)
     size = source.shape.dims[dimension]
     if devices < 1 or size == 0 or (size == UNBOUNDED and devices > 1):

@@ -89,7 +89,7 @@ def _size(size: int) -> str:
 
 
 def _places(op: Operation, role: str, label: str, letters: str) -> list[int]:
-    """Where the two letters and then the digits stand. As in XLA, a letter that is left out stands first."""
+    """Returns where the two letters and then the digits stand. As in XLA, a letter that is left out stands first."""
     symbols = [*letters, *sorted(filter(str.isdigit, label))]
     places = [max(label.find(symbol), 0) for symbol in symbols]
     if sorted(places) != list(range(len(symbols))):

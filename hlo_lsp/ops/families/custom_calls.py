@@ -36,8 +36,8 @@ from hlo_lsp.text.wording import count
 _CONSTRAINTS = "operand_layout_constraints"
 _API_VERSIONS = ("TYPED_FFI", "ORIGINAL", "STATUS_RETURNING", "STATUS_RETURNING_UNIFIED")
 _API_VERSION = one_of(*(f"API_VERSION_{version}" for version in _API_VERSIONS), any_case=True)
-_NEURONS_VERSION = Word("API_VERSION_UNSPECIFIED")
-"""Left to the rule, which says where it comes from."""
+_UNSPECIFIED = Word("API_VERSION_UNSPECIFIED")
+"""The rule refuses this value, so that its message can say where it comes from."""
 
 
 @opcode(
@@ -46,7 +46,7 @@ _NEURONS_VERSION = Word("API_VERSION_UNSPECIFIED")
     {
         "custom_call_target": required(STRING, "The name under which the code to run is registered."),
         "api_version": optional(
-            replace(_API_VERSION, accepts=lambda value: value == _NEURONS_VERSION or _API_VERSION.accepts(value)),
+            replace(_API_VERSION, accepts=lambda value: value == _UNSPECIFIED or _API_VERSION.accepts(value)),
             "The calling convention of the target.",
             defaults=words("api_version_original"),
         ),
@@ -95,10 +95,10 @@ def custom_call(op: Operation) -> Shape:
             message = f"GetRngSeed takes no operands, but has {len(op.operand_shapes)}"
             op.fail(codes.OPERAND_COUNT, message, at=Part("operand", 0))
         op.check_result(array(U64), op.tolerance)
-    if op.attributes.values.get("api_version") == _NEURONS_VERSION:
+    if op.attributes.values.get("api_version") == _UNSPECIFIED:
         message = (
-            f"XLA refuses {_NEURONS_VERSION.text}, which belongs to AWS Neuron's dialect of HLO; "
-            f"--disable {codes.INVALID_ATTRIBUTE.name} silences this"
+            f"XLA's parser refuses {_UNSPECIFIED.text}, though XLA prints it for some modules, as from PyTorch/XLA; "
+            f"delete the attribute, or silence this with --disable {codes.INVALID_ATTRIBUTE.name}"
         )
         op.fail(codes.INVALID_ATTRIBUTE, message, at=value_of("api_version"))
     return op.result

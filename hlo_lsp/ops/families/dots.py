@@ -47,14 +47,14 @@ class _Side(NamedTuple):
 
 
 def product_type(op: Operation, lhs: Operand, rhs: Operand) -> ElementType:
-    """A product may be declared with any element type."""
+    """Returns the declared element type, since a product may have any, or else the higher precision of the factors."""
     if op.declared is None:
         return higher_precision(lhs.shape.element_type, rhs.shape.element_type)
     return op.array_result().element_type
 
 
 def _at(op: Operation, *attributes: str) -> Part:
-    """The first of these that is written."""
+    """Returns the first of these that is written."""
     return next((value_of(name) for name in attributes if name in op.attributes), OPCODE)
 
 
@@ -187,7 +187,7 @@ def scaled_dot(op: Operation) -> Shape:
 
 
 def _is_placeholder(scale: Shape, scaled: Shape) -> bool:
-    """A bf16 operand is left unscaled by giving it one bf16 number."""
+    """Tells whether the scale is the single bf16 number with which a bf16 operand is left unscaled."""
     return scale.element_type is scaled.element_type is BF16 and set(scale.dims) <= {1} and bool(set(scaled.dims) - {1})
 
 
@@ -235,7 +235,7 @@ def ragged_dot(op: Operation) -> Shape:
 
 
 def _group_sizes(op: Operation, lhs: _Side, ragged: int) -> Operand:
-    """One list of sizes, or one for each index of the dimensions that come before the ragged one."""
+    """Returns the operand of group sizes: one list, or one for each index of the dimensions before the ragged one."""
     sizes = op.array_operand(2)
     order = lhs.batch + (lhs.contracting if ragged in lhs.contracting else lhs.free)
     outer = lhs.operand.shape.pick(order[: order.index(ragged)])

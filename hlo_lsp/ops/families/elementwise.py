@@ -44,7 +44,7 @@ ACCURACY = {
 
 
 def elementwise(op: Operation, kinds: Collection[ElementKind], operands: list[Operand] | None = None) -> Shape:
-    """The shape that operands of equal dimensions and one element type share."""
+    """Returns the operands' common shape, after checking that they have equal dimensions and one element type."""
     first, *others = operands or op.array_operands()
     shape = first.shape
     for other in others:
@@ -59,7 +59,7 @@ def elementwise(op: Operation, kinds: Collection[ElementKind], operands: list[Op
 
 
 def _stretched(op: Operation) -> Shape | None:
-    """XLA overlooks that a binary operation broadcasts a dimension of size 1, if the result has a `?` there."""
+    """Returns the result if XLA overlooks that a size of 1 is broadcast, as it does where the result has a `?`."""
     if not (op.declared and op.declared.is_unbounded and len(op.operands) == 2):
         return None
     lhs, rhs = (operand.shape for operand in op.operands)
@@ -70,7 +70,7 @@ def _stretched(op: Operation) -> Shape | None:
 
 
 def merged(first: Shape, second: Shape) -> Shape:
-    """Of two shapes with matching dimensions: the higher precision, and what is known of each dimension."""
+    """Merges two shapes with matching dimensions, taking the higher precision and what is known of each dimension."""
     if first is second:
         return first
     dimensions = [

@@ -15,7 +15,7 @@ _COMPLEX_OF = {F32: C64, F64: C128}
 
 
 def _fft_cost(job: Job) -> Cost:
-    """A complex product, which is four multiply-adds, for each element and stage."""
+    """Counts a complex product, which is four multiply-adds, for each element and stage."""
     stages = math.prod(length.bit_length() - 1 for length in job.value("fft_length", tuple))
     return Cost(4 * MULTIPLY_ADD * max(stages, 0) * job.operands[0].element_count)
 
@@ -62,7 +62,7 @@ def fft(op: Operation) -> Shape:
 
 
 def _check_sizes(op: Operation, source: Operand, needed: tuple[int, ...], unbounded_from: int) -> None:
-    """The operand ends in these sizes. From one place among them on, `?` will do too."""
+    """Checks that the operand ends in these sizes. From the place `unbounded_from` on, `?` will do too."""
     for place, size in enumerate(source.shape.dims[-len(needed) :]):
         if size != needed[place] and not (size == UNBOUNDED and place >= unbounded_from):
             transform = f"{op.word('fft_type')} with fft_length={braced(op.integers('fft_length'))}"

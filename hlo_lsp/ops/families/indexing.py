@@ -37,7 +37,7 @@ class _Indices:
             op.fail(codes.INVALID_DIMENSION, message, self.operand, at=value_of("index_vector_dim"))
         self.vector_size = (*shape.dims, 1)[self.vector_dim]
         self.batch = [d for d in range(shape.rank) if d != self.vector_dim]
-        """The dimensions that count the index vectors."""
+        """These dimensions count the index vectors."""
 
     def check_map(self, source: Operand, attribute: str) -> None:
         mapped = self.op.check_dimensions_of(source, attribute)
@@ -76,7 +76,7 @@ def _ascending_dimensions(op: Operation, operand: Operand, attribute: str) -> tu
 
 
 def _window_dimensions(op: Operation, source: Operand, window: str, dropped: str, batching: str) -> list[int]:
-    """Each dimension of the operand is in the window, dropped from it, or a batching one. Returns the first sort."""
+    """Returns the operand's dimensions in the window. Each of the others is dropped from it, or is a batching one."""
     counts = [len(op.integers(attribute)) for attribute in (window, dropped, batching)]
     if sum(counts) != source.shape.rank:
         message = (
@@ -135,7 +135,7 @@ def gather(op: Operation) -> Shape:
 
 
 def _scatter_cost(job: Job) -> Cost:
-    """Of each operand, it reads and writes only as much as its updates hold."""
+    """Counts only as much of each operand as its updates hold, both as read and as written."""
     updates = job.operands[len(job.operands) // 2 + 1 :]
     touched = dict(enumerate(map(bytes_of, updates)))
     return Cost(reads=touched, writes=sum(touched.values()), applies={"to_apply": updates[0].element_count})

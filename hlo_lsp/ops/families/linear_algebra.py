@@ -6,7 +6,7 @@ from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import BOOL, one_of, optional, required
 from hlo_lsp.ops.costs import Cost, Job, bytes_of
-from hlo_lsp.ops.families.common.products import dot_flops
+from hlo_lsp.ops.families.common.factorizations import cholesky_flops, triangular_solve_flops
 from hlo_lsp.ops.operation import Operand, Operation
 from hlo_lsp.ops.registry import opcode
 from hlo_lsp.ops.traits import Route, routes
@@ -24,9 +24,9 @@ def _square_matrices(op: Operation) -> Operand:
 
 
 def _cholesky_cost(job: Job) -> Cost:
-    """It touches one triangle."""
+    """Returns the cost of a factorization that touches only one triangle."""
     half = bytes_of(job.result) // 2
-    return Cost(job.result.element_count * job.result.dims[-1] // 3, reads={0: half}, writes=half)
+    return Cost(cholesky_flops(job.result), reads={0: half}, writes=half)
 
 
 @opcode("cholesky", "a", {"lower": _LOWER}, section="cholesky", infers_shape=True, cost=_cholesky_cost)
@@ -37,7 +37,7 @@ def cholesky(op: Operation) -> Shape:
 
 def _solve_cost(job: Job) -> Cost:
     a, b = job.operands
-    return Cost(dot_flops(a, [-1], b), reads={0: bytes_of(a) // 2})
+    return Cost(triangular_solve_flops(a, b), reads={0: bytes_of(a) // 2})
 
 
 @opcode(

@@ -65,7 +65,7 @@ def _scan_tolerance(op: Operation) -> Ignore:
 
 
 def _scan_cost(job: Job) -> Cost:
-    """The callee takes whole slices, and runs once for each."""
+    """Counts one run of the callee for each slice, since it takes whole slices."""
     has_input = len(job.operands) > job.value("num_carries", int)
     stepped = job.operands[0] if has_input else job.first_result
     return Cost(applies={"to_apply": stepped.dims[job.value("dimensions", tuple)[0]]})
@@ -112,7 +112,7 @@ def scan(op: Operation) -> Shape:
 
 
 def _scan_by_shapes(op: Operation, dimension: int, carried: int) -> Shape:
-    """Whatever the step is, each output has a slice for each step, and the carries keep their shapes."""
+    """Returns the shape whatever the step is: each output has a slice for each step, and carries keep theirs."""
     declared = results_of(op.result)
     if not 0 <= carried <= min(len(op.operands), len(declared)):
         given = f"{count(len(op.operands), 'operand')} and {count(len(declared), 'result')}"
@@ -129,7 +129,7 @@ def _scan_by_shapes(op: Operation, dimension: int, carried: int) -> Shape:
 
 
 def _stacked(op: Operation, step: Callee, number: int, dimension: int, steps: int) -> Shape:
-    """One output, of a slice from each step."""
+    """Returns the shape of one output, which has a slice from each step."""
     piece = results_of(step.result)[number]
     if not piece.is_array or piece.rank < dimension:
         message = f"{step} returns {piece} as output {number}, which cannot be stacked along dimension {dimension}"

@@ -85,7 +85,7 @@ def collective_permute_done(op: Operation) -> Shape:
 
 
 def _in_place(op: Operation) -> tuple[Shape, Shape]:
-    """The shapes of the input and the output."""
+    """Returns the shapes of the input and the output."""
     if (given := len(op.operand_shapes)) != 4:
         needed = "4 operands (input, output, input_offsets, output_offsets)"
         op.fail(codes.OPERAND_COUNT, f"{op.opcode} with slice_sizes takes {needed}, but has {given}", at=ARGUMENTS)

@@ -49,7 +49,7 @@ def _check_initial_value(op: Operation, initial: Operand, source: Operand) -> No
 
 
 def _totals(op: Operation, inputs: Sequence[Operand], initial_values: Sequence[Operand]) -> Shape:
-    """What the reducer returns. One that is unknown must return what the initial values are."""
+    """Returns the reducer's result. One that is unknown must give the shapes of the initial values."""
     reducer = op.known_callee("to_apply")
     if reducer is None:
         totals = [initial.shape for initial in initial_values]

@@ -8,7 +8,7 @@ from hlo_lsp.ops import codes
 from hlo_lsp.ops.attributes import INT, INT_LIST, one_of, optional, required
 from hlo_lsp.ops.costs import Cost, Job, free
 from hlo_lsp.ops.families.common.sizes import check_one_for_each_dimension, size_text
-from hlo_lsp.ops.operation import Fault, Operation, Violation, value_of
+from hlo_lsp.ops.operation import Fault, Operation, RuleFailed, value_of
 from hlo_lsp.ops.registry import opcode
 from hlo_lsp.ops.traits import Route, Trait, routes
 from hlo_lsp.syntax.outline import ARGUMENTS, OPCODE, SHAPE
@@ -28,7 +28,7 @@ def broadcast(op: Operation) -> Shape:
     source, targets = op.array_operand(0), op.integers("dimensions")
     if source.shape.rank and "dimensions" not in op.attributes:
         message = f"broadcast needs the attribute dimensions unless its operand is a scalar, but {source.is_}"
-        raise Violation(Fault(codes.MISSING_ATTRIBUTE, message, OPCODE, (source,), missing_attribute="dimensions"))
+        raise RuleFailed(Fault(codes.MISSING_ATTRIBUTE, message, OPCODE, (source,), missing_attribute="dimensions"))
     check_one_for_each_dimension(op, source, "dimensions", len(targets))
     result = op.array_result() if op.declared else _left_out_broadcast_shape(op, source.shape, targets)
     for dimension, (size, target) in enumerate(zip(source.shape.dims, targets, strict=True)):
@@ -47,7 +47,7 @@ def broadcast(op: Operation) -> Shape:
 
 
 def _left_out_broadcast_shape(op: Operation, source: Shape, targets: tuple[int, ...]) -> Shape:
-    """XLA's parser then reads the dimension numbers as the sizes of new major dimensions."""
+    """Returns a left-out shape as XLA's parser infers it: the dimension numbers are sizes of new major ones."""
     if source.is_unbounded:
         op.fail(codes.MISSING_SHAPE, f"a broadcast of the unbounded {source} needs its result shape written before it")
     return array(source.element_type, targets + source.dims, (False,) * len(targets) + source.dynamic)
@@ -104,7 +104,7 @@ def dynamic_reshape(op: Operation) -> Shape:
 
 
 def _transpose_cost(job: Job) -> Cost:
-    """Nothing moves where the layouts undo it."""
+    """Returns the cost of moving the data, or none where the layouts undo the transpose."""
     source, result, taken = job.operands[0], job.result, job.value("dimensions", tuple)
     before = [dimension for dimension in source.layout.order if source.dims[dimension] != 1]
     after = [taken[dimension] for dimension in result.layout.order if result.dims[dimension] != 1]
@@ -167,7 +167,7 @@ def shuffle(op: Operation) -> Shape:
         op.fail(codes.INVALID_DIMENSION, "shuffle needs at least one dimension", at=value_of("dimensions"))
     if "shifts" not in op.attributes:
         message = "a rotation needs the attribute shifts, as in shifts={1}"
-        raise Violation(Fault(codes.MISSING_ATTRIBUTE, message, OPCODE, missing_attribute="shifts"))
+        raise RuleFailed(Fault(codes.MISSING_ATTRIBUTE, message, OPCODE, missing_attribute="shifts"))
     if len(shifts) != len(dimensions):
         message = f"shifts needs one entry for each of dimensions, which lists {len(dimensions)}, but has {len(shifts)}"
         op.fail(codes.INVALID_ATTRIBUTE, message, at=value_of("shifts"))
@@ -185,7 +185,7 @@ def iota(op: Operation) -> Shape:
 
 
 def _copy_comparison(op: Operation) -> Ignore:
-    """A copy to or from the host never changes precision, and one from the host keeps the layout too."""
+    """Returns what a copy may change. To or from the host it keeps its precision, and from the host its layout too."""
     source, result = op.operand(0).shape, op.declared
     if not (op.options.layout_sensitive and result and result.is_array and source.is_array):
         return op.tolerance

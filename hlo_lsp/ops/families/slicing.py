@@ -49,7 +49,7 @@ def _range_fault(cut: SliceRange, source: Operand, dimension: int) -> str | None
 
 
 def _check_start_indices(op: Operation, source: Operand, first_number: int) -> None:
-    """They are one integer scalar for each dimension or, in an older form, one vector."""
+    """Checks that the start indices are one integer scalar for each dimension or, in an older form, one vector."""
     indices = [op.array_operand(number) for number in range(first_number, len(op.operands))]
     rank = source.shape.rank
     if len(indices) == 1 and indices[0].shape.rank == 1:
@@ -88,7 +88,7 @@ def dynamic_slice(op: Operation) -> Shape:
 
 
 def _in_place(op: Operation) -> Ignore:
-    """Inside a fusion, values have no memory of their own."""
+    """Returns what to ignore between shapes in the same memory. Inside a fusion, values have no memory of their own."""
     return op.exactness | Ignore.MEMORY_SPACE | Ignore.TILES if op.in_fusion else op.exactness
 
 

@@ -12,7 +12,7 @@ from hlo_lsp.ops.traits import packed
 
 
 def _sort_cost(job: Job) -> Cost:
-    """n log n comparisons, where XLA takes n to be all the keys, and not those of one row."""
+    """Counts n log n comparisons, where XLA takes n to be all the keys, and not those of one row."""
     keys = job.operands[0].element_count
     return Cost(keys * (keys - 1).bit_length())
 

@@ -20,7 +20,7 @@ _CHANNEL = {
 
 
 def started(op: Operation, fewest: int) -> tuple[Shape, ...]:
-    """The elements of the tuple that a done takes from its start."""
+    """Returns the elements of the tuple that a done takes from its start."""
     start = op.operand(0)
     if len(start.shape.elements) < fewest:
         needed = f"the tuple of {count(fewest, 'element')} or more that its start gives"
@@ -29,7 +29,7 @@ def started(op: Operation, fewest: int) -> tuple[Shape, ...]:
 
 
 def _received(op: Operation, *rest: Shape) -> Shape:
-    """XLA reads only the first element of the declared shape."""
+    """Returns the tuple of the data and the rest. XLA reads only the first element of the declared shape."""
     if not op.result.elements:
         expected = tuple_of([op.result, *rest])
         message = (

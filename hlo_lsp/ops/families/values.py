@@ -34,7 +34,7 @@ def constant(op: Operation) -> Shape:
 
 
 def _static(shape: Shape) -> Shape:
-    """A literal has all its elements, so XLA drops each `<=`."""
+    """Returns the shape without each `<=`, which XLA drops, since a literal has all its elements."""
     if not shape.is_dynamic:
         return shape
     if shape.is_tuple:

@@ -28,8 +28,8 @@ def compare(call: Call) -> object:
         older, newer = (Document(call.text_of(uri), _path(uri), Settings(verify=False)) for uri in (other, call.uri))
         module = choose(newer, line=call.position.line if call.argument.get("position") else None).module
         candidates = [region.module for region in choose(older).candidates]
-        namesake = next((each for each in candidates if each.name == module.name), candidates[0])
-        old, new = side_by_side(Matching(Network(namesake), Network(module)))
+        same_named = next((each for each in candidates if each.name == module.name), candidates[0])
+        old, new = side_by_side(Matching(Network(same_named), Network(module)))
     return {"old": {"title": _title(other), "text": old}, "new": {"title": _title(call.uri), "text": new}}
 
 

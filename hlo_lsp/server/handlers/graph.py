@@ -5,7 +5,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 from hlo_lsp.analysis.neighbourhood import USUAL_DEPTH, neighbourhood_at
 from hlo_lsp.document.document import Document
 from hlo_lsp.errors import NoAnswer
-from hlo_lsp.questions.graph import graph_report
+from hlo_lsp.reports.graph.report import graph_report
 from hlo_lsp.reports.report import as_json
 from hlo_lsp.server.commands import Call, command
 from hlo_lsp.server.convert import Converter

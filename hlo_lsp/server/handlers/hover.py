@@ -10,7 +10,7 @@ from hlo_lsp.features.hover.dispatch import hover
 from hlo_lsp.features.hover.figures import COUNTED_AT_ONCE, count_figures
 from hlo_lsp.features.hover.markup import render
 from hlo_lsp.server.convert import Converter
-from hlo_lsp.server.handlers.links import source_files
+from hlo_lsp.server.handlers.navigation import source_files
 from hlo_lsp.server.requests import INSTALLERS, Request, ask
 from hlo_lsp.server.server import HloServer
 
@@ -20,9 +20,9 @@ _LONGEST_WAIT = 0.15
 
 
 async def _hover(ls: HloServer, params: types.HoverParams) -> object:
-    """While the user types in a large module, hover does without the figures on memory and cost."""
+    """Answers without a large module's figures while the user types, or while an earlier hover's count goes on."""
     session = ls.sessions.get(params.text_document.uri)
-    if session and session.lines > COUNTED_AT_ONCE and not session.is_being_edited:
+    if session and session.lines > COUNTED_AT_ONCE and not session.is_being_edited and not session.is_counting:
         until_edit = session.until_edit
 
         def count(document: Document, convert: Converter) -> None:
@@ -34,8 +34,9 @@ async def _hover(ls: HloServer, params: types.HoverParams) -> object:
             except Exception:
                 log.exception("could not count the figures of %s", convert.uri)
 
-        # If it is too slow, it goes on for the next hover.
-        await asyncio.wait([asyncio.wrap_future(session.analyse(count))], timeout=_LONGEST_WAIT)
+        # If it is too slow, it goes on for a later hover.
+        session.count = session.analyse(count)
+        await asyncio.wait([asyncio.wrap_future(session.count)], timeout=_LONGEST_WAIT)
         if until_edit.reason:
             raise JsonRpcContentModified
     return await ask(ls, params.text_document.uri, params, _explain, outlives_edits=True)

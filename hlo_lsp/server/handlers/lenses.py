@@ -1,4 +1,4 @@
-"""Code lenses. Editors ask for them after each edit, so they wait for a lull, and give way to everything."""
+"""Code lenses. Editors ask for them after each edit, so they wait for a pause, and give way to everything."""
 
 import asyncio
 from collections.abc import Mapping
@@ -8,11 +8,12 @@ from pygls.exceptions import JsonRpcContentModified
 
 from hlo_lsp.document.document import Document
 from hlo_lsp.features.lenses import Lens, lenses_of
+from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.server.convert import Converter
 from hlo_lsp.server.handlers.reports import MEMORY
 from hlo_lsp.server.requests import INSTALLERS, request_token
 from hlo_lsp.server.server import HloServer
-from hlo_lsp.server.session import LULL_SECONDS
+from hlo_lsp.server.session import IDLE_SECONDS
 
 _SHOW_MEMORY = "hlo.showMemory"
 """A command that a client may have of its own."""
@@ -24,12 +25,14 @@ async def _code_lenses(ls: HloServer, params: types.CodeLensParams) -> list[dict
         return None
     until_edit = session.until_edit
     if session.is_large:
-        await asyncio.sleep(LULL_SECONDS)
+        await asyncio.sleep(IDLE_SECONDS)
     if until_edit.reason:
         raise JsonRpcContentModified
 
     def answer(document: Document, convert: Converter) -> list[dict[str, object]]:
-        return [_as_json(ls, convert, lens) for region in document.regions for lens in lenses_of(region)]
+        return [
+            _as_json(ls, convert, lens) for region in document.regions for lens in lenses_of(Subject(document, region))
+        ]
 
     with request_token() as token:
         return await asyncio.wrap_future(session.analyse(answer, token))

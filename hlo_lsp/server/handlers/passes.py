@@ -6,13 +6,14 @@ from pathlib import PurePath
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from hlo_lsp.dumps.folder import Dump
 from hlo_lsp.features.passes import ModuleDumps
+from hlo_lsp.inputs.dumps.folder import Dump
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.server.actions import offers
 from hlo_lsp.server.commands import Call, command, command_action
 from hlo_lsp.server.convert import Converter
 from hlo_lsp.server.requests import Request
+from hlo_lsp.syntax.statements import display
 from hlo_lsp.text.dump_names import dump_name
 from hlo_lsp.text.positions import Position, Range
 from hlo_lsp.text.safety import printable
@@ -40,11 +41,12 @@ def step(call: Call) -> object:
 def history(call: Call) -> object:
     passes, position = ModuleDumps(call.path), Position(call.position.line, call.position.character)
     with call.reading("Following an instruction through the passes", len(passes.dumps)) as read:
-        events = passes.history(position, read)
+        name, events = passes.history(position, read)
     if events:
         _visit(call, events[0].dump, _name_range(events[0].range))
-    call.announce("\n".join(printable(f"{e.dump.name.label}: {e.change}") for e in events) or "No dump defines it.")
-    return [{**_place(call, event.dump, _name_range(event.range)), "change": event.change} for event in events]
+    lines = [f"{event.dump.name.label}: {event.change}" for event in events] or ["No dump defines it."]
+    call.announce("\n".join(map(printable, [f"The history of {display(name)}:", *lines])))
+    return [{**_place(call, e.dump, _name_range(e.range)), "name": name, "change": e.change} for e in events]
 
 
 @command(FIRST_INVALID)
@@ -61,7 +63,7 @@ def first_invalid(call: Call) -> object:
 
 
 def _name_range(where: Range) -> types.Range:
-    """Only ASCII comes before a name that is defined, so its columns are the same in every encoding."""
+    # Only ASCII comes before a name that is defined, so its columns are the same in every encoding.
     return types.Range(types.Position(*where.start), types.Position(*where.end))
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pygls.exceptions import JsonRpcInvalidParams
 
 from hlo_lsp.errors import NoAnswer
+from hlo_lsp.inputs.profiles.files import read_profile
+from hlo_lsp.inputs.profiles.timing import timing_of
 from hlo_lsp.inputs.subject import Subject
-from hlo_lsp.profiles.files import read_profile
-from hlo_lsp.profiles.timing import timing_of
-from hlo_lsp.reports.times import duration
+from hlo_lsp.reports.cost.times import duration
 from hlo_lsp.server.commands import Call, command, file_at
 from hlo_lsp.text.safety import printable
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from pygls.exceptions import JsonRpcInvalidParams
 
-from hlo_lsp.analysis.line_instructions import LineInstruction, instructions_of_line, name_in
-from hlo_lsp.analysis.sources import Frame
+from hlo_lsp.analysis.provenance.line_instructions import LineInstruction, instructions_of_line, name_in
+from hlo_lsp.analysis.provenance.sources import Frame
 from hlo_lsp.document.document import Document
 from hlo_lsp.document.region import LiveRegion
-from hlo_lsp.dumps.folder import HOW_TO_DUMP, modules_in
 from hlo_lsp.errors import NoAnswer
+from hlo_lsp.inputs.dumps.folder import HOW_TO_DUMP, modules_in
 from hlo_lsp.server.commands import Call, command, file_at
 from hlo_lsp.server.connection import Connection
 from hlo_lsp.server.convert import Converter, path_of

@@ -1,4 +1,4 @@
-"""The commands that return a report, with the options of its question as their arguments."""
+"""The commands that return a report, with the options of its builder as their arguments."""
 
 from pathlib import Path
 from pkgutil import resolve_name
@@ -8,9 +8,9 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from hlo_lsp.inputs.converted import AS_HLO
+from hlo_lsp.inputs.profiles.files import XPLANE
 from hlo_lsp.inputs.subject import Subject
-from hlo_lsp.profiles.files import XPLANE
-from hlo_lsp.questions.options import Bytes, Option, Question, options_of, subjects_of
+from hlo_lsp.reports.options import Builder, Bytes, Option, options_of, subjects_of
 from hlo_lsp.reports.report import as_json, camel_case
 from hlo_lsp.server.commands import Call, command, file_at
 from hlo_lsp.server.handlers.profiles import with_chosen_profile
@@ -22,18 +22,18 @@ MEMORY = "hlo.memory"
 
 
 def _declare(name: str, title: str, function: str) -> None:
+    """Declares a command. Its builder is named and not passed, so that the server starts without importing it."""
+
     @command(name)
     def run(call: Call) -> object:
-        question: Question = resolve_name(
-            f"hlo_lsp.questions.{function}"
-        )  # Only now, so that the server starts sooner.
+        builder: Builder = resolve_name(f"hlo_lsp.reports.{function}")
         top = call.number("top", least=1)
-        keywords = {option.name: _argument(call, option) for option in options_of(question)}
+        keywords = {option.name: _argument(call, option) for option in options_of(builder)}
 
-        others = [call.other_subject(title) for _ in subjects_of(question)[1:]]
+        others = [call.other_subject(title) for _ in subjects_of(builder)[1:]]
 
         def answer(subject: Subject) -> object:
-            report = question(*others, with_chosen_profile(call, subject), **keywords)
+            report = builder(*others, with_chosen_profile(call, subject), **keywords)
             result = {"uri": call.uri} | as_json(report, top)
             if call.shows and not subject.path.endswith((AS_HLO, XPLANE)) and (place := report.focus()):
                 line, text = place.line - 1, subject.document.lines[place.line - 1]
@@ -61,7 +61,7 @@ def _argument(call: Call, option: Option) -> Any:
     return given
 
 
-_declare(MEMORY, "Counting memory", "memory:memory_report")
-_declare("hlo.cost", "Counting the work", "cost:cost_report")
-_declare("hlo.diff", "Comparing two modules", "diff:diff_report")
-_declare("hlo.explain", "Explaining a module", "explain:explain_report")
+_declare(MEMORY, "Counting memory", "memory.report:memory_report")
+_declare("hlo.cost", "Counting the work", "cost.report:cost_report")
+_declare("hlo.diff", "Comparing two modules", "diff.report:diff_report")
+_declare("hlo.explain", "Explaining a module", "explain.report:explain_report")

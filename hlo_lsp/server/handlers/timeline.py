@@ -1,6 +1,6 @@
 """The commands that return a module's memory over time, and what is live at one moment.
 
-Each imports its question when it is run, so that the server starts sooner.
+Each imports its report when it is run, so that the server starts sooner.
 """
 
 from hlo_lsp.analysis.memory.usage import memory_of
@@ -18,15 +18,22 @@ _TITLE = "Counting memory"
 
 @command("hlo.memory.overTime")
 def over_time(call: Call) -> object:
-    from hlo_lsp.questions.timeline import FEWEST_POINTS, USUAL_POINTS, timeline_of
+    from hlo_lsp.reports.memory.fit import fit_of
+    from hlo_lsp.reports.memory.timeline import FEWEST_POINTS, USUAL_POINTS, curve_of
+    from hlo_lsp.reports.memory.totals import MemoryTotals, totals_of
 
     space, points = _space(call), call.number("points", least=FEWEST_POINTS) or USUAL_POINTS
-    return call.ask_subject(_TITLE, lambda subject: {"uri": call.uri} | as_json(timeline_of(subject, space, points)))
+
+    def answer(subject: Subject) -> object:
+        curve, totals = curve_of(subject, space, points), totals_of(subject, fit_of(subject, None, None), MemoryTotals)
+        return {"uri": call.uri} | as_json(totals) | as_json(curve)
+
+    return call.ask_subject(_TITLE, answer)
 
 
 @command("hlo.memory.at")
 def at_a_moment(call: Call) -> object:
-    from hlo_lsp.questions.timeline import moment_of
+    from hlo_lsp.reports.memory.timeline import moment_of
 
     space, moment, top = _space(call), call.number("moment", least=0), call.number("top", least=1)
 

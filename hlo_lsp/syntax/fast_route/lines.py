@@ -44,7 +44,7 @@ _PARAMETERS = list_of(rf"{INDEX}{BARE_NAME}: ({SHAPE})")
 
 
 _spellings: dict[str, str] = {}
-"""The names of the computation that is being read, so that its operands share their strings."""
+"""These are the names of the computation that is being read, so that an operand reuses its definition's string."""
 
 
 class _Arguments(NamedTuple):
@@ -111,7 +111,7 @@ def _names(listed: str) -> tuple[str, ...]:
 
 
 def _with_tuple_elements(line: str, operands: Span) -> tuple[tuple[Statement, ...], tuple[str, ...]]:
-    """The instructions that operands such as `%pair#1` stand for, and the operands' names."""
+    """Returns the instructions that operands such as `%pair#1` stand for, and the operands' names."""
     nested: list[InstructionStatement] = []
     names = []
     for operand in _ONE_OPERAND.finditer(line, *operands):

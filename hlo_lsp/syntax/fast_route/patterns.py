@@ -3,7 +3,6 @@
 import re
 
 from hlo_lsp.syntax.parser import pattern
-from hlo_lsp.text.patterns import regex
 
 
 def _nested(opening: str, content: str, closing: str, depth: int) -> str:
@@ -23,11 +22,11 @@ STRING = r'"(?:[^"\\]++|\\[nrt"\'\\]|\\[0-3][0-7][0-7])*+"'
 
 
 def ascii_pattern(expression: str) -> re.Pattern[str]:
-    return regex(expression, re.ASCII)
+    return re.compile(expression, re.ASCII)
 
 
 def list_of(item: str) -> re.Pattern[str]:
-    """Its `findall` cuts a list into its items' groups. Anything else ends it with an item of empty groups."""
+    """Returns a pattern whose `findall` cuts a list into its items' groups. Anything else gives empty groups, last."""
     return ascii_pattern(rf"{item}(?:, (?=.)|$)|.+")
 
 

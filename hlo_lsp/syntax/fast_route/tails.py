@@ -131,7 +131,7 @@ def _attribute(text: str) -> _Pair | None:
 
 
 def _plain_value(name: str, value: str) -> object | None:
-    """Numbers, which seldom repeat, and the lists that are as long as a module has parameters."""
+    """Reads only numbers, which seldom repeat, and the lists that are as long as a module has parameters."""
     if _INTEGERS.fullmatch(value) and value != "0" and _attribute[f"{name}=0"]:
         return int(value) if value.isdigit() else numbers(value[1:-1])
     if _FLAGS.fullmatch(value) and _attribute[f"{name}=0"]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from hlo_lsp.codes import Severity
 from hlo_lsp.text.colours import without_colours
-from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.positions import Position, Range
 from hlo_lsp.text.regions.line_kinds import INDENT, significant, unclosed_comment
 from hlo_lsp.text.regions.prefixes import log_prefix
@@ -19,41 +18,44 @@ _FROM_PROTO = (
     "dump with --xla_dump_hlo_as_text, or call to_string() on the HloModule "
     "(as_hlo_text() on an XlaComputation), to get HLO text; hlo-lsp convert reads only binary protos"
 )
-_ESCAPED = regex(
+_ESCAPED = re.compile(
     rf"""{INDENT}(?:
         (?:(?!HloModule|ENTRY)[^=]){{0,80}}?["'](?:\\n|[ ])*+(?:HloModule|ENTRY)[ ].*?
       | (?:HloModule|ENTRY)[ ][^"/]*?
     )\\n""",
     re.VERBOSE,
 )
-_MLIR = regex(
+_MLIR = re.compile(
     rf"""{INDENT}b?["']?(?:
         module[ ](?:@|attributes) | func\.func\b | builtin\.module" | \#loc\d*[ ]=
       | %[\w:]+[ ]=[ ]"?(?:stablehlo|mhlo|chlo|sdy|vhlo)\.
     )""",
     re.VERBOSE,
 )
+_LAZY_TENSORS = re.compile(rf"{INDENT}%\d+ = [^=]{{1,500}} (?:aten|prim|xla)::\w+\(")
 _PROTO_FIELD = r"(?:entry_computation_(?:name|id)|entryComputation(?:Name|Id)|opcode|element_?[tT]ype)"
-_JSON_PROTO = regex(rf'{INDENT}(?:[{{\[].*?)?"(?:{_PROTO_FIELD}|hlo_?[mM]odule|computations)" ?:')
-_PROFILE = regex(rf'{INDENT}(?:\{{.{{0,200}}?)?"traceEvents" ?:')
-_TEXT_PROTO = regex(rf'{INDENT}(?:\w++:? ?\{{ *+|\w++: ?(?:"[^"]*+"|\d++) ++)*?{_PROTO_FIELD}: ?["\dA-Z]')
+_JSON_PROTO = re.compile(rf'{INDENT}(?:[{{\[].*?)?"(?:{_PROTO_FIELD}|hlo_?[mM]odule|computations)" ?:')
+_PROFILE = re.compile(rf'{INDENT}(?:\{{.{{0,200}}?)?"traceEvents" ?:')
+_TEXT_PROTO = re.compile(rf'{INDENT}(?:\w++:? ?\{{ *+|\w++: ?(?:"[^"]*+"|\d++) ++)*?{_PROTO_FIELD}: ?["\dA-Z]')
 
 _ADVICE = {
     _ESCAPED: r"this is a Python string's repr, with \n for each line break; print() the string, or write it to a "
     "file, to get HLO text",
     _MLIR: 'this is StableHLO (MLIR), not HLO; in JAX, lowered.as_text("hlo") gives HLO text',
+    _LAZY_TENSORS: "this is PyTorch/XLA's own IR, not HLO; torch_xla._XLAC._get_xla_tensors_hlo([tensor]) gives HLO "
+    "text, and so does XLA_SAVE_TENSORS_FMT=hlo",
     _PROFILE: "this is a profile's trace, not HLO text; hlo-lsp cost MODULE --profile FILE gives its times",
     _JSON_PROTO: f"this is an HLO proto in JSON, not HLO text; {_FROM_PROTO}",
     _TEXT_PROTO: f"this is an HLO text proto, not HLO text; {_FROM_PROTO}",
 }
 
 
-_OUT_OF_MEMORY = regex(r"RESOURCE_EXHAUSTED|(?i:out of memory|resource ?exhausted)|Peak buffers:|XLA [Ll]abel:")
-_ERROR = regex(
+_OUT_OF_MEMORY = re.compile(r"RESOURCE_EXHAUSTED|(?i:out of memory|resource ?exhausted)|Peak buffers:|XLA [Ll]abel:")
+_ERROR = re.compile(
     r"INTERNAL|INVALID_ARGUMENT|UNIMPLEMENTED|FAILED_PRECONDITION|RET_CHECK|Check failed|RuntimeError|\[hlo verifier\]"
     r"|(?:Internal|InvalidArgument|Unimplemented)Error|(?:Internal|Invalid argument|Unimplemented): "
 )
-_LISTED_BUFFER = regex(r"\bSize: \d")
+_LISTED_BUFFER = re.compile(r"\bSize: \d")
 
 FINDING_THE_PASS = (
     "hlo-lsp run --passes -- COMMAND finds its pass and its line of Python, as does hlo-lsp passes DIR --message FILE "
@@ -75,13 +77,13 @@ def topic_of(message: str) -> Nature:
 
 
 def foreign_format(lines: list[str]) -> str | None:
-    """The advice for a format that is taken for HLO text."""
+    """Returns the advice for a format that is taken for HLO text."""
     head = list(islice(significant(lines), _LINES_READ))
     return next((advice for sign, advice in _ADVICE.items() if any(sign.match(line) for _, line in head)), None)
 
 
 def lack_of_hlo(lines: list[str]) -> Foreign | None:
-    """For text in which no HLO was found. None where it is empty."""
+    """Returns what to say of a text in which no HLO was found, or None where it is empty."""
     written = next(significant(lines), None) or next((pair for pair in enumerate(lines) if pair[1].strip()), None)
     if written is None:
         return None
@@ -106,5 +108,5 @@ def lack_of_hlo(lines: list[str]) -> Foreign | None:
 
 
 def is_escaped(line: str) -> bool:
-    """Whether it is a whole module with `\\n` for its line breaks."""
+    """Tells whether the line is a whole module with `\\n` for its line breaks."""
     return "\\n" in line and _ESCAPED.match(line) is not None

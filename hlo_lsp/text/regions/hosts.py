@@ -12,7 +12,6 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from hlo_lsp.text.lines import LineEdit
-from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.regions.line_kinds import OPERATION, LineKind, is_misspelt_header, kind_of, significant
 from hlo_lsp.text.regions.passages import Passages
 from hlo_lsp.text.regions.pieces import has_placeholders, is_whole_module
@@ -21,31 +20,31 @@ from hlo_lsp.text.regions.region import HostDirective, Nature, Redrawn, Region, 
 
 class Host(NamedTuple):
     borders: Callable[[list[str]], Iterator[int]]
-    """The lines at which a section starts. What follows one has no bearing on what is above it."""
+    """This function yields the lines at which a section starts. What follows one has no bearing on what is above it."""
     regions: Callable[[list[str]], Iterator[Region]]
-    """Those of one section."""
+    """This function yields the regions of one section."""
 
 
-_CPP_TOKEN = regex(
+_CPP_TOKEN = re.compile(
     r"""//[^\n]* | /\*.*?(?:\*/|\Z) | '(?:[^'\\\n]|\\.[^'\n]{0,8})'
     | R"(?P<tag>[^\s()\\]{0,16})\((?P<body>.*?)(?:\)(?P=tag)"|\Z) | "(?:[^"\\\n]|\\.)*+"?
     | \n(?P<border>\}[^\n"/]*+(?=\n))""",
     re.VERBOSE | re.DOTALL,
 )
-_PYTHON_TOKEN = regex(
+_PYTHON_TOKEN = re.compile(
     r"""\#[^\n]* | (?P<quote>(?P<long>"{3}|'{3})|["'])
     (?P<body>(?:[^"'\\\n]++|\\.|(?!(?P=quote))["']|(?(long)\n|(?!)))*+)(?P=quote)?
     | \n(?P<border>)(?=\n(?:def|class|@))""",
     re.VERBOSE | re.DOTALL,
 )
-_DIRECTIVE = regex(r"(?://|#|<!--)\s*hlo-lsp:(.*?)(?:-->)?\s*$")
+_DIRECTIVE = re.compile(r"(?://|#|<!--)\s*hlo-lsp:(.*?)(?:-->)?\s*$")
 
 _CONTEXT = 400
-_COMPOSED_BEFORE = regex(r"(?:\+=?|(?:Substitute|StrFormat|StrReplaceAll|StrCat|StrAppend|Template)\(|\")\s*$")
-_REPLACEMENT = regex(r"""(?:StrReplaceAll\([^;"]*|\.replace\()["']([^"'\n]+)["']""")
-_COMPOSED_AFTER = regex(r"""\s*(?:[+%]|\)?\.(?:format|replace)\(|[Rrf]?["'])""")
-_TEST = regex(r"\bTEST(?:_[FP])?\(")
-_PARSER = regex(r"ParseAndReturn(Unverified|Verified)Module|RunAnd\w+\(")
+_COMPOSED_BEFORE = re.compile(r"(?:\+=?|(?:Substitute|StrFormat|StrReplaceAll|StrCat|StrAppend|Template)\(|\")\s*$")
+_REPLACEMENT = re.compile(r"""(?:StrReplaceAll\([^;"]*|\.replace\()["']([^"'\n]+)["']""")
+_COMPOSED_AFTER = re.compile(r"""\s*(?:[+%]|\)?\.(?:format|replace)\(|[Rrf]?["'])""")
+_TEST = re.compile(r"\bTEST(?:_[FP])?\(")
+_PARSER = re.compile(r"ParseAndReturn(Unverified|Verified)Module|RunAnd\w+\(")
 
 
 class _String(NamedTuple):
@@ -80,7 +79,7 @@ class Sections:
         return Redrawn(start, stop - growth, self._regions(borders))
 
     def _regions(self, borders: list[int]) -> list[Region]:
-        """A line belongs to one region at most: to the one that starts first."""
+        """Returns the regions between the borders. A line belongs to one at most: to the one that starts first."""
         kept: list[Region] = []
         for start, stop in pairwise(borders):
             for found in self._host.regions(self._lines[start:stop]):
@@ -90,7 +89,7 @@ class Sections:
 
 
 def host_of(path: str, language: str = "") -> Host | None:
-    """By the path's suffix, or else by an editor's name for the language."""
+    """Returns the host language that the path's suffix names, or else the one that an editor names."""
     return _BY_NAME.get(PurePath(path.removesuffix(".gz")).suffix[1:].lower()) or _BY_NAME.get(language.lower())
 
 
@@ -146,7 +145,7 @@ class _Fence(NamedTuple):
     line: int
     label: str
     body: list[str]
-    """Without the marks of a block quote."""
+    """The body lacks the marks of a block quote."""
     ends_section: bool
 
 
@@ -182,7 +181,7 @@ _BY_NAME: dict[str, Host] = {
 
 
 def _strings(lines: list[str], token: re.Pattern[str]) -> Iterator[_String]:
-    """Those that may hold HLO."""
+    """Yields the string literals that may hold HLO."""
     text = "\n".join(lines)
     line = counted = 0
     for found in token.finditer(text) if may_hold_hlo(text) else ():
@@ -198,7 +197,7 @@ def _strings(lines: list[str], token: re.Pattern[str]) -> Iterator[_String]:
 
 
 def _use_in_test(section: str, string: re.Match[str], before: str) -> Nature:
-    """The parser that takes the string is the one around it, or else the next below."""
+    """Returns how a test uses the string. The parser that takes it is the one around it, or else the next below."""
     parser = _PARSER.search(before.rpartition(";")[2]) or _PARSER.search(section, string.end())
     nature = Nature.IN_TEST if _TEST.search(section, 0, string.start()) else Nature.PLAIN
     return nature | Nature.UNVERIFIED if parser and parser[1] == "Unverified" else nature
@@ -224,7 +223,7 @@ def _unescaped(template: str) -> str:
 
 
 def _is_hlo(lines: list[str]) -> bool:
-    """Whether it starts as HLO does, but for a typo in its first line. Other languages have `name {` too."""
+    """Tells whether the lines start as HLO does, but for a typo in the first. Other languages have `name {` too."""
     first, second = ([line for (_, line), _ in zip(significant(lines), range(2), strict=False)] + ["", ""])[:2]
     kind, next_kind = kind_of(first), kind_of(second)
     if kind is LineKind.HEADER:
@@ -237,7 +236,7 @@ def _is_hlo(lines: list[str]) -> bool:
 
 
 def _directive_above(lines: list[str], opening: int, first_line: int) -> HostDirective | None:
-    """It may also stand above a statement that is broken before its string."""
+    """Returns the `hlo-lsp:` comment above a string, or above a statement that is broken before its string."""
     above = opening - 1
     while above > 0 and lines[above].endswith(("=", "(")):
         above -= 1

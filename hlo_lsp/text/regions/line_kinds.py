@@ -6,7 +6,6 @@ from difflib import SequenceMatcher
 from enum import Enum
 
 from hlo_lsp.text.names import NAME
-from hlo_lsp.text.patterns import regex
 
 INDENT = r"[ \t\ufeff\xa0]*+"
 _SHAPE = r"[( ]*+(?:[suf]\d|bf\d|c\d|pred|token|opaque)\w*+\["
@@ -14,8 +13,8 @@ _OPERATION = rf"{_SHAPE}(?:[^\n=]|<=|index=){{0,2000}}?[\]}})][ ]+[a-z][\w\-]*+\
 _SIGNATURE = rf"\((?:\)|{NAME}:[ ]?{_SHAPE})"
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 
-OPERATION = regex(rf"=[ \t]*+{_OPERATION}")
-"""Found in nearly any HLO and in little else. It starts with a fixed character, which makes the search fast."""
+OPERATION = re.compile(rf"=[ \t]*+{_OPERATION}")
+"""This is found in nearly any HLO and in little else. Its fixed first character makes the search fast."""
 
 
 class LineKind(Enum):
@@ -32,8 +31,8 @@ class LineKind(Enum):
     """A `//` comment counts as blank."""
 
 
-_KIND = regex(INDENT + "(?:" + "|".join(f"(?P<{kind.name}>{kind.value})" for kind in LineKind) + ")")
-_AFTER_MESSAGE = regex(
+_KIND = re.compile(INDENT + "(?:" + "|".join(f"(?P<{kind.name}>{kind.value})" for kind in LineKind) + ")")
+_AFTER_MESSAGE = re.compile(
     rf"""(?:(?<![\w.%\-])|(?<=\d-))(?:(?<![^\d]:)|(?=%|HloModule|ENTRY))(?:
         HloModule[ ]{NAME}(?:,[ ]*\w+=|:?[ ]*$)
       | (?:ENTRY[ ]{NAME}(?:[ ]{_SIGNATURE}.*)?|{NAME}[ ]{_SIGNATURE}.*->.*|(?<=[>|\]][ ]|\d[:-]){NAME})[ ]\{{[ ]*$
@@ -43,7 +42,7 @@ _AFTER_MESSAGE = regex(
 )
 _LONGEST_MESSAGE = 2000
 _WORD = r"[^\W\d][\w'.\-]*+[,;]?"
-_PROSE = regex(
+_PROSE = re.compile(
     rf"""{INDENT}(?!.*[{{,][ ]*$|/[ ]|ROOT\b)(?:
         [\#>$*|][ ] | ([\#>=*<`~\-])\1 | \#[A-Z_]++$ | <\w+> | \[[^\[\]]*[A-Za-z][^\[\]]*\] | [^\s(]+:[ ]
       | {_WORD}[ ]+{_WORD}[ ]+[\w'"`]++(?![\[(=]) | [^=]*[A-Za-z)\]][:.!?][ ]*$ | [\w ]+:[ ] | In[ ]\[\d
@@ -51,12 +50,12 @@ _PROSE = regex(
     )""",
     re.VERBOSE,
 )
-_ATTEMPT = regex(rf"\b{_SHAPE}|\{{\s*$")
-_COMMENT_START = regex(rf"{INDENT}/\*")
-_COMMENT_OR_STRING = regex(rf"{_STRING}?|//.*|/\*(?:.*?\*/|(?P<open>).*)")
-_BRACKET_OR_TEXT = regex(rf'{_STRING}?|[^"()\[\]{{}}]++|.')
+_ATTEMPT = re.compile(rf"\b{_SHAPE}|\{{\s*$")
+_COMMENT_START = re.compile(rf"{INDENT}/\*")
+_COMMENT_OR_STRING = re.compile(rf"{_STRING}?|//.*|/\*(?:.*?\*/|(?P<open>).*)")
+_BRACKET_OR_TEXT = re.compile(rf'{_STRING}?|[^"()\[\]{{}}]++|.')
 _GROUP = r"(?:\(_*+\)|\[_*+\]|\{_*+\})"
-_QUOTE = regex(
+_QUOTE = re.compile(
     rf"""(?P<operands>{_GROUP})(?:,[ ](?:
         literal=\w++{_GROUP}++[ ](?:{_GROUP}|[\w+\-]++(?:\.\d[\w+\-]*+)?)
       | (?:replica_groups|device_ids)=\w*+{_GROUP}(?:<={_GROUP}(?:T{_GROUP})?|(?<!\}})[ ]\{{_*+\}})?
@@ -64,9 +63,9 @@ _QUOTE = regex(
     ))*+""",
     re.VERBOSE,
 )
-_CUT = regex(r"(?:,[ ]?[\w\-]*+)?(?:\.\.\.|…)|(?<==)|(?:<=|T|[ ])?[(\[{]_*+$")
-_REST_OF_SENTENCE = regex(r"[.,:;]?[ ][A-Za-z]++[:,]?[ ][A-Za-z]++(?![\w\[(=]|[ ]=)")
-_SENTENCE = regex(
+_CUT = re.compile(r"(?:,[ ]?[\w\-]*+)?(?:\.\.\.|…)|(?<==)|(?:<=|T|[ ])?[(\[{]_*+$")
+_REST_OF_SENTENCE = re.compile(r"[.,:;]?[ ][A-Za-z]++[:,]?[ ][A-Za-z]++(?![\w\[(=]|[ ]=)")
+_SENTENCE = re.compile(
     rf"""{INDENT}(?!.*(?:is_scheduled|entry_computation_layout|\)[ ]->|\{{\s*(?:$|//|(?:ROOT[ ])?{NAME}[ ]=[ ])))
     (?:HloModule|ENTRY)\S*+[ ]++[^\s/]\S*+[ ]++(?![/,]|\w+=|{_SIGNATURE})\S""",
     re.VERBOSE,
@@ -87,7 +86,7 @@ def indent_of(line: str) -> int:
 
 
 def significant(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
-    """The numbered lines that are neither blank nor comments."""
+    """Yields the lines that are neither blank nor comments, with their numbers."""
     in_comment = False
     for number, line in enumerate(lines):
         if in_comment or _COMMENT_START.match(line):
@@ -98,7 +97,7 @@ def significant(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
 
 
 def unclosed_comment(lines: Iterable[str]) -> int | None:
-    """The line on which a comment opens that is still open at the end."""
+    """Returns the line on which a comment opens that is still open at the end."""
     opening = None
     for number, line in enumerate(lines):
         if opening is None or "*/" in line:
@@ -107,7 +106,7 @@ def unclosed_comment(lines: Iterable[str]) -> int | None:
 
 
 def opens_comment(line: str) -> bool:
-    """Whether a `/*` in it is still open at its end."""
+    """Tells whether a `/*` in the line is still open at its end."""
     may_be_open = (last := line.rfind("/*")) >= 0 and line.find("*/", last + 2) < 0
     return may_be_open and any(found["open"] is not None for found in _COMMENT_OR_STRING.finditer(line))
 
@@ -117,14 +116,14 @@ def without_leading_comment(line: str) -> str:
 
 
 def start_after_message(line: str) -> int | None:
-    """Where HLO starts in a line that starts with something else."""
+    """Returns where HLO starts in a line that starts with something else."""
     head = line[:_LONGEST_MESSAGE]
     found = ("HloModule " in head or " = " in head or line.endswith("{")) and _AFTER_MESSAGE.search(head)
     return found.start() if found and head[: found.start()].strip() else None
 
 
 def end_of_quote(line: str, start: int) -> int | None:
-    """Where a quoted instruction ends: at the first thing after its operands that is no attribute.
+    """Returns where a quoted instruction ends: at the first thing after its operands that is no attribute.
 
     One that is cut short ends after its operands, if it gets that far.
     """
@@ -139,13 +138,13 @@ def end_of_quote(line: str, start: int) -> int | None:
 
 
 def runs_into_prose(line: str) -> bool:
-    """Whether a sentence goes on after the instruction with which the line starts."""
+    """Tells whether a sentence goes on after the instruction with which the line starts."""
     end = end_of_quote(line, 0)
     return end is not None and _REST_OF_SENTENCE.match(line, end) is not None
 
 
 def _outline(text: str) -> str:
-    """With `_` for all that stands in a string or in brackets. It stops where either was cut short."""
+    """Returns the text with `_` for all that stands in a string or in brackets, up to where either was cut short."""
     parts, depth = [], 0
     for token in _BRACKET_OR_TEXT.findall(text):
         depth -= token in ")]}"
@@ -159,17 +158,17 @@ def _outline(text: str) -> str:
 
 
 def is_sentence(line: str) -> bool:
-    """Whether it starts with `HloModule` or `ENTRY`, but goes on as prose. Only a log has such lines."""
+    """Tells whether the line starts with `HloModule` or `ENTRY`, but goes on as prose. Only a log has such lines."""
     return _SENTENCE.match(line[:_LONGEST_MESSAGE]) is not None
 
 
 def is_prose(line: str) -> bool:
-    """Whether a line of no `Kind` is plainly no attempt at HLO. In doubt it is not, so that a typo gets its error."""
+    """Tells whether a line of no `LineKind` is plainly not HLO. In doubt it may be, so that a typo gets its error."""
     return _PROSE.match(line[: start_after_message(line) or _LONGEST_MESSAGE]) is not None
 
 
 def is_attempt(line: str) -> bool:
-    """Whether a line of no `Kind` is plainly meant as HLO."""
+    """Tells whether a line of no `LineKind` is plainly meant as HLO."""
     return _ATTEMPT.search(line) is not None and not is_prose(line)
 
 

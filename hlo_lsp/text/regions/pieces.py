@@ -3,22 +3,21 @@
 import re
 
 from hlo_lsp.text.names import NAME
-from hlo_lsp.text.patterns import regex
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
-_COMMENT_OR_STRING = regex(rf"//.*|/\*(?s:.*?)(?:\*/|\Z)|({_STRING})")
+_COMMENT_OR_STRING = re.compile(rf"//.*|/\*(?s:.*?)(?:\*/|\Z)|({_STRING})")
 _HLO_WORD = r"(?:replicated|manual|unknown|unreduced|true|false|inf|nan)\b"
-_PLACEHOLDER = regex(
+_PLACEHOLDER = re.compile(
     rf"""\$ | %% | %\(\w+\) | %\d | @\w+@ | (?<![\w.])<[A-Za-z_]\w*>
     | \{{\{{[ ]?(?!{_HLO_WORD})[A-Za-z_]\w*[ ]?\}}\}} | ^[^=\n]*\{{\{{[ ]*$ | [ \[(]\{{[A-Za-z_]\w*\}}[\[\](]
     | (?:=[ ]|\()(?:[A-Z_]{{2,}}\d?|T)\[ | \[(?:[\d ]+,)*[ ]?[A-Z][A-Z_]*[,\]] | [\]}}][ ][A-Z_]{{2,}}\(
     | \{{[A-Z]+_[A-Z_]+\}}""",
     re.VERBOSE | re.MULTILINE,
 )
-_CONVERSION = regex(r"%(?:[sdfgiuvx]|l+[du]|zu)(?![\w.\-])")
-_LEFT_OUT = regex(r"\.\.\.|…")
-_ELISION = regex(r"\{\.\.\.\}\)|^[ \t]*\.\.\.[ \t]*$", re.MULTILINE)
-_CALLEE = regex(rf"\b(?:calls|to_apply|body|condition|select|scatter|\w+_computations?)=\{{?({NAME})")
+_CONVERSION = re.compile(r"%(?:[sdfgiuvx]|l+[du]|zu)(?![\w.\-])")
+_LEFT_OUT = re.compile(r"\.\.\.|…")
+_ELISION = re.compile(r"\{\.\.\.\}\)|^[ \t]*\.\.\.[ \t]*$", re.MULTILINE)
+_CALLEE = re.compile(rf"\b(?:calls|to_apply|body|condition|select|scatter|\w+_computations?)=\{{?({NAME})")
 
 
 def has_placeholders(text: str) -> bool:
@@ -42,7 +41,7 @@ def is_whole_module(text: str) -> bool:
 
 
 def _is_left_open(code: str) -> bool:
-    """The last line is an instruction's, so the last brace is not that of a computation."""
+    """Tells whether a brace is still open at the end, where the last line has no `}` to spare for its computation."""
     last_line = code.rstrip().rpartition("\n")[2]
     return code.count("{") > code.count("}") and last_line.count("{") >= last_line.count("}")
 

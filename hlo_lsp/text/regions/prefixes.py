@@ -3,7 +3,6 @@
 import re
 from typing import NamedTuple
 
-from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.regions.line_kinds import INDENT, LineKind, kind_of
 from hlo_lsp.text.wording import common_start
 
@@ -16,15 +15,15 @@ LOG_START = rf"(?=[\dIWEFDC\[(])(?:\[?{_TIME}|{_LEVEL}:[\w.]|\[{_LEVEL}\b|{_PROC
 """No line of HLO starts like this."""
 
 _FIELD = rf"{_TIME}|{_LEVEL}\b|{_PROCESS}|\[[^\]]{{1,80}}\]|[\w.\-/]++(?=:|[ ]++[-|][ ])"
-_PREFIX = regex(
+_PREFIX = re.compile(
     rf"""{INDENT}(?={LOG_START})(?:
         [^=]{{0,200}}?\w\.\w++:\d++\](?:[ ]|$)            # glog, absl and TensorFlow end with the source line
       | (?:(?:{_FIELD})(?:[ ]++[-|](?=[ ]|$)|:)?[ ]?)++   # Python's logging is any row of fields
     )""",
     re.VERBOSE,
 )
-_WRITER = regex(r"(?:rank|pid=)\d+|\d+ +\S+:\d+\]|[^\W\d]+")
-_NUMBER = regex(r" *\d+")
+_WRITER = re.compile(r"(?:rank|pid=)\d+|\d+ +\S+:\d+\]|[^\W\d]+")
+_NUMBER = re.compile(r" *\d+")
 _LONGEST_LEAD = 200
 
 
@@ -33,17 +32,17 @@ class Prefix(NamedTuple):
 
     writer: str = ""
     message: str | None = None
-    """What stood before the HLO on its first line, until the second shows how much of that is a prefix."""
+    """This stood before the HLO on the first line. It is kept until the second shows how much of it is a prefix."""
     lead: str = ""
-    """A pattern for that prefix."""
+    """The lead is a pattern for that prefix."""
 
     @property
     def numbers_lines(self) -> bool:
-        """Whether it ends as `grep -n` writes a line's number."""
+        """Tells whether the prefix ends as `grep -n` writes a line's number."""
         return self.lead.endswith(r"\d++[:-]")
 
     def strip(self, line: str) -> tuple["Prefix", int | None]:
-        """What is known after this line, and where its text starts: None in another writer's line."""
+        """Returns what is known after this line, and where its text starts, which is None in another writer's line."""
         start, writer = log_prefix(line)
         known = self
         if self.message is not None and line[start:].strip() and writer in ("", self.writer):
@@ -60,13 +59,13 @@ def _lead_of(message: str, second: str) -> str:
 
 
 def log_prefix(line: str) -> tuple[int, str]:
-    """Its length, and its writer's name: all of it but the time. The name is empty where there is no prefix."""
+    """Returns the length of a line's prefix, and its writer's name: all of it but the time, or "" without one."""
     found = _PREFIX.match(line)
     return (found.end(), " ".join(["log", *_WRITER.findall(found[0])])) if found else (0, "")
 
 
 def _shared_lead(first: str, second: str) -> str:
-    """A pattern for what two lines both start with. Numbers may differ, and so may grep's `:` and `-`."""
+    """Returns a pattern for what two lines both start with. Numbers may differ, and so may grep's `:` and `-`."""
     leads = [_NUMBER.sub("0", text[:_LONGEST_LEAD]).replace("-", ":") for text in (first, second)]
     shared = common_start(*leads).rstrip()
     return re.escape(shared).replace("0", r" *+\d++").replace(":", "[:-]")

@@ -4,66 +4,66 @@ Each line loses its colours and its prefix, and gets a kind. `transitions` says 
 A line's mark depends only on the line and the state above it, so the pass can resume at any line.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
 from hlo_lsp.text.colours import COLOURED_START, without_colours
-from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.regions import line_kinds as looks
 from hlo_lsp.text.regions.foreign import is_escaped, topic_of
 from hlo_lsp.text.regions.line_kinds import INDENT, OPERATION, LineKind, kind_of
 from hlo_lsp.text.regions.prefixes import LOG_START, Prefix, log_prefix
 from hlo_lsp.text.regions.region import Nature, keeping
-from hlo_lsp.text.regions.transitions import BARE, IN_BODY, LOGGED, UNSURE, Kind, Other, Phase, ends
+from hlo_lsp.text.regions.transitions import BARE, IN_BODY, LOGGED, UNSURE, Kind, Mode, Other, ends
 
 _HEADERS = (LineKind.HEADER, LineKind.ENTRY, LineKind.COMPUTATION)
 _STARTS = (*_HEADERS, LineKind.INSTRUCTION)
 _STATEMENTS = (*_STARTS, LineKind.END, LineKind.TABLE, LineKind.ELISION)
-_NO_LANDMARK = regex(rf'$|{INDENT}(?!HloModule|ENTRY|//|--|"|\#\#|{LOG_START}|{COLOURED_START})')
-_INDENTED_INSTRUCTION = regex(r"  (?:ROOT )?[%\w.\-]++ = ")
-_SIGN_OF_HLO = regex(r'[{}"]| = |\w\[')
-_TITLE = regex(rf"{INDENT}(?!\w*odule )\w+ [\w.\-]+\s*$")
+_NO_LANDMARK = re.compile(rf'$|{INDENT}(?!HloModule|ENTRY|//|--|"|\#\#|{LOG_START}|{COLOURED_START})')
+_INDENTED_INSTRUCTION = re.compile(r"  (?:ROOT )?[%\w.\-]++ = ")
+_SIGN_OF_HLO = re.compile(r'[{}"]| = |\w\[')
+_TITLE = re.compile(rf"{INDENT}(?!\w*odule )\w+ [\w.\-]+\s*$")
 
 
 class State(NamedTuple):
-    phase: Phase
+    mode: Mode
     is_plain: bool = False
     """So far the text is all HLO, so nothing is taken for prose."""
     splits: bool = False
-    """It is a lit test that is split at each `// -----`."""
+    """The text is a lit test that is split at each `// -----`."""
     topic: Nature = Nature.PLAIN
-    """What the latest message was about."""
+    """The topic is what the latest message was about."""
     # The rest is about the passage that is being read.
     has_header: bool = False
     has_entry: bool = False
     prefix: Prefix = Prefix()
     margin: int = 0
-    """The indentation of the latest header."""
+    """The margin is the indentation of the latest header."""
     in_comment: bool = False
     string_margin: int | None = None
-    """The header's `origin_recovery_table` holds whole modules, between lines with just a quote."""
+    """This is the indentation of the lone quote that opened a module in the header's `origin_recovery_table`."""
 
     @property
     def is_hlo(self) -> bool:
-        return self.phase not in UNSURE
+        return self.mode not in UNSURE
 
-    def afresh(self, phase: Phase) -> "State":
-        return State(phase, self.is_plain and phase is not Phase.PROSE, self.splits, self.topic)
+    def afresh(self, mode: Mode) -> "State":
+        return State(mode, self.is_plain and mode is not Mode.PROSE, self.splits, self.topic)
 
 
 class Role(Enum):
     STATEMENT = auto()
     DOUBTFUL = auto()
-    """A comment or a typo. It belongs to the passage if a statement follows."""
+    """A comment or a typo is doubtful. It belongs to the passage if a statement follows."""
     PROSE = auto()
     FOREIGN = auto()
-    """Another writer's line."""
+    """A foreign line is another writer's."""
 
 
 class Mark(NamedTuple):
     state: State
-    """After the line."""
+    """This is the state after the line."""
     role: Role
     start: int = 0
     end: int | None = None
@@ -71,7 +71,7 @@ class Mark(NamedTuple):
     """A passage starts here."""
 
     def view(self, line: str) -> str:
-        """The line with all blanked that is not HLO."""
+        """Returns the line with all blanked that is not HLO."""
         if self.role is Role.FOREIGN:
             return ""
         if not self.state.is_plain:
@@ -100,11 +100,11 @@ def _may_switch_comment(state: State, line: str) -> bool:
 
 
 def _usual_lines(state: State) -> tuple[tuple[str, ...], Callable[[str], object]]:
-    """A quick test and a fuller one for the lines that change nothing, which in a dump are nearly all."""
+    """Returns a quick test and a fuller one for the lines that change nothing, which in a dump are nearly all."""
     if state.is_plain and state.has_header and state.string_margin is None:
         if state.in_comment or not state.has_entry:
             return ("  %", "  ROOT", "%", "}"), _NO_LANDMARK.match
-        if state.phase is Phase.BODY:
+        if state.mode is Mode.BODY:
             return ("  %",), _INDENTED_INSTRUCTION.match
     return (), lambda _: False
 
@@ -112,7 +112,7 @@ def _usual_lines(state: State) -> tuple[tuple[str, ...], Callable[[str], object]
 def _mark(state: State, written: str) -> Mark:
     line = without_colours(written)
     is_coloured_log = line != written and state.is_plain and not (state.is_hlo or state.in_comment)
-    if state.phase is Phase.PROSE or is_coloured_log:
+    if state.mode is Mode.PROSE or is_coloured_log:
         return _in_prose(state, line)
     prefix, start = state.prefix.strip(line)
     state = state._replace(prefix=prefix)
@@ -126,8 +126,8 @@ def _mark(state: State, written: str) -> Mark:
     else:
         kind = _kind_of_own(state, line[start:])
     if state.is_plain and _starts_next_module(state, kind):
-        return _within(state.afresh(Phase.START), kind, line, start)._replace(opens=True)
-    if ends(state.phase, kind, is_plain=state.is_plain, has_header=state.has_header):
+        return _within(state.afresh(Mode.START), kind, line, start)._replace(opens=True)
+    if ends(state.mode, kind, is_plain=state.is_plain, has_header=state.has_header):
         return _in_prose(state, line)
     return _within(state, kind, line, start)
 
@@ -136,9 +136,9 @@ def _mark(state: State, written: str) -> Mark:
 
 
 def _in_prose(state: State, line: str) -> Mark:
-    """The line may start a passage, or quote one instruction."""
+    """Marks a line outside any passage, which may start one or quote one instruction."""
     start, writer = log_prefix(line)
-    state, text = state.afresh(Phase.PROSE), line[start:]
+    state, text = state.afresh(Mode.PROSE), line[start:]
     kind = None if looks.is_sentence(text) else LineKind.HEADER if looks.is_misspelt_header(text) else kind_of(text)
     if kind in (LineKind.BLANK, LineKind.SPLIT):
         return Mark(state, Role.DOUBTFUL, start)
@@ -153,13 +153,13 @@ def _in_prose(state: State, line: str) -> Mark:
     if kind is LineKind.INSTRUCTION and (is_in_message or _is_shortened(text) or looks.runs_into_prose(text)):
         end = looks.end_of_quote(line, start + offset)
         return Mark(state, Role.STATEMENT, start + offset, end, opens=True) if end else Mark(state, Role.PROSE, start)
-    state = state._replace(phase=Phase.START, prefix=Prefix(writer, text[:offset] if offset or writer else None))
+    state = state._replace(mode=Mode.START, prefix=Prefix(writer, text[:offset] if offset or writer else None))
     return Mark(_after_statement(state, kind, text[offset:]), Role.STATEMENT, start + offset, opens=True)
 
 
 def _in_comment(state: State, line: str, start: int) -> Mark:
     if state.splits and kind_of(line) is LineKind.SPLIT:
-        return Mark(state.afresh(Phase.START), Role.DOUBTFUL, opens=True)
+        return Mark(state.afresh(Mode.START), Role.DOUBTFUL, opens=True)
     _, closer, rest = line.partition("*/")
     state = state._replace(in_comment=not closer or looks.opens_comment(rest))
     if (kind := kind_of(rest)) in (*_STARTS, LineKind.END):
@@ -168,7 +168,7 @@ def _in_comment(state: State, line: str, start: int) -> Mark:
 
 
 def _in_string(state: State, text: str) -> State | None:
-    """None for a line that is no part of a string of many lines."""
+    """Returns the state after a line that is part of a string of many lines, or None for any other line."""
     if state.string_margin is None:
         return state._replace(string_margin=looks.indent_of(text)) if state.has_header and text.strip() == '"' else None
     is_inside = looks.indent_of(text) > state.string_margin or not text.strip()
@@ -199,16 +199,16 @@ def _kind_of_own(state: State, text: str) -> Kind:
 
 
 def _kind_of_words(state: State, text: str) -> Other:
-    """In doubt it is no prose, so that a typo gets its error."""
+    """Returns the kind of a line of words. In doubt it is no prose, so that a typo gets its error."""
     is_indented = state.is_hlo and looks.indent_of(text) > state.margin
-    if text.lstrip().startswith(",") if state.phase is Phase.BARE else is_indented:
+    if text.lstrip().startswith(",") if state.mode is Mode.BARE else is_indented:
         return Other.CONTINUATION
-    is_first = state.is_plain and state.phase is Phase.START
+    is_first = state.is_plain and state.mode is Mode.START
     if is_first and looks.is_misspelt_header(text):
         return Other.TYPO
     if start := looks.start_after_message(text):
         quoted = kind_of(text[start:])
-        if quoted is LineKind.HEADER and state.phase not in BARE:
+        if quoted is LineKind.HEADER and state.mode not in BARE:
             return Other.QUOTED_MODULE
         is_message = is_first and (quoted is not LineKind.INSTRUCTION or len(text[:start].split()) > 1)
         return Other.QUOTE if is_message or looks.is_prose(text) else Other.STRAY_WORD
@@ -231,7 +231,7 @@ def _starts_next_module(state: State, kind: Kind) -> bool:
 
 
 def _within(state: State, kind: Kind, line: str, start: int) -> Mark:
-    text, phase = line[start:], state.phase
+    text, mode = line[start:], state.mode
     if kind in LOGGED:
         return Mark(_interrupted(state), Role.FOREIGN)
     if kind in _STATEMENTS or kind is Other.SHORTENED:
@@ -239,35 +239,35 @@ def _within(state: State, kind: Kind, line: str, start: int) -> Mark:
         return Mark(_after_statement(state, statement, text), Role.STATEMENT, start)
     state = state._replace(in_comment=looks.opens_comment(text))
     if kind in (LineKind.BLANK, LineKind.SPLIT, Other.BLOCK_COMMENT):
-        is_gap = not text.strip() and (phase is Phase.INNER_BRACE or (phase is Phase.BODY and not state.has_header))
+        is_gap = not text.strip() and (mode is Mode.INNER_BRACE or (mode is Mode.BODY and not state.has_header))
         splits = state.splits or ("RUN:" in text and "split-input-file" in text)
-        return Mark(state._replace(phase=Phase.GAP if is_gap else phase, splits=splits), Role.DOUBTFUL, start)
+        return Mark(state._replace(mode=Mode.GAP if is_gap else mode, splits=splits), Role.DOUBTFUL, start)
     if not state.is_hlo and looks.is_misspelt_header(text):
         return Mark(_proven(state), Role.STATEMENT, start)
     is_logged = state.prefix.writer and not _SIGN_OF_HLO.search(text)
     if looks.indent_of(text) <= state.margin and (is_logged or looks.is_prose(text)):
         return Mark(_interrupted(state), Role.FOREIGN if state.prefix.writer else Role.PROSE, start)
-    if phase in BARE:
-        return Mark(state._replace(phase=_bare_phase(text)), Role.STATEMENT, start)
+    if mode in BARE:
+        return Mark(state._replace(mode=_bare_mode(text)), Role.STATEMENT, start)
     return Mark(_proven(state) if OPERATION.search(text) else state, Role.DOUBTFUL, start)
 
 
 def _interrupted(state: State) -> State:
-    return state._replace(phase=Phase.INTERRUPTED) if state.phase is Phase.BETWEEN else state
+    return state._replace(mode=Mode.INTERRUPTED) if state.mode is Mode.BETWEEN else state
 
 
 def _proven(state: State) -> State:
-    return state._replace(phase={Phase.START: Phase.TOP, Phase.MAYBE_BODY: Phase.BODY}.get(state.phase, state.phase))
+    return state._replace(mode={Mode.START: Mode.TOP, Mode.MAYBE_BODY: Mode.BODY}.get(state.mode, state.mode))
 
 
-def _bare_phase(text: str) -> Phase:
-    return Phase.WRAPPED if text.rstrip().endswith((",", "(")) else Phase.BARE
+def _bare_mode(text: str) -> Mode:
+    return Mode.WRAPPED if text.rstrip().endswith((",", "(")) else Mode.BARE
 
 
 def _after_statement(state: State, kind: LineKind | None, text: str) -> State:
-    phase, has_entry = _phase_after(state, kind, text), state.has_entry or kind is LineKind.ENTRY
+    mode, has_entry = _mode_after(state, kind, text), state.has_entry or kind is LineKind.ENTRY
     return state._replace(
-        phase=Phase.COMPLETE if phase is Phase.BETWEEN and has_entry else phase,
+        mode=Mode.COMPLETE if mode is Mode.BETWEEN and has_entry else mode,
         margin=looks.indent_of(text) if kind in _HEADERS else state.margin,
         has_header=state.has_header or kind is LineKind.HEADER,
         has_entry=has_entry,
@@ -275,29 +275,29 @@ def _after_statement(state: State, kind: LineKind | None, text: str) -> State:
     )
 
 
-def _phase_after(state: State, kind: LineKind | None, text: str) -> Phase:
-    phase = state.phase
+def _mode_after(state: State, kind: LineKind | None, text: str) -> Mode:
+    mode = state.mode
     if kind in _HEADERS and not _is_surely_a_header(state, kind, text):
-        return Phase.START if kind is LineKind.HEADER else Phase.MAYBE_BODY
+        return Mode.START if kind is LineKind.HEADER else Mode.MAYBE_BODY
     match kind:
         case LineKind.HEADER:
-            return Phase.TOP
+            return Mode.TOP
         case LineKind.ENTRY | LineKind.COMPUTATION:
-            return Phase.BETWEEN if 0 < text.count("{") <= text.count("}") else Phase.BODY
+            return Mode.BETWEEN if 0 < text.count("{") <= text.count("}") else Mode.BODY
         case LineKind.INSTRUCTION if text.rstrip().endswith("}") and text.count("}") > text.count("{"):
-            return Phase.BETWEEN
+            return Mode.BETWEEN
         case LineKind.INSTRUCTION:
-            is_bare = phase in (Phase.START, Phase.TOP, *BARE) and not state.has_header
-            return _bare_phase(text) if is_bare else Phase.BODY
+            is_bare = mode in (Mode.START, Mode.TOP, *BARE) and not state.has_header
+            return _bare_mode(text) if is_bare else Mode.BODY
         case LineKind.END if state.is_hlo:  # One that is indented may close an attribute.
-            return Phase.INNER_BRACE if phase in IN_BODY and looks.indent_of(text) > state.margin else Phase.BETWEEN
+            return Mode.INNER_BRACE if mode in IN_BODY and looks.indent_of(text) > state.margin else Mode.BETWEEN
         case LineKind.END:
-            return Phase.MAYBE_BODY
-    return Phase.BODY if phase in (Phase.INNER_BRACE, Phase.GAP) else phase
+            return Mode.MAYBE_BODY
+    return Mode.BODY if mode in (Mode.INNER_BRACE, Mode.GAP) else mode
 
 
 def _is_surely_a_header(state: State, kind: LineKind | None, text: str) -> bool:
-    """A message may mention `HloModule` or `ENTRY`, and many a line ends in `{`."""
+    """Tells whether the line is a header beyond doubt. A message may mention `HloModule` or `ENTRY`, or end in `{`."""
     if state.is_hlo or state.has_header or OPERATION.search(text):
         return True
     opens = "{" in text if kind is LineKind.ENTRY else text.rstrip().endswith("={")

@@ -12,18 +12,18 @@ class Nature(Flag):
 
     PLAIN = 0
     PIECE = auto()
-    """A template, or a part of a module that a program puts together. It gets no diagnostics."""
+    """A piece is a template, or a part of a module that a program puts together. It gets no diagnostics."""
     WINDOW = auto()
-    """Lines from the midst of a module."""
+    """A window is lines from the midst of a module."""
     QUOTE = auto()
-    """Instructions in a message, which may have left out their attributes."""
+    """A quote is instructions in a message, which may have left out their attributes."""
     IN_ERROR = auto()
-    """It follows one of XLA's errors."""
+    """The region follows one of XLA's errors."""
     IN_MEMORY_REPORT = auto()
     IN_TEST = auto()
-    """It is in one of XLA's C++ tests."""
+    """The region is in one of XLA's C++ tests."""
     UNVERIFIED = auto()
-    """The test parses it, but never verifies it."""
+    """The test parses the region, but never verifies it."""
 
 
 class HostDirective(NamedTuple):
@@ -41,7 +41,7 @@ class HostDirective(NamedTuple):
 
 @dataclass(frozen=True)
 class Region:
-    """Holds one module, or one excerpt."""
+    """The lines of one module, or of one excerpt."""
 
     first_line: int
     lines: list[str]
@@ -57,7 +57,7 @@ class Region:
 
 
 class Redrawn(NamedTuple):
-    """After an edit, these take the place of the regions that started from `start` up to `stop`."""
+    """The regions that, after an edit, take the place of those that started from `start` up to `stop`."""
 
     start: int
     stop: int
@@ -65,12 +65,12 @@ class Redrawn(NamedTuple):
 
 
 def keeping(line: str, start: int, end: int | None = None) -> str:
-    """The line with just that part left, in its place."""
+    """Returns the line with only the part from `start` to `end` left, in its place."""
     return " " * start + line[start:end]
 
 
 def is_blanked(original: str, line: str, column: int) -> bool:
-    """Whether a column of a region's line lies in what was taken from before or after its HLO."""
+    """Tells whether a column of a region's line lies in what was taken from before or after its HLO."""
     if line == original:
         return False
     margin = len(line) - len(line.lstrip(" "))

@@ -1,10 +1,10 @@
 """Where HLO sits in a document, and which files are worth a look."""
 
+import re
 from pathlib import PurePath
 
 from hlo_lsp.text.dump_names import dump_name
 from hlo_lsp.text.lines import split_lines
-from hlo_lsp.text.patterns import regex
 from hlo_lsp.text.regions.hosts import CPP, Host, Sections, host_of, may_hold_hlo
 from hlo_lsp.text.regions.passages import Passages
 from hlo_lsp.text.regions.region import Nature
@@ -12,15 +12,17 @@ from hlo_lsp.text.regions.region import Nature
 Survey = Passages | Sections
 
 _HLO_SUFFIXES = (".hlo", ".hlotxt")
-_TEXT_NAME = regex(r"[^.]*|.*\.(?:txt|log|out|err|hlo|INFO|WARNING|ERROR)(?:\.[\d.\-]+)?")
-_BESIDE_DUMPS = regex(r"(?:.*\.)?module_\d+\.")
-_MODULE_START = regex(r"(?m)HloModule %?[\w.\-]+(?:,|:?\s*$)|ENTRY %?[\w.\-]+ [({]")
+_TEXT_NAME = re.compile(r"[^.]*|.*\.(?:txt|log|out|err|hlo|INFO|WARNING|ERROR)(?:\.[\d.\-]+)?")
+_BESIDE_DUMPS = re.compile(r"(?:.*\.)?module_\d+\.")
+_MODULE_START = re.compile(r"(?m)HloModule %?[\w.\-]+(?:,|:?\s*$)|ENTRY %?[\w.\-]+ [({]")
 _HEAD = 1 << 16
 _UNREAD = Host(lambda _: iter(()), lambda _: iter(()))
 
 
 def survey(lines: list[str], path: str = "", language: str = "", embedded: bool = True) -> Survey:
-    """`language` is an editor's name for the kind of file. Without `embedded`, host files have no regions."""
+    """Returns what finds a document's regions. `language` is an editor's name for the kind of file, and without
+    `embedded`, host files have no regions.
+    """
     if host := host_of(path, language):
         is_test = host is CPP and PurePath(path).stem.endswith("_test")
         return Sections(lines, host if embedded else _UNREAD, Nature.IN_TEST if is_test else Nature.PLAIN)
@@ -28,13 +30,13 @@ def survey(lines: list[str], path: str = "", language: str = "", embedded: bool 
 
 
 def is_worth_reading(path: str) -> bool:
-    """By its name alone, whether `looks_like_hlo` could be true of a file."""
+    """Tells by a file's name alone whether `looks_like_hlo` could be true of it."""
     name = PurePath(path).name
     return bool(name.endswith(_HLO_SUFFIXES) or host_of(path) or _TEXT_NAME.fullmatch(name))
 
 
 def looks_like_hlo(path: str, text: str) -> bool:
-    """Whether a file that was met in a folder is one to check. The reports that lie beside dumps are not."""
+    """Tells whether a file that was met in a folder is one to check. The reports that lie beside dumps are not."""
     name = PurePath(path).name
     if name.endswith(_HLO_SUFFIXES):
         return True

@@ -10,18 +10,18 @@ from hlo_lsp.ir.comparison import same
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.module.inference import operation_of
 from hlo_lsp.ops.catalog import find_opcode
-from hlo_lsp.ops.families.async_chains import StepViolation, check_chain
+from hlo_lsp.ops.families.async_chains import StepFailed, check_chain
 from hlo_lsp.ops.families.asynchronous import THREAD, wrapped_name
 from hlo_lsp.ops.forms import attribute_faults
 from hlo_lsp.ops.operation import Operation, Unknown, value_of
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import OPCODE, Part
-from hlo_lsp.verify.findings import Finding, culprits_of, definitions, finding_of
 from hlo_lsp.verify.handles import later_steps
 from hlo_lsp.verify.names import UNDEFINED_COMPUTATION, UNDEFINED_INSTRUCTION
 from hlo_lsp.verify.ruleset import GENERIC
 from hlo_lsp.verify.statements import dropped_operands, own_errors
 from hlo_lsp.verify.threads import written_thread
+from hlo_lsp.verify.violations import Violation, culprits_of, definitions, violation_of
 
 STEP_MISMATCH = Code(
     "async-step-mismatch",
@@ -31,23 +31,23 @@ STEP_MISMATCH = Code(
 
 
 @GENERIC.instruction("async-start")
-def chain_is_sound(start: Instruction, options: Options) -> Iterator[Finding]:
+def chain_is_sound(start: Instruction, options: Options) -> Iterator[Violation]:
     chain = _chain_from(start)
     # XLA compares while it parses, so not for a step in a loop's body above the start.
     for step in chain[1:]:
-        if step.order > start.order and (finding := _disagreement(start, step)):
-            yield finding
+        if step.order > start.order and (violation := _disagreement(start, step)):
+            yield violation
             return
     for before, step in pairwise(chain):
-        if finding := _wrong_handle(before, step):
-            yield finding
+        if violation := _wrong_handle(before, step):
+            yield violation
             return
     if not _passes(chain, options):
-        yield from _shape_findings(chain, options)
+        yield from _shape_violations(chain, options)
 
 
 def _chain_from(start: Instruction) -> list[Instruction]:
-    """As far as it is unambiguous."""
+    """Returns the start and its later steps, as far as each has exactly one next step."""
     chain, seen = [start], {start}
     with suppress(Unknown):
         while chain[-1].opcode != "async-done" and len(following := later_steps(chain[-1])) == 1:
@@ -58,7 +58,7 @@ def _chain_from(start: Instruction) -> list[Instruction]:
     return chain
 
 
-def _disagreement(start: Instruction, step: Instruction) -> Finding | None:
+def _disagreement(start: Instruction, step: Instruction) -> Violation | None:
     written, wrapper = step.statement.opcode, None
     runs = wrapped_name(start.statement.opcode)
     if not runs and (wrapped_name(written) or step.statement.callees):
@@ -71,27 +71,27 @@ def _disagreement(start: Instruction, step: Instruction) -> Finding | None:
         fixed = f"{runs}-{written.rpartition('-')[2]}"
         message = f"{start} runs {runs}, so {written} cannot follow it"
         replacement = fixed if find_opcode(fixed) else None
-        return Finding(STEP_MISMATCH, message, step, OPCODE, definitions(start), replacement=replacement)
+        return Violation(STEP_MISMATCH, message, step, OPCODE, definitions(start), replacement=replacement)
     if thread is not None and step.attributes.get(THREAD, str) not in (None, thread):
         message = f'{start} runs on thread "{thread}", so its later steps cannot name another'
-        return Finding(STEP_MISMATCH, message, step, value_of(THREAD), definitions(start))
+        return Violation(STEP_MISMATCH, message, step, value_of(THREAD), definitions(start))
     if runs and not wrapped_name(written) and (named := step.callee("calls")) and named is not wrapper:
         message = f"{start} runs {wrapper or runs}, so its later steps cannot name {named}"
-        return Finding(STEP_MISMATCH, message, step, value_of("calls"), definitions(start))
+        return Violation(STEP_MISMATCH, message, step, value_of("calls"), definitions(start))
     return None
 
 
-def _wrong_handle(before: Instruction, step: Instruction) -> Finding | None:
-    """An update needs the handle itself, not a part of it or a tuple around it."""
+def _wrong_handle(before: Instruction, step: Instruction) -> Violation | None:
+    """Returns a violation if an update takes a part of the handle, or a tuple around it, and not the handle."""
     handle = step.operand(0) if step.opcode == "async-update" else None
     if handle and handle.shape and before.shape and not same(handle.shape, before.shape):
         message = f"{step.statement.opcode} needs the handle from {before}, but {handle} is {handle.shape}"
-        return Finding(STEP_MISMATCH, message, step, Part("operand"), definitions(before, handle))
+        return Violation(STEP_MISMATCH, message, step, Part("operand"), definitions(before, handle))
     return None
 
 
 def _passes(chain: list[Instruction], options: Options) -> bool:
-    """Also true where an earlier fault leaves nothing to check."""
+    """Tells whether the chain's shapes are sound, or an earlier fault leaves nothing to check."""
     in_fusion, steps = options.layout_sensitive and chain[0].computation.is_fused, []
     for step in chain:
         count = len(step.statement.operands) - dropped_operands(step)
@@ -107,22 +107,24 @@ def _passes(chain: list[Instruction], options: Options) -> bool:
     try:
         with suppress(Unknown):
             check_chain(steps)
-    except StepViolation:
+    except StepFailed:
         return False
     return not start.warnings
 
 
-def _shape_findings(chain: list[Instruction], options: Options) -> Iterator[Finding]:
+def _shape_violations(chain: list[Instruction], options: Options) -> Iterator[Violation]:
     """Checks the chain again, to word its fault with the real names."""
     steps = [operation_of(step, options) for step in chain]
     try:
         with suppress(Unknown):
             check_chain(steps)
-    except StepViolation as violation:
-        number = next(number for number, step in enumerate(steps) if step is violation.step)
+    except StepFailed as failure:
+        number = next(number for number, step in enumerate(steps) if step is failure.step)
         earlier = {error.code for step in chain[: number + 1] for error in own_errors(step, options)}
         if earlier <= {UNDEFINED_INSTRUCTION, UNDEFINED_COMPUTATION}:
-            step, fault = chain[number], violation.fault
+            step, fault = chain[number], failure.fault
             culprits = culprits_of(fault, step)
-            yield finding_of(fault, step, definitions(*(culprits or chain[0].callees()), chain[0] if number else None))
-    yield from (finding_of(warning, chain[0]) for warning in steps[0].warnings)
+            yield violation_of(
+                fault, step, definitions(*(culprits or chain[0].callees()), chain[0] if number else None)
+            )
+    yield from (violation_of(warning, chain[0]) for warning in steps[0].warnings)

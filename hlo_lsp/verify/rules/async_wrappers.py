@@ -8,10 +8,10 @@ from hlo_lsp.ops.families.asynchronous import THREAD
 from hlo_lsp.ops.operation import value_of
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import OPCODE, Part
-from hlo_lsp.verify.findings import Finding, definitions
 from hlo_lsp.verify.handles import LATER_STEPS
 from hlo_lsp.verify.ruleset import GENERIC
 from hlo_lsp.verify.threads import governing_start, thread_of, written_thread
+from hlo_lsp.verify.violations import Violation, definitions
 
 INVALID_WRAPPER = Code(
     "invalid-async-wrapper",
@@ -23,11 +23,11 @@ INVALID_WRAPPER = Code(
 
 
 @GENERIC.instruction("async-start")
-def wrapper_is_sound(start: Instruction, _: Options) -> Iterator[Finding]:
-    """One start speaks for all that share a wrapper."""
+def wrapper_is_sound(start: Instruction, _: Options) -> Iterator[Violation]:
+    """Checks each wrapper once, from the one start that speaks for all that call it."""
     for wrapper in dict.fromkeys(start.callees()) if start.statement.opcode == "async-start" else ():
         if wrapper and start is _spokesman(wrapper):
-            yield from _wrapper_findings(wrapper)
+            yield from _wrapper_violations(wrapper)
 
 
 def _spokesman(wrapper: Computation) -> Instruction | None:
@@ -35,7 +35,7 @@ def _spokesman(wrapper: Computation) -> Instruction | None:
     return next((caller for caller in sound if caller.statement.opcode == "async-start"), None)
 
 
-def _wrapper_findings(wrapper: Computation) -> Iterator[Finding]:
+def _wrapper_violations(wrapper: Computation) -> Iterator[Violation]:
     callers = wrapper.callers()
     starts = [caller for caller in callers if caller.statement.opcode == "async-start"]
     start = starts[-1]
@@ -45,7 +45,7 @@ def _wrapper_findings(wrapper: Computation) -> Iterator[Finding]:
         if caller.statement.opcode != "async-start" and caller.opcode not in LATER_STEPS:
             message = f"{wrapper} is run by the async-start {start}, so {caller.statement.opcode} cannot call it too"
             at = Part("callee", [name for _, name in caller.statement.callees].index(wrapper.name))
-            yield Finding(INVALID_WRAPPER, message, caller, at, definitions(start), caller.computation)
+            yield Violation(INVALID_WRAPPER, message, caller, at, definitions(start), caller.computation)
             return
     if len(starts) > 1:
         yield from _thread_conflicts(wrapper, starts)
@@ -53,10 +53,10 @@ def _wrapper_findings(wrapper: Computation) -> Iterator[Finding]:
     if not is_group and (extra := _extra_instruction(wrapper)) and thread_of(wrapper) == MAIN_THREAD:
         needed = "may hold only its root and its parameters"
         message = f"{wrapper} runs asynchronously on the main thread, so it {needed}, but it has {extra} too"
-        yield Finding(INVALID_WRAPPER, message, start, value_of("calls"), definitions(wrapper, extra), wrapper)
+        yield Violation(INVALID_WRAPPER, message, start, value_of("calls"), definitions(wrapper, extra), wrapper)
 
 
-def _thread_conflicts(wrapper: Computation, starts: list[Instruction]) -> Iterator[Finding]:
+def _thread_conflicts(wrapper: Computation, starts: list[Instruction]) -> Iterator[Violation]:
     thread = thread_of(wrapper)
     governors = {home: governing_start(home) for home in {start.computation for start in starts}}
     for start in starts:
@@ -66,11 +66,11 @@ def _thread_conflicts(wrapper: Computation, starts: list[Instruction]) -> Iterat
                 f'{wrapper} can run on only one thread, but this puts it on "{own}" and another start on "{thread}"'
             )
             at = value_of(THREAD) if THREAD in start.attributes else OPCODE
-            yield Finding(INVALID_WRAPPER, message, start, at, definitions(governing_start(wrapper)))
+            yield Violation(INVALID_WRAPPER, message, start, at, definitions(governing_start(wrapper)))
             return
 
 
 def _extra_instruction(wrapper: Computation) -> Instruction | None:
-    """XLA lets a wrapper unpack its parameters."""
+    """Returns an instruction that is neither the root, a parameter nor a get-tuple-element, which XLA allows too."""
     others = (member for member in wrapper.instructions() if member.opcode not in ("parameter", "get-tuple-element"))
     return next((member for member in others if not member.is_root), None)

@@ -8,8 +8,8 @@ from hlo_lsp.module.graph import Instruction
 from hlo_lsp.ops.checking import with_remark
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import SHAPE
-from hlo_lsp.verify.findings import Finding, definitions
 from hlo_lsp.verify.ruleset import GENERIC
+from hlo_lsp.verify.violations import Violation, definitions
 
 BITCAST_MEMORY_SPACE = Code(
     "bitcast-memory-space",
@@ -19,7 +19,7 @@ BITCAST_MEMORY_SPACE = Code(
 
 
 @GENERIC.instruction("bitcast", "async-start")
-def bitcast_stays_in_its_memory(bitcast: Instruction, options: Options) -> Iterator[Finding]:
+def bitcast_stays_in_its_memory(bitcast: Instruction, options: Options) -> Iterator[Violation]:
     is_wrapped = bitcast.statement.opcode == "bitcast-start"
     source = bitcast.operand(0) if options.layout_sensitive and (is_wrapped or bitcast.opcode == "bitcast") else None
     result = bitcast.shape.at([1]) if is_wrapped and bitcast.shape else bitcast.shape
@@ -32,11 +32,11 @@ def bitcast_stays_in_its_memory(bitcast: Instruction, options: Options) -> Itera
             f"but {source} is {source.shape.text()} and the result is {result.text()}"
         )
         message = with_remark(message, "layout_sensitive")
-        yield Finding(BITCAST_MEMORY_SPACE, message, bitcast, SHAPE, definitions(source), option="layout_sensitive")
+        yield Violation(BITCAST_MEMORY_SPACE, message, bitcast, SHAPE, definitions(source), option="layout_sensitive")
 
 
 def _may_be_constant(value: Instruction | None) -> bool:
-    """XLA can place a constant, or a copy of one, in any memory."""
+    """Tells whether the value may be a constant or a copy of one, which XLA can place in any memory."""
     while value and value.opcode == "copy":
         value = value.operand(0)
     return value is None or value.opcode == "constant" or bool(value.statement.fault)

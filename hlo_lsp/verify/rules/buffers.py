@@ -16,9 +16,9 @@ from hlo_lsp.ops.options import Options
 from hlo_lsp.ops.traits import Runs, Trait
 from hlo_lsp.syntax.outline import ARGUMENTS, NAME, SHAPE, Part
 from hlo_lsp.text.wording import braced, count
-from hlo_lsp.verify.findings import Finding, Related, definitions
 from hlo_lsp.verify.ruleset import GENERIC
 from hlo_lsp.verify.statements import own_errors
+from hlo_lsp.verify.violations import Related, Violation, definitions
 
 _CREATE = 'a = b(f32[2]) custom-call(), custom_call_target="CreateBuffer"\n'
 _UNPIN = 'f32[2] custom-call(a), custom_call_target="Unpin", output_to_operand_aliasing={{}: (0, {})}'
@@ -122,7 +122,7 @@ def _check_buffers_are_aliased(op: Operation, aliases: tuple[Alias, ...]) -> Non
 
 
 @GENERIC.module
-def buffers_are_used_soundly(module: Module, options: Options) -> Iterator[Finding]:
+def buffers_are_used_soundly(module: Module, options: Options) -> Iterator[Violation]:
     for instruction in _near_buffers(module):
         if instruction.statement.fault or _is_exempt(instruction):
             continue
@@ -138,7 +138,7 @@ def _is_producer(instruction: Instruction) -> bool:
 
 
 def _near_buffers(module: Module) -> list[Instruction]:
-    """Those that give or take a buffer, whether their shape is declared or inferred."""
+    """Returns the instructions that give or take a buffer, whether their shape is declared or inferred."""
     pending = list(module.with_buffers())
     found = set(pending)
     while pending:
@@ -156,11 +156,11 @@ def _is_exempt(instruction: Instruction) -> bool:
     return is_wrapped and not (instruction.opcode == "custom-call" and instruction.is_root)
 
 
-def _misplaced(instruction: Instruction) -> Finding | None:
+def _misplaced(instruction: Instruction) -> Violation | None:
     opcode, shape = instruction.opcode, instruction.shape
     if opcode == "parameter" and instruction.computation.is_entry:
         message = f"a module's inputs cannot be buffers, but {instruction} is {shape}"
-        return Finding(MISPLACED_BUFFER, message, instruction, SHAPE)
+        return Violation(MISPLACED_BUFFER, message, instruction, SHAPE)
     if Trait.CARRIES_BUFFERS in instruction.declaration.traits or _copies_a_slice(instruction):
         return None
     operands = instruction.operands()
@@ -175,26 +175,26 @@ def _misplaced(instruction: Instruction) -> Finding | None:
     for number, operand in holders:
         role = " but as its first operand" if opcode == "dynamic-update-slice" else ""
         message = f"{opcode} cannot take a buffer{role}, and {operand} is {operand.shape}"
-        return Finding(MISPLACED_BUFFER, message, instruction, Part("operand", number), definitions(operand))
+        return Violation(MISPLACED_BUFFER, message, instruction, Part("operand", number), definitions(operand))
     if shape and shape.has_buffer != updates_buffer and None not in operands:
         verb = "updates a buffer, so must give one" if updates_buffer else "cannot give a buffer"
-        return Finding(MISPLACED_BUFFER, f"this {opcode} {verb}, but is declared as {shape}", instruction, SHAPE)
+        return Violation(MISPLACED_BUFFER, f"this {opcode} {verb}, but is declared as {shape}", instruction, SHAPE)
     return None
 
 
-def _joined_twice(call: Instruction) -> Finding | None:
+def _joined_twice(call: Instruction) -> Violation | None:
     if call.attributes.get("custom_call_target", str) != "FanIn":
         return None
     operands = call.operands()
     for number, operand in enumerate(operands):
         if operand and operand in operands[:number]:
             message = f"FanIn joins distinct buffers, but takes {operand} twice"
-            return Finding(INVALID_BUFFER_CALL, message, call, Part("operand", number), definitions(operand))
+            return Violation(INVALID_BUFFER_CALL, message, call, Part("operand", number), definitions(operand))
     return None
 
 
 def _copies_a_slice(fusion: Instruction) -> bool:
-    """A custom fusion that writes a slice of one buffer into another, by itself or through one that it wraps."""
+    """Tells whether a custom fusion, or one that it wraps, writes a slice of one buffer into another."""
     root = _custom_root(fusion)
     if root and not _writes_a_slice(root) and ALIASING in fusion.attributes:
         pair = root.operands() if root.opcode == "tuple" else ()
@@ -215,7 +215,10 @@ def _writes_a_slice(root: Instruction) -> bool:
 
 
 def _slice_copier(user: Instruction) -> Computation | None:
-    """The callee in which a copy of a slice happens, at once or not. It writes only one of its operands."""
+    """Returns the callee in which the user copies a slice, synchronously or not.
+
+    Such a copy writes only one operand.
+    """
     callee = user.callee("calls")
     if callee is None or callee.order >= user.computation.order:
         return None
@@ -223,17 +226,19 @@ def _slice_copier(user: Instruction) -> Computation | None:
     return callee if wrapped and _copies_a_slice(wrapped) else None
 
 
-def _shared(producer: Instruction, shape: Shape) -> Iterator[Finding]:
+def _shared(producer: Instruction, shape: Shape) -> Iterator[Violation]:
     for index in _buffers(shape):
         if len(writers := list(_writers(producer, index))) > 1:
             message = f"a buffer may have one writer, but {_part(index)}{producer} has {len(writers)}"
             related = tuple(Related(writer, f"{writer} takes it") for writer in in_order(writers))
-            yield Finding(SHARED_BUFFER, message, producer, NAME, related)
+            yield Violation(SHARED_BUFFER, message, producer, NAME, related)
             return
 
 
 def _writers(producer: Instruction, start: ShapeIndex) -> Iterator[Instruction]:
-    """Follows one buffer into tuples and out again. The root of a loop's body hands it to the next round."""
+    """Yields the instructions that write one buffer, following it into tuples and out again. The root of a loop's body
+    hands it to the next round.
+    """
 
     def step(slot: Slot) -> Iterator[Slot]:
         for user in _later_users(slot.instruction):

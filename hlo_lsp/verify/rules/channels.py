@@ -9,9 +9,9 @@ from hlo_lsp.ops.operation import value_of
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.lookup import backend_config
 from hlo_lsp.syntax.outline import OPCODE, Part
-from hlo_lsp.verify.findings import Finding, definitions
 from hlo_lsp.verify.ruleset import GENERIC
 from hlo_lsp.verify.statements import own_errors
+from hlo_lsp.verify.violations import Violation, definitions
 
 CHANNEL_MISMATCH = Code(
     "channel-mismatch",
@@ -29,7 +29,7 @@ MIXED_CONSTRAINTS = Code(
 
 
 @GENERIC.instruction("send-done", "recv-done")
-def done_repeats_its_channel(done: Instruction, options: Options) -> Iterator[Finding]:
+def done_repeats_its_channel(done: Instruction, options: Options) -> Iterator[Violation]:
     start = done.operand(0)
     if start is None or f"{start.opcode}-done" != done.opcode:
         return
@@ -43,11 +43,11 @@ def done_repeats_its_channel(done: Instruction, options: Options) -> Iterator[Fi
     if not (own_errors(start, options) or own_errors(done, options)):
         message = f"{done.opcode} needs the same {name} as {start}, which has {f'{name}={value}' if value else 'none'}"
         replacement = value if name in done.attributes else None
-        yield Finding(CHANNEL_MISMATCH, message, done, _at(done, name), definitions(start), replacement=replacement)
+        yield Violation(CHANNEL_MISMATCH, message, done, _at(done, name), definitions(start), replacement=replacement)
 
 
 @GENERIC.module
-def host_transfers_on_a_channel_are_alike(module: Module, options: Options) -> Iterator[Finding]:
+def host_transfers_on_a_channel_are_alike(module: Module, options: Options) -> Iterator[Violation]:
     firsts: dict[int, Instruction] = {}
     for transfer in filter(_is_with_host, module.with_opcode("send", "recv")):
         channel = transfer.attributes.get("channel_id", int)
@@ -57,7 +57,7 @@ def host_transfers_on_a_channel_are_alike(module: Module, options: Options) -> I
         trait = next((name for name in ours if ours[name] != theirs[name]), None)
         if trait and not (own_errors(first, options) or own_errors(transfer, options)):
             message = f"host transfers on channel {channel} must be alike, but this and {first} differ in their {trait}"
-            yield Finding(CHANNEL_MISMATCH, message, transfer, value_of("channel_id"), definitions(first))
+            yield Violation(CHANNEL_MISMATCH, message, transfer, value_of("channel_id"), definitions(first))
 
 
 def _traits(transfer: Instruction) -> dict[str, object]:
@@ -72,7 +72,7 @@ def _traits(transfer: Instruction) -> dict[str, object]:
 
 
 @GENERIC.module
-def all_reduces_agree_on_layout_constraints(module: Module, options: Options) -> Iterator[Finding]:
+def all_reduces_agree_on_layout_constraints(module: Module, options: Options) -> Iterator[Violation]:
     constrained: list[Instruction] = []
     free: list[Instruction] = []
     for instruction in module.with_opcode("all-reduce"):
@@ -82,7 +82,7 @@ def all_reduces_agree_on_layout_constraints(module: Module, options: Options) ->
     if fewer and not own_errors(odd := fewer[0], options):
         has, lacks = (odd, more[0]) if fewer is constrained else (more[0], odd)
         message = f"all-reduces must agree on constrain_layout, but it is true for {has} and false for {lacks}"
-        yield Finding(MIXED_CONSTRAINTS, message, odd, _at(odd, "constrain_layout"), definitions(more[0]))
+        yield Violation(MIXED_CONSTRAINTS, message, odd, _at(odd, "constrain_layout"), definitions(more[0]))
 
 
 def _is_with_host(transfer: Instruction) -> bool:

@@ -9,12 +9,12 @@ from hlo_lsp.module.inference import operation_of
 from hlo_lsp.ops.catalog import declaration_of, find_opcode
 from hlo_lsp.ops.checking import with_remark
 from hlo_lsp.ops.families.common.aliasing import ALIASING, check_aliasing
-from hlo_lsp.ops.operation import Fault, Unknown, Violation
+from hlo_lsp.ops.operation import Fault, RuleFailed, Unknown
 from hlo_lsp.ops.options import Options
 from hlo_lsp.ops.traits import Trait
 from hlo_lsp.syntax.outline import NAME, Part
-from hlo_lsp.verify.findings import Finding, Related, definitions
 from hlo_lsp.verify.ruleset import GENERIC
+from hlo_lsp.verify.violations import Related, Violation, definitions
 
 FUSION_OWNERSHIP = Code(
     "fusion-ownership",
@@ -38,36 +38,36 @@ def _fusions_of(computation: Computation) -> list[Instruction]:
 
 
 @GENERIC.instruction("fusion", "async-start")
-def fusion_owns_its_computation(fusion: Instruction, options: Options) -> Iterator[Finding]:
+def fusion_owns_its_computation(fusion: Instruction, options: Options) -> Iterator[Violation]:
     if not fusion.is_fusion or not (fused := fusion.callee("calls")):
         return
     owner = next(caller for caller in reversed(fused.callers()) if caller.is_fusion)
     if owner is not fusion:
         message = f"{fused} can belong to only one fusion, but {owner} calls it too; give each a copy of its own"
-        yield Finding(FUSION_OWNERSHIP, message, fusion, _CALLEE, definitions(fused, owner))
+        yield Violation(FUSION_OWNERSHIP, message, fusion, _CALLEE, definitions(fused, owner))
     elif (root := fused.root()) and (unused := fused.unused()) != [root]:
         yield from _dead_ends(fusion, root, unused, options)
 
 
 def _dead_ends(
     fusion: Instruction, root: Instruction, unused: list[Instruction], options: Options
-) -> Iterator[Finding]:
+) -> Iterator[Violation]:
     fused = root.computation
     related = (Related(fusion, f"{fusion} fuses {fused}"),)
     if users := root.users():
         message = f"the root of a fused computation can have no users, but {users[0]} uses {root}"
-        yield Finding(UNUSED_IN_FUSION, message, root, NAME, definitions(users[0]) + related, needs_whole=fused)
+        yield Violation(UNUSED_IN_FUSION, message, root, NAME, definitions(users[0]) + related, needs_whole=fused)
         return
     if any(map(_lacks_an_operand, fused.instructions())):
         return
     for instruction in unused:
         if instruction is not root and not _may_have_side_effect(instruction, options):
             message = f"nothing uses {instruction}, but in a fused computation everything must lead to the root, {root}"
-            yield Finding(UNUSED_IN_FUSION, message, instruction, NAME, related, needs_whole=fused)
+            yield Violation(UNUSED_IN_FUSION, message, instruction, NAME, related, needs_whole=fused)
 
 
 def _lacks_an_operand(instruction: Instruction) -> bool:
-    """That is a fault of its own, and mending it may give a user to what has none."""
+    """Tells whether an operand is missing. Mending that fault may give a user to an instruction that has none."""
     declaration = find_opcode(instruction.statement.opcode)
     return declaration is not None and len(instruction.statement.operands) < declaration.fewest_operands
 
@@ -84,16 +84,16 @@ def _may_have_side_effect(instruction: Instruction, options: Options) -> bool:
 
 
 @GENERIC.module
-def entry_is_not_fused(module: Module, _: Options) -> Iterator[Finding]:
+def entry_is_not_fused(module: Module, _: Options) -> Iterator[Violation]:
     if entry := module.entry():
         for fusion in filter(entry.ends_before, _fusions_of(entry)):
             message = f"{entry} is the entry computation, so it cannot be fused"
-            yield Finding(FUSION_OWNERSHIP, message, fusion, _CALLEE, definitions(entry))
+            yield Violation(FUSION_OWNERSHIP, message, fusion, _CALLEE, definitions(entry))
 
 
 @GENERIC.instruction("fusion")
-def aliases_agree_in_memory(fusion: Instruction, options: Options) -> Iterator[Finding]:
-    """Tiles and memory spaces count too, where the fusion has buffers of its own."""
+def aliases_agree_in_memory(fusion: Instruction, options: Options) -> Iterator[Violation]:
+    """Checks that aliased arrays agree in tiles and memory spaces too, where the fusion has buffers of its own."""
     if not options.layout_sensitive or ALIASING not in fusion.attributes:
         return
     home = fusion.computation
@@ -103,14 +103,14 @@ def aliases_agree_in_memory(fusion: Instruction, options: Options) -> Iterator[F
         fault := _alias_fault(fusion, options, Ignore.NOTHING)
     ):
         message = with_remark(fault.message, "layout_sensitive")
-        yield Finding(fault.code, message, fusion, fault.at, option="layout_sensitive")
+        yield Violation(fault.code, message, fusion, fault.at, option="layout_sensitive")
 
 
 def _alias_fault(fusion: Instruction, options: Options, ignore: Ignore) -> Fault | None:
     try:
         check_aliasing(operation_of(fusion, options), ignore)
-    except Violation as violation:
-        return violation.fault
+    except RuleFailed as failure:
+        return failure.fault
     except Unknown:
         pass
     return None

@@ -12,11 +12,11 @@ from hlo_lsp.ops.operation import Fault, value_of
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import SHAPE, Part, span_of
 from hlo_lsp.text.wording import count
-from hlo_lsp.verify.findings import Finding, Related, definitions, finding_of
-from hlo_lsp.verify.rules.module_aliases import sharing_findings
+from hlo_lsp.verify.rules.module_aliases import sharing_violations
 from hlo_lsp.verify.rules.shapes import shape_fault
 from hlo_lsp.verify.ruleset import GENERIC
 from hlo_lsp.verify.statements import own_errors, unreadable
+from hlo_lsp.verify.violations import Related, Violation, definitions, violation_of
 
 ENTRY_LAYOUT_MISMATCH = Code(
     "entry-layout-mismatch",
@@ -45,40 +45,40 @@ _LEFT_TO_THE_BACKEND = Ignore.TILES | Ignore.TAIL_ALIGNMENT | Ignore.MEMORY_SPAC
 
 
 @GENERIC.module
-def counts_are_positive(module: Module, options: Options) -> Iterator[Finding]:
+def counts_are_positive(module: Module, options: Options) -> Iterator[Violation]:
     for name, number in (("replica_count", options.replica_count), ("num_partitions", options.num_partitions)):
         if (header := module.header()) and number < 1:
-            yield Finding(DOUBTFUL_COUNT, f"{name} should be at least 1, but is {number}", header, value_of(name))
+            yield Violation(DOUBTFUL_COUNT, f"{name} should be at least 1, but is {number}", header, value_of(name))
 
 
 @GENERIC.module
-def quoted_modules_are_not_checked(module: Module, options: Options) -> Iterator[Finding]:
+def quoted_modules_are_not_checked(module: Module, options: Options) -> Iterator[Violation]:
     if (header := module.header()) and _RECOVERY in module.attributes():
         table = span_of(header.statement, value_of(_RECOVERY))
         if _QUOTED_MODULE.search(header.statement.text, table.start, table.end):
             message = "the modules quoted in this table are not checked; to check one, paste it into a file of its own"
-            yield Finding(UNCHECKED_RECOVERY, message, header, Part("key", _RECOVERY))
+            yield Violation(UNCHECKED_RECOVERY, message, header, Part("key", _RECOVERY))
 
 
 @GENERIC.module
-def interface_is_sound(module: Module, options: Options) -> Iterator[Finding]:
-    """Aliases and donors are looked at only once the shapes that they refer to are beyond doubt."""
+def interface_is_sound(module: Module, options: Options) -> Iterator[Violation]:
+    """Checks the entry's layout, and then aliases and donors, but only if the shapes that they refer to are sound."""
     header, entry = module.header(), module.entry()
     if module.is_excerpt or (header and header.statement.fault):
         return
     stated = module.attributes().get(_LAYOUT, Signature)
     if header and stated and (fault := _stated_fault(stated)):
-        yield finding_of(fault, header)
+        yield violation_of(fault, header)
         return
     if not (entry and (actual := entry.signature)):
         return
     if header and stated:
-        findings = list(_mismatches(header, stated, entry, actual, options))
+        violations = list(_mismatches(header, stated, entry, actual, options))
     else:
-        findings = list(_unsound_shapes(entry))
-    yield from (finding for finding in findings if not _is_reported_otherwise(finding.node, options))
-    if header and not findings:
-        yield from sharing_findings(header, module.attributes(), stated or actual, options)
+        violations = list(_unsound_shapes(entry))
+    yield from (violation for violation in violations if not _is_reported_otherwise(violation.node, options))
+    if header and not violations:
+        yield from sharing_violations(header, module.attributes(), stated or actual, options)
 
 
 def _stated_fault(stated: Signature) -> Fault | None:
@@ -90,24 +90,24 @@ def _stated_fault(stated: Signature) -> Fault | None:
     return None
 
 
-def _unsound_shapes(entry: Computation) -> Iterator[Finding]:
-    """Without a stated layout, XLA takes the entry computation's own shapes, and validates those."""
+def _unsound_shapes(entry: Computation) -> Iterator[Violation]:
+    """Yields the faults of the entry computation's own shapes, which XLA validates where no layout is stated."""
     for instruction in dict.fromkeys((*entry.parameters(), entry.root())):
         fault = shape_fault(instruction.shape) if instruction and instruction.shape else None
         if instruction and fault and not fault.is_always_refused:
-            yield Finding(fault.code, fault.message, instruction, SHAPE)
+            yield Violation(fault.code, fault.message, instruction, SHAPE)
 
 
 def _mismatches(
     header: Node, stated: Signature, entry: Computation, actual: Signature, options: Options
-) -> Iterator[Finding]:
+) -> Iterator[Violation]:
     if stated == actual:
         return
     if len(stated.parameters) != len(actual.parameters):
         message = (
             f"{_LAYOUT} lists {count(len(stated.parameters), 'parameter')}, but {entry} has {len(actual.parameters)}"
         )
-        yield Finding(ENTRY_LAYOUT_MISMATCH, message, header, value_of(_LAYOUT), definitions(entry))
+        yield Violation(ENTRY_LAYOUT_MISMATCH, message, header, value_of(_LAYOUT), definitions(entry))
         return
     ignore = _LEFT_TO_THE_BACKEND if options.layout_sensitive else COMPATIBLE
     roles = [*(f"parameter {number}" for number in range(len(stated.parameters))), "the result"]
@@ -126,11 +126,11 @@ def _mismatches(
             option = "layout_sensitive" if same(shape, instruction.shape) else None
             message = with_remark(message, option) if option else message
             related = (Related(header, f"{_LAYOUT} is given here", Part("key", _LAYOUT)),)
-            yield Finding(ENTRY_LAYOUT_MISMATCH, message, instruction, SHAPE, related, option=option)
+            yield Violation(ENTRY_LAYOUT_MISMATCH, message, instruction, SHAPE, related, option=option)
 
 
 def _is_reported_otherwise(node: Node, options: Options) -> bool:
-    """A wrong shape that the instruction's own rule or its computation's signature already objects to."""
+    """Tells whether the instruction's own rule or its computation's signature already objects to its shape."""
     if not isinstance(node, Instruction):
         return False
     signature = (declaration := node.computation.declaration) and declaration.signature

@@ -10,8 +10,8 @@ from hlo_lsp.module.graph import Instruction
 from hlo_lsp.ops.operation import value_of
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.lookup import attribute_value
-from hlo_lsp.verify.findings import Finding
 from hlo_lsp.verify.ruleset import GENERIC
+from hlo_lsp.verify.violations import Violation
 
 INVALID_LOOP_COUNTER = Code(
     "invalid-loop-counter",
@@ -32,7 +32,7 @@ class _Counter(NamedTuple):
 
 
 @GENERIC.instruction("while")
-def counters_are_consistent(loop: Instruction, options: Options) -> Iterator[Finding]:
+def counters_are_consistent(loop: Instruction, options: Options) -> Iterator[Violation]:
     config = attribute_value(loop.statement, "backend_config")
     try:
         variables, induction = _counters(config) if isinstance(config, str) else ([], None)
@@ -49,12 +49,12 @@ def counters_are_consistent(loop: Instruction, options: Options) -> Iterator[Fin
             )
         else:
             continue
-        yield Finding(INVALID_LOOP_COUNTER, message, loop, value_of("backend_config"))
+        yield Violation(INVALID_LOOP_COUNTER, message, loop, value_of("backend_config"))
         return
 
 
 def _counters(text: str) -> tuple[list[_Counter], _Counter | None]:
-    """The dynamic variables, and the induction variable if all of it is known."""
+    """Returns the dynamic variables, and the induction variable if all of it is known."""
     config = json.loads(text, object_hook=_fields)
     if config.keys() - _SECTIONS:
         raise ValueError("no loop's configuration")
@@ -65,7 +65,7 @@ def _counters(text: str) -> tuple[list[_Counter], _Counter | None]:
 
 
 def _fields(written: dict[str, Any]) -> dict[str, Any]:
-    """As Protocol Buffers read JSON: a name may be in camel case, and null is absence."""
+    """Returns the fields as Protocol Buffers read them from JSON: a name may be in camel case, and null is absence."""
     return {re.sub("(?=[A-Z])", "_", name).lower(): value for name, value in written.items() if value is not None}
 
 

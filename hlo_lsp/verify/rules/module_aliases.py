@@ -14,7 +14,7 @@ from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import Part, outline
 from hlo_lsp.syntax.statements import Statement
 from hlo_lsp.text.wording import braced, count
-from hlo_lsp.verify.findings import Finding
+from hlo_lsp.verify.violations import Violation
 
 INVALID_ALIAS = Code(
     "invalid-module-alias",
@@ -29,8 +29,10 @@ INVALID_DONOR = Code(
 )
 
 
-def sharing_findings(header: Node, attributes: Attributes, shapes: Signature, options: Options) -> Iterator[Finding]:
-    """`shapes` are those of the module's inputs and output."""
+def sharing_violations(
+    header: Node, attributes: Attributes, shapes: Signature, options: Options
+) -> Iterator[Violation]:
+    """Yields the faults of the header's aliases and donors. `shapes` are those of the module's inputs and output."""
     aliases, donors = attributes.get("input_output_alias", Aliases), attributes.get("buffer_donor", Donors)
     # XLA keeps the first alias of each output, and drops the others unread.
     by_output: dict[ShapeIndex, tuple[int, Alias]] = {}
@@ -47,7 +49,7 @@ def sharing_findings(header: Node, attributes: Attributes, shapes: Signature, op
             option = "layout_sensitive"
             reason = with_remark(reason, option)
         if reason:
-            yield Finding(
+            yield Violation(
                 INVALID_ALIAS, reason, header, _items(header.statement, "input_output_alias")[number], option=option
             )
         aliased.setdefault(source, alias.output)
@@ -57,12 +59,15 @@ def sharing_findings(header: Node, attributes: Attributes, shapes: Signature, op
         if not reason and donor in aliased:
             reason = f"{_parameter(*donor)} cannot be donated, as it is aliased to {_output(aliased[donor])}"
         if reason:
-            yield Finding(INVALID_DONOR, reason, header, _items(header.statement, "buffer_donor")[number])
+            yield Violation(INVALID_DONOR, reason, header, _items(header.statement, "buffer_donor")[number])
 
 
 @lru_cache(maxsize=2)
 def _items(statement: Statement, attribute: str) -> list[Part]:
-    """Remembered, since a header may list thousands of aliases, all at fault."""
+    """Returns where each item of the attribute stands.
+
+    It is cached, as a header may list thousands of faulty aliases.
+    """
     return [Part("span", span) for span in outline(statement).items(attribute)]
 
 

@@ -11,10 +11,10 @@ from hlo_lsp.syntax.outline import NAME, WHOLE
 from hlo_lsp.syntax.records import field_fault
 from hlo_lsp.syntax.statements import TableRow, TableTitle
 from hlo_lsp.text.wording import listing
-from hlo_lsp.verify.findings import Finding, Related, definitions
 from hlo_lsp.verify.ruleset import BASIC
 from hlo_lsp.verify.structure import EMPTY_COMPUTATION, MISPLACED_STATEMENT, REPEATED_NAME
 from hlo_lsp.verify.tables import TABLES, unknown_table
+from hlo_lsp.verify.violations import Related, Violation, definitions
 
 REPEATED_ENTRY = Code(
     "repeated-entry",
@@ -31,43 +31,43 @@ INVALID_TABLE = Code(
 
 
 @BASIC.module
-def computations_are_distinct(module: Module, _: Options) -> Iterator[Finding]:
+def computations_are_distinct(module: Module, _: Options) -> Iterator[Violation]:
     for other in module.computations() if len(module.computations()) > len(module.computation_names()) else ():
         first = module.computation_named(other.name)
         if first and first is not other and first.header and other.header and other.name:
             related = (Related(first.header, f"{first} is first defined here"),)
-            yield Finding(REPEATED_NAME, f"there is already a computation {other}", other.header, NAME, related)
+            yield Violation(REPEATED_NAME, f"there is already a computation {other}", other.header, NAME, related)
     for extra in module.marked_entries()[1:]:
         if extra.header:
             message = f"a module can have only one ENTRY, and {module.marked_entries()[0]} is already that"
-            yield Finding(REPEATED_ENTRY, message, extra.header, NAME, definitions(module.marked_entries()[0]))
+            yield Violation(REPEATED_ENTRY, message, extra.header, NAME, definitions(module.marked_entries()[0]))
 
 
 @BASIC.module
-def parts_are_in_order(module: Module, _: Options) -> Iterator[Finding]:
+def parts_are_in_order(module: Module, _: Options) -> Iterator[Violation]:
     header, preamble = module.header(), module.preamble
     strays, tables = preamble.instructions(), module.tables()
     firsts: list[Node | Computation] = [*strays[:1], *tables[:1], *module.computations()[:1]]
     for node in module.headers():
         if node is not header or any(first.order < node.order for first in firsts):
-            yield Finding(MISPLACED_STATEMENT, "HloModule comes once, at the very start of a module", node, NAME)
+            yield Violation(MISPLACED_STATEMENT, "HloModule comes once, at the very start of a module", node, NAME)
     if module.is_excerpt or _is_unsure(preamble):
         return
     if strays:
-        yield Finding(MISPLACED_STATEMENT, f"{strays[0]} is outside any computation", strays[0], NAME)
+        yield Violation(MISPLACED_STATEMENT, f"{strays[0]} is outside any computation", strays[0], NAME)
     elif preamble.ends():
-        yield Finding(MISPLACED_STATEMENT, "this '}' closes nothing", preamble.ends()[0], NAME)
+        yield Violation(MISPLACED_STATEMENT, "this '}' closes nothing", preamble.ends()[0], NAME)
     elif header and not module.computations():
-        yield Finding(EMPTY_COMPUTATION, "this module has no computation", header, NAME)
+        yield Violation(EMPTY_COMPUTATION, "this module has no computation", header, NAME)
 
 
 def _is_unsure(preamble: Computation) -> bool:
-    """A broken statement there may have been meant as a header."""
+    """Tells whether the preamble holds a broken statement, which may have been meant as a computation's header."""
     return any(not isinstance(node, Instruction) for node in preamble.flaws())
 
 
 @BASIC.module
-def tables_are_whole(module: Module, _: Options) -> Iterator[Finding]:
+def tables_are_whole(module: Module, _: Options) -> Iterator[Violation]:
     titles: list[Node] = []
     title, sound = "", set()
     for node in merge(module.tables(), filter(unknown_table, module.preamble.flaws()), key=lambda node: node.order):
@@ -77,20 +77,20 @@ def tables_are_whole(module: Module, _: Options) -> Iterator[Finding]:
             continue
         if node.computation is not module.preamble or not (title or isinstance(statement, TableTitle)):
             message = "this looks like part of a stack frame table, which belongs just below the module's header"
-            yield Finding(MISPLACED_STATEMENT, message, node, WHOLE)
+            yield Violation(MISPLACED_STATEMENT, message, node, WHOLE)
             return
         if isinstance(statement, TableTitle):
             titles.append(node)
             title = statement.title
         elif isinstance(statement, TableRow) and (form := (title, _form(statement.value))) not in sound:
             if title in TABLES and (fault := _row_fault(title, statement.value)):
-                yield Finding(INVALID_TABLE, fault.reason, node, WHOLE, is_unknown=fault.is_unknown)
+                yield Violation(INVALID_TABLE, fault.reason, node, WHOLE, is_unknown=fault.is_unknown)
             else:
                 sound.add(form)
     written = [node.statement.title for node in titles if isinstance(node.statement, TableTitle)]
     if titles and written != list(TABLES) and not module.is_excerpt:
         message = f"the tables {listing(TABLES)} must all be there, in that order"
-        yield Finding(INVALID_TABLE, message, titles[-1], WHOLE)
+        yield Violation(INVALID_TABLE, message, titles[-1], WHOLE)
 
 
 def _form(value: str | Record | None) -> object:

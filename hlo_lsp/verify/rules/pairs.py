@@ -11,10 +11,10 @@ from hlo_lsp.ops.operation import Unknown
 from hlo_lsp.ops.options import Options
 from hlo_lsp.ops.traits import Trait
 from hlo_lsp.syntax.outline import NAME, Part
-from hlo_lsp.verify.findings import Finding, Related, definitions
 from hlo_lsp.verify.handles import LATER_STEPS, is_carrier, is_custom_call, later_steps, producer_of, real_users
 from hlo_lsp.verify.ruleset import GENERIC
 from hlo_lsp.verify.statements import own_errors
+from hlo_lsp.verify.violations import Related, Violation, definitions
 
 UNPAIRED_START = Code(
     "unpaired-start",
@@ -37,14 +37,14 @@ _MOST_SUSPECTS = 64
 
 
 @GENERIC.instruction(*_STARTS_OF)
-def done_has_a_start(done: Instruction, options: Options) -> Iterator[Finding]:
+def done_has_a_start(done: Instruction, options: Options) -> Iterator[Violation]:
     if _is_stray(done) and not own_errors(done, options) and (operand := done.operand(0)):
         if any(source and _misuses(operand, source) for source in operand.operands()):
             return
         written = done.statement.opcode
         start = f"{written.rpartition('-')[0]}-start" if done.opcode in LATER_STEPS else _STARTS_OF[done.opcode][0]
         message = f"{written} needs the handle from {start}, but {operand} comes from {operand.statement.opcode}"
-        yield Finding(UNPAIRED_DONE, message, done, Part("operand"), definitions(operand), done.computation)
+        yield Violation(UNPAIRED_DONE, message, done, Part("operand"), definitions(operand), done.computation)
 
 
 def _is_stray(done: Instruction) -> bool:
@@ -60,7 +60,7 @@ def _is_stray(done: Instruction) -> bool:
 
 
 @GENERIC.instruction(*_DONE_OF)
-def start_has_one_user(start: Instruction, options: Options) -> Iterator[Finding]:
+def start_has_one_user(start: Instruction, options: Options) -> Iterator[Violation]:
     done = _DONE_OF[start.opcode]
     users = real_users(start)
     if start.opcode not in ("send", "recv") or "channel_id" not in start.attributes:
@@ -78,7 +78,7 @@ def start_has_one_user(start: Instruction, options: Options) -> Iterator[Finding
 
 
 @GENERIC.instruction("async-start", "async-update")
-def handle_has_one_next_step(step: Instruction, options: Options) -> Iterator[Finding]:
+def handle_has_one_next_step(step: Instruction, options: Options) -> Iterator[Violation]:
     users = real_users(step)
     if len(users) == 1 and users[0].opcode == "async-done":
         return
@@ -97,7 +97,7 @@ def handle_has_one_next_step(step: Instruction, options: Options) -> Iterator[Fi
 
 
 def _misuses(user: Instruction, source: Instruction) -> bool:
-    """Whether it computes with a handle. A done of the wrong kind is left to its own rule."""
+    """Tells whether the user computes with the source's handle. A done of the wrong kind is left to its own rule."""
     is_generic = source.opcode in ("async-start", "async-update")
     if not (is_generic or source.opcode in _DONE_OF):
         return False
@@ -111,26 +111,26 @@ def _is_run_by_start(instruction: Instruction) -> bool:
     return any(caller.statement.opcode == "async-start" for caller in instruction.computation.callers())
 
 
-def _misuse(start: Instruction, user: Instruction, done: str, options: Options) -> Iterator[Finding]:
+def _misuse(start: Instruction, user: Instruction, done: str, options: Options) -> Iterator[Violation]:
     if own_errors(user, options):
         return
     message = f"{start} is a handle from {start.statement.opcode}, and its data is ready only after {done}"
     at = Part("operand", len(user.statement.operands) - 1 - user.statement.operands[::-1].index(start.name))
-    yield Finding(UNPAIRED_START, message, user, at, definitions(start), user.computation)
+    yield Violation(UNPAIRED_START, message, user, at, definitions(start), user.computation)
 
 
-def _shared(start: Instruction, users: list[Instruction], noun: str) -> Finding:
+def _shared(start: Instruction, users: list[Instruction], noun: str) -> Violation:
     message = f"the handle from {start.statement.opcode} needs exactly one {noun}, but {start} has {len(users)}"
     related = tuple(Related(user, f"{user} takes it") for user in users[:_MOST_SUSPECTS])
-    return Finding(UNPAIRED_START, message, start, NAME, related, start.computation)
+    return Violation(UNPAIRED_START, message, start, NAME, related, start.computation)
 
 
-def _unfinished(start: Instruction, done: str, *opcodes: str) -> Iterator[Finding]:
-    """Silent where a done nearby has lost its start, which is the same fault."""
+def _unfinished(start: Instruction, done: str, *opcodes: str) -> Iterator[Violation]:
+    """Reports that no done takes the start, unless a done nearby has lost its start, which is the same fault."""
     computation = start.computation
     suspects = computation.module.with_opcode(*opcodes)
     first = bisect_right(suspects, start.order, key=by_order)
     below = [other for other in suspects[first : first + _MOST_SUSPECTS] if other.computation is computation]
     if not any(not other.statement.operands or _is_stray(other) for other in below):
         message = f"{start} is never finished: no {done} takes it"
-        yield Finding(UNPAIRED_START, message, start, NAME, needs_whole=computation)
+        yield Violation(UNPAIRED_START, message, start, NAME, needs_whole=computation)

@@ -15,9 +15,9 @@ from hlo_lsp.ops.operation import Operation
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import SHAPE
 from hlo_lsp.text.wording import braced, count
-from hlo_lsp.verify.findings import Finding
 from hlo_lsp.verify.ruleset import GENERIC
 from hlo_lsp.verify.statements import INVALID_LAYOUT
+from hlo_lsp.verify.violations import Violation
 
 DOUBTFUL_LAYOUT = Code(
     "doubtful-layout",
@@ -63,17 +63,17 @@ def shape_is_sound(op: Operation) -> None:
 
 
 @GENERIC.instruction(*(name for name, opcode in OPCODES.items() if opcode.derives_shape))
-def ignored_shape_is_sound(instruction: Instruction, _: Options) -> Iterator[Finding]:
-    """Operation rules see the derived shape, but XLA still has to read the written one."""
+def ignored_shape_is_sound(instruction: Instruction, _: Options) -> Iterator[Violation]:
+    """Checks the written shape, which XLA still has to read though operation rules see only the derived one."""
     written = instruction.statement.shape
     fault = shape_fault(written) if written and written.is_readable and written is not instruction.shape else None
     if fault and fault.is_always_refused:
-        yield Finding(fault.code, fault.message, instruction, SHAPE)
+        yield Violation(fault.code, fault.message, instruction, SHAPE)
 
 
 @GENERIC.operation
 def dimensions_are_bounded(op: Operation) -> None:
-    """Reported where a `?` comes in, not on all that inherit it."""
+    """Reports a `?` dimension where it comes in, and not on all the instructions that inherit it."""
     if op.options.allow_unbounded_dynamism or not op.result.is_unbounded:
         return
     if not any(shape and shape.is_unbounded for shape in op.operand_shapes):
@@ -84,7 +84,7 @@ def dimensions_are_bounded(op: Operation) -> None:
 
 @lru_cache(maxsize=4096)
 def shape_fault(shape: Shape) -> ShapeFault | None:
-    """For a readable shape. XLA's parser validates what it puts into a tuple or a buffer."""
+    """Returns the first fault of a readable shape. XLA's parser validates what it puts into a tuple or a buffer."""
     if shape.is_tuple and not any(map(shape_fault, set(shape.elements))):
         return None
     is_validated = shape.is_tuple or shape.is_buffer
@@ -115,7 +115,7 @@ def _layout_fault(shape: Shape) -> str | None:
 
 
 def _splits_fault(shape: Shape) -> str | None:
-    """Splits count dimensions in memory order, from the slowest-varying."""
+    """Returns the fault of the layout's splits, which count dimensions in memory order from the slowest-varying."""
     seen = set()
     for place, points in shape.layout.splits:
         if not 0 <= place < shape.rank:

@@ -9,8 +9,8 @@ from hlo_lsp.ir.tilings import same_sharding
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.ops.operation import value_of
 from hlo_lsp.ops.options import Options
-from hlo_lsp.verify.findings import Finding, Related
 from hlo_lsp.verify.ruleset import GENERIC
+from hlo_lsp.verify.violations import Related, Violation
 
 INCONSISTENT_SHARDING = Code(
     "inconsistent-sharding",
@@ -22,11 +22,11 @@ INCONSISTENT_SHARDING = Code(
 
 _SHARDING = value_of("sharding")
 _Holder = tuple[Instruction | None, str]
-"""An instruction that holds the value, and what it is to the caller."""
+"""A holder is an instruction that holds the value, with words for what it is to the caller."""
 
 
 @GENERIC.instruction("while")
-def loop_keeps_its_sharding(loop: Instruction, _: Options) -> Iterator[Finding]:
+def loop_keeps_its_sharding(loop: Instruction, _: Options) -> Iterator[Violation]:
     holders: list[_Holder] = []
     for role in ("body", "condition"):
         if callee := loop.callee(role):
@@ -37,12 +37,12 @@ def loop_keeps_its_sharding(loop: Instruction, _: Options) -> Iterator[Finding]:
 
 
 @GENERIC.instruction("conditional")
-def branches_share_a_sharding(conditional: Instruction, _: Options) -> Iterator[Finding]:
+def branches_share_a_sharding(conditional: Instruction, _: Options) -> Iterator[Violation]:
     roots = [(branch.root(), f"the root of {branch}") for branch in conditional.callees() if branch]
     return _one_sharding(conditional, roots)
 
 
-def _one_sharding(caller: Instruction, holders: Iterable[_Holder]) -> Iterator[Finding]:
+def _one_sharding(caller: Instruction, holders: Iterable[_Holder]) -> Iterator[Violation]:
     first: tuple[Instruction, str, Sharding] | None = None
     for holder, role in [(caller, f"this {caller.opcode}"), *holders]:
         # A shape that differs is a fault of its own.
@@ -57,5 +57,5 @@ def _one_sharding(caller: Instruction, holders: Iterable[_Holder]) -> Iterator[F
             message = f"{model_named} and {named} hold the same value, so they need the same sharding"
             blamed, other = (caller, holder) if model is caller else (holder, model)
             related = Related(other, f"the sharding of {other} is given here", _SHARDING)
-            yield Finding(INCONSISTENT_SHARDING, message, blamed, _SHARDING, (related,))
+            yield Violation(INCONSISTENT_SHARDING, message, blamed, _SHARDING, (related,))
             return

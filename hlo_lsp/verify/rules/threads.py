@@ -9,9 +9,9 @@ from hlo_lsp.ops.options import Options
 from hlo_lsp.ops.traits import Runs
 from hlo_lsp.syntax.outline import Part
 from hlo_lsp.text.wording import shorten
-from hlo_lsp.verify.findings import Finding, definitions
 from hlo_lsp.verify.ruleset import GENERIC
 from hlo_lsp.verify.threads import thread_of
+from hlo_lsp.verify.violations import Violation, definitions
 
 THREAD_MISMATCH = Code(
     "thread-mismatch",
@@ -24,7 +24,7 @@ _ON_ONE_THREAD = (Runs.FUSED, Runs.LOOP, Runs.BRANCH)
 
 
 @GENERIC.computation
-def calls_stay_on_their_thread(computation: Computation, _: Options) -> Iterator[Finding]:
+def calls_stay_on_their_thread(computation: Computation, _: Options) -> Iterator[Violation]:
     """Starts from the few computations off the main thread, so that all others cost next to nothing."""
     if computation.thread in (MAIN_THREAD, None):
         return
@@ -41,10 +41,10 @@ def calls_stay_on_their_thread(computation: Computation, _: Options) -> Iterator
 
 def _mismatch(
     caller: Instruction, number: int, callee: Computation, here: str | None, there: str | None
-) -> Iterator[Finding]:
+) -> Iterator[Violation]:
     if here is not None and there is not None and here != there:
         message = (
             f'{caller.opcode} cannot change threads, but it is on "{shorten(here)}" '
             f'and {callee} has the execution_thread "{shorten(there)}"'
         )
-        yield Finding(THREAD_MISMATCH, message, caller, Part("callee", number), definitions(callee))
+        yield Violation(THREAD_MISMATCH, message, caller, Part("callee", number), definitions(callee))

@@ -1,18 +1,18 @@
 """The targets that come with hlo-lsp, and how their modules are recognised."""
 
+import re
 from functools import partial
 
 from hlo_lsp.module.graph import Module
 from hlo_lsp.ops.options import Options
 from hlo_lsp.text.dump_names import AFTER_PARTITIONING, BEFORE_AUTOTUNING, dump_name
-from hlo_lsp.text.patterns import regex
 from hlo_lsp.verify.targets.cpu import CPU_RULES
 from hlo_lsp.verify.targets.gpu import GPU_RULES
 from hlo_lsp.verify.targets.target import Clues, Target
 
-_NAMED_BACKEND = regex(r"(?<![a-zA-Z])(cpu|gpu|tpu)_after_optimizations")
+_NAMED_BACKEND = re.compile(r"(?<![a-zA-Z])(cpu|gpu|tpu)_after_optimizations")
 _NORMALIZED_PIPELINE = "post-layout_assignment"
-"""The only one in which XLA's GPU compiler verifies that broadcasts and reshapes move no data."""
+"""Only in this pipeline does XLA's GPU compiler verify that broadcasts and reshapes move no data."""
 _ONLY_BACKEND = {
     "after_codegen": "tpu",
     AFTER_PARTITIONING: "gpu",
@@ -34,7 +34,7 @@ _MARKS = {
 
 
 def _is_for(backend: str, clues: Clues) -> bool:
-    """The file's name decides if it can, and else the text."""
+    """Tells whether a module is for the backend. The file's name decides if it can, and else the text."""
     if named := _NAMED_BACKEND.search(clues.file_name):
         return named[1] == backend
     if (dump := dump_name(clues.file_name)) and (only := _ONLY_BACKEND.get(dump.pipeline or dump.suffix)):
@@ -43,7 +43,9 @@ def _is_for(backend: str, clues: Clues) -> bool:
 
 
 def is_for_gpu(module: Module) -> bool:
-    """By its text alone. The GPU's scheduler signs the header of every module that it has seen."""
+    """Tells from the text alone whether a module is for a GPU. The GPU's scheduler signs the header of every module
+    that it has seen.
+    """
     return _is_for("gpu", Clues("", module))
 
 

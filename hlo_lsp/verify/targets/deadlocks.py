@@ -16,8 +16,7 @@ from hlo_lsp.ops.operation import Unknown
 from hlo_lsp.ops.options import Options
 from hlo_lsp.ops.traits import Runs, Trait
 from hlo_lsp.syntax.outline import OPCODE
-from hlo_lsp.text.patterns import regex
-from hlo_lsp.verify.findings import Finding, definitions
+from hlo_lsp.verify.violations import Violation, definitions
 
 DEADLOCK = Code(
     "collective-deadlock",
@@ -31,18 +30,18 @@ DEADLOCK = Code(
 _PAIRS = "_xla_send_recv_source_target_pairs"
 _PIPELINED = "_xla_send_recv_pipeline"
 _PAIR = r"\{(\d{1,18}),(\d{1,18})\}"
-_PAIR_LIST = regex(rf"\{{(?:{_PAIR}(?:,{_PAIR})*)?\}}")
+_PAIR_LIST = re.compile(rf"\{{(?:{_PAIR}(?:,{_PAIR})*)?\}}")
 _CALLED_FIRST = ("body", "true_computation")
 
 
 class _Deadlock(Exception):
-    def __init__(self, finding: Finding) -> None:
-        self.finding = finding
+    def __init__(self, violation: Violation) -> None:
+        self.violation = violation
 
 
 class _Round(NamedTuple):
     opener: str = ""
-    """The opcode that opened it; empty while none is open."""
+    """This opcode opened the round. It is empty while no round is open."""
     waiting: tuple[Instruction, ...] = ()
 
 
@@ -54,8 +53,8 @@ class _Return(NamedTuple):
     is_separate: bool
 
 
-def no_deadlocks(module: Module, _: Options) -> Iterator[Finding]:
-    if not module.attributes().get("is_scheduled", bool):
+def no_deadlocks(module: Module, _: Options) -> Iterator[Violation]:
+    if not module.is_scheduled:
         return
     transfers = [transfer for transfer in module.with_opcode("send", "recv") if not _is_exempt(transfer)]
     if transfers and (entry := module.entry()):
@@ -64,7 +63,7 @@ def no_deadlocks(module: Module, _: Options) -> Iterator[Finding]:
             with suppress(Unknown):
                 _check_closed(_walk(entry, _events(transfers + others)))
         except _Deadlock as deadlock:
-            yield deadlock.finding
+            yield deadlock.violation
 
 
 def _is_exempt(transfer: Instruction) -> bool:
@@ -73,18 +72,18 @@ def _is_exempt(transfer: Instruction) -> bool:
 
 
 def _may_deadlock(opcode: str) -> bool:
-    """XLA passes over the collectives that call a computation."""
+    """Tells whether the opcode is a collective that XLA looks at. It passes over those that call a computation."""
     declaration = OPCODES[opcode]
     return Trait.COLLECTIVE in declaration.traits and "to_apply" not in declaration.attributes
 
 
 def _is_generic(collective: Instruction) -> bool:
-    """XLA also passes over the starts that are opcodes of their own."""
+    """Tells whether the collective is not a start with an opcode of its own, which XLA also passes over."""
     return collective.declaration.finished_by in ("", "async-done")
 
 
 def _events(instructions: list[Instruction]) -> dict[Computation, list[Instruction]]:
-    """For each computation, those of the instructions that it holds and the calls that lead to others."""
+    """Returns, for each computation, the given instructions that it holds and the calls that lead to the others."""
     events: dict[Computation, list[Instruction]] = {}
     pending = list(instructions)
     while pending:
@@ -98,7 +97,10 @@ def _events(instructions: list[Instruction]) -> dict[Computation, list[Instructi
 
 
 def _walk(entry: Computation, events: dict[Computation, list[Instruction]]) -> _Round:
-    """Each computation is walked once for each round that it is entered with, however often it is called."""
+    """Returns the round at the entry's end.
+
+    A computation is walked only once for each round that it is entered with.
+    """
     current = _Round()
     outcomes: dict[tuple[Computation, _Round], _Round] = {}
     pending: list[Instruction | Computation | _Return] = [entry]
@@ -127,7 +129,7 @@ def _callees(caller: Instruction) -> list[Computation]:
 
 
 def _is_async_group(computation: Computation) -> bool:
-    """Its transfers make rounds of their own."""
+    """Tells whether an async-start runs the computation as a group, whose transfers make rounds of their own."""
     if not any(caller.statement.opcode == "async-start" for caller in computation.callers()):
         return False
     return any(member.opcode != "parameter" and not member.is_root for member in computation.instructions())
@@ -169,7 +171,7 @@ def _pairs(transfer: Instruction) -> list[tuple[int, int]]:
 
 
 def _clash(pairs: list[tuple[int, int]]) -> str | None:
-    """Why these cannot all run at once."""
+    """Returns why these transfers cannot all run at once, or None if they can."""
     targets = dict(pairs)
     if len(set(targets.values())) < len(pairs):
         return "name a source or a target twice"
@@ -186,4 +188,4 @@ def _waits(transfer: Instruction) -> str:
 
 def _fail(instruction: Instruction, message: str, *others: Instruction) -> NoReturn:
     whole = instruction.computation.module.entry()
-    raise _Deadlock(Finding(DEADLOCK, message, instruction, OPCODE, definitions(*others), whole))
+    raise _Deadlock(Violation(DEADLOCK, message, instruction, OPCODE, definitions(*others), whole))

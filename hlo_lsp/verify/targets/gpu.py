@@ -113,7 +113,7 @@ def reshapes_are_bitcasts(op: Operation) -> None:
 
 
 def _memory_order(shape: Shape) -> list[tuple[int, int]]:
-    """The sizes and row-major strides of its dimensions as they lie in memory, joined where they run on."""
+    """Returns the size and row-major stride of each dimension in memory order, joined where they are contiguous."""
     runs: list[tuple[int, int]] = []
     for dimension in shape.layout.order:
         size, stride = shape.dims[dimension], math.prod(shape.dims[dimension + 1 :])

@@ -10,22 +10,22 @@ from typing import Any
 
 from hlo_lsp.codes import INTERNAL_ERROR
 from hlo_lsp.ops.checking import OperationRule
-from hlo_lsp.ops.operation import Operation, Unknown, Violation
+from hlo_lsp.ops.operation import Operation, RuleFailed, Unknown
 from hlo_lsp.ops.options import Options
 from hlo_lsp.syntax.outline import NAME
 from hlo_lsp.text.wording import shorten
 from hlo_lsp.verify.dependents import Subject, node_of
-from hlo_lsp.verify.findings import Finding
 from hlo_lsp.verify.ruleset import RuleSet
 from hlo_lsp.verify.targets.target import Target
+from hlo_lsp.verify.violations import Violation
 
 GROUP = "hlo_lsp.targets"
 
-GraphRule = Callable[[Any, Options], Iterable[Finding]]
+GraphRule = Callable[[Any, Options], Iterable[Violation]]
 
 
 def load_plugins() -> tuple[list[Target], list[str]]:
-    """Their targets, and a complaint for each that could not be loaded."""
+    """Returns the plug-ins' targets, and a complaint for each plug-in that could not be loaded."""
     if not any(map(_may_hold_plugin, sys.path)):
         return [], []
     from importlib.metadata import entry_points
@@ -44,7 +44,9 @@ def load_plugins() -> tuple[list[Target], list[str]]:
 
 
 def _may_hold_plugin(place: str) -> bool:
-    """A quick look, since importing `importlib.metadata` takes longer than checking a small module."""
+    """Tells by a quick look whether a plug-in may lie there. Importing `importlib.metadata` takes longer than checking
+    a small module.
+    """
     folder = Path(place)
     try:
         lists = (folder / name / "entry_points.txt" for name in os.listdir(folder) if name.lower().endswith("-info"))
@@ -54,7 +56,7 @@ def _may_hold_plugin(place: str) -> bool:
 
 
 class _Guard:
-    """Turns the exceptions of one plug-in's rules into findings that share a code, of which only the first shows."""
+    """Turns the exceptions of one plug-in's rules into violations that share a code, of which only the first shows."""
 
     def __init__(self, plugin: str) -> None:
         self._plugin, self._code = plugin, replace(INTERNAL_ERROR, once=True)
@@ -71,7 +73,7 @@ class _Guard:
         def guarded(op: Operation) -> None:
             try:
                 rule(op)
-            except (Violation, Unknown):
+            except (RuleFailed, Unknown):
                 raise
             except (Exception, SystemExit) as error:
                 op.fail(self._code, self._complaint(rule, error))
@@ -79,14 +81,14 @@ class _Guard:
         return guarded
 
     def _graph_rule(self, rule: GraphRule) -> GraphRule:
-        def guarded(subject: Subject, options: Options) -> Iterator[Finding]:
+        def guarded(subject: Subject, options: Options) -> Iterator[Violation]:
             try:
-                for finding in rule(subject, options):
-                    if not isinstance(finding, Finding):
-                        raise TypeError(f"a rule yields findings, not {type(finding).__name__}")
-                    yield finding
+                for violation in rule(subject, options):
+                    if not isinstance(violation, Violation):
+                        raise TypeError(f"a rule yields violations, not {type(violation).__name__}")
+                    yield violation
             except (Exception, SystemExit) as error:
-                yield Finding(self._code, self._complaint(rule, error), node_of(subject), NAME)
+                yield Violation(self._code, self._complaint(rule, error), node_of(subject), NAME)
 
         return guarded
 

@@ -30,7 +30,7 @@ class Choice(NamedTuple):
     target: Target
     defaults: Options
     remarks: tuple[tuple[Code, str], ...] = ()
-    """What the user should be told once, such as that the name is unknown."""
+    """The user is told each remark once, such as that the target's name is unknown."""
 
 
 class Registry:
@@ -72,5 +72,8 @@ def installed() -> Registry:
 
 
 def choose_target(name: str, clues: Clues) -> Choice:
-    """The dispatcher's first half: `auto` asks each target in turn."""
+    """Returns the target of this name with its defaults.
+
+    The name `auto` asks each target whether it knows the module.
+    """
     return installed().choose(name, clues)

@@ -19,7 +19,7 @@ class Clues(NamedTuple):
     module: Module
 
     def mentions(self, *marks: str) -> bool:
-        """Whether one of these is in the header, or near the start or the end of the text."""
+        """Tells whether one of the marks is in the header, or near the start or the end of the text."""
         lines, header = self.module.lines(), self.module.header()
         ends = [*lines[:_SAMPLED_LINES], *lines[max(_SAMPLED_LINES, len(lines) - _SAMPLED_LINES) :]]
         samples = ("\n".join([line[:_SAMPLED_COLUMNS] for line in ends]), header.statement.text if header else "")
@@ -30,7 +30,7 @@ class Clues(NamedTuple):
 class Target:
     name: str
     rules: RuleSet = field(default_factory=RuleSet)
-    """They run after the generic ones."""
+    """A target's rules run after the generic ones."""
     recognises: Callable[[Clues], bool] = lambda _: False
     defaults: Callable[[Clues], Options] = lambda _: Options()
-    """The options that hold where no setting says otherwise."""
+    """The defaults are the options that hold where no setting says otherwise."""

@@ -1,4 +1,4 @@
-from tests.snippets import check
+from tests.support.snippets import check
 
 
 def test_a_bitcast_stays_on_the_host_or_off_it():

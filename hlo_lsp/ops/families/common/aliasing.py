@@ -34,12 +34,14 @@ class AliasedPair(NamedTuple):
     alias: Alias
     operand: Operand
     source: Shape
-    """The aliased part of the operand."""
+    """The source is the aliased part of the operand."""
     output: Shape
 
 
 def aliased_pairs(op: Operation, result: Shape | None = None) -> Iterator[AliasedPair]:
-    """Fails on an index that leads nowhere. Outputs are looked up in `result`, or else in the declared shape."""
+    """Yields each alias with its two shapes, and fails on an index that leads nowhere. Outputs are looked up in
+    `result`, or else in the declared shape.
+    """
     for alias in op.value(ALIASING, Aliases, Aliases(())).entries:
         if not 0 <= alias.source < len(op.operand_shapes):
             given = count(len(op.operand_shapes), "operand")
@@ -53,7 +55,7 @@ def aliased_pairs(op: Operation, result: Shape | None = None) -> Iterator[Aliase
 
 
 def check_aliasing(op: Operation, ignore: Ignore | Callable[[Shape], Ignore], result: Shape | None = None) -> None:
-    """Each aliased output is shaped like its source. What to ignore may depend on the source's shape."""
+    """Checks that each aliased output is shaped like its source. What to ignore may depend on the source's shape."""
     for alias, operand, source, output in aliased_pairs(op, result):
         ignored = ignore if isinstance(ignore, Ignore) else ignore(source)
         if not same(output, source, ignored):

@@ -13,7 +13,7 @@ ANY_PRECISION = COMPATIBLE | Ignore.PRECISION
 
 
 def results_of(shape: Shape) -> tuple[Shape, ...]:
-    """The elements of a tuple, or else the shape alone."""
+    """Returns the elements of a tuple, or else the shape alone."""
     return shape.elements if shape.is_tuple else (shape,)
 
 
@@ -25,7 +25,7 @@ def check_parameter_count(op: Operation, callee: Callee, passed: int) -> None:
 
 
 def check_argument(op: Operation, operand: Operand, callee: Callee, number: int, role: str = "") -> None:
-    """The whole operand becomes that parameter. `role` says what the callee is, such as "the body"."""
+    """Checks that the whole operand fits that parameter. `role` says what the callee is, such as "the body"."""
     parameter = callee.parameters[number]
     if not same(operand.shape, parameter, op.exactness):
         given, taken, remark = contrast(operand.shape, parameter, op.exactness)
@@ -37,7 +37,7 @@ def check_argument(op: Operation, operand: Operand, callee: Callee, number: int,
 def check_element_parameter(
     op: Operation, operand: Operand, callee: Callee, number: int, ignore: Ignore = ANY_PRECISION
 ) -> None:
-    """One element of the operand at a time becomes that parameter."""
+    """Checks that one element of the operand fits that parameter."""
     element, parameter = array(operand.shape.element_type), callee.parameters[number]
     if not same(element, parameter, ignore):
         message = f"{operand.is_}, so parameter {number} of {callee} must be {element}, but it is {parameter}"
@@ -51,7 +51,7 @@ def check_predicate(op: Operation, callee: Callee, role: str) -> None:
 
 
 def check_reducer(op: Operation, reducer: Callee, inputs: Sequence[Operand]) -> tuple[Shape, ...]:
-    """It takes the running values, then an element of each input, and returns the new running values.
+    """Checks that a reducer takes the running values, then an element of each input, and gives new running values.
 
     Precision may differ, except between a running value's parameter and its result. Returns their shapes.
     """

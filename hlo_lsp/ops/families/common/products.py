@@ -17,12 +17,14 @@ def dot_flops(lhs: Shape, contracting: Iterable[int], result: Shape) -> int:
 
 
 def ragged_dot_flops(lhs: Shape, rhs: Shape, roles: Factor) -> int:
-    """Each element of lhs is in one group, and so meets one row of rhs, however the groups are cut."""
+    """Returns the FLOPs: each element of lhs is in one group, and so meets one row of rhs, however groups are cut."""
     return MULTIPLY_ADD * lhs.element_count * rhs.pick(roles.free(rhs.rank)).element_count
 
 
 def convolution_flops(source: Shape, kernel: Shape, output: Shape, attributes: Attributes) -> int | None:
-    """Products with padding, or with the holes of a dilated input, do not count."""
+    """Returns the FLOPs, or None if they cannot be counted. Products with padding, or with the holes of a dilated
+    input, do not count.
+    """
     labels = attributes.get("dim_labels", DimLabels)
     if labels is None:
         return None
@@ -42,7 +44,7 @@ def _extent(shape: Shape, labels: str, wanted: str) -> int:
 
 
 def _meetings(length: int, taps: int, places: int, window: WindowDimension) -> int:
-    """Along one dimension, how many pairs of a kernel's tap and an output's place fall on an element of the input."""
+    """Returns how many pairs of a kernel's tap and an output's place fall on an input's element, in one dimension."""
     (fewer, outer_step), (more, step) = sorted([(taps, window.window_dilation), (places, window.stride)])
     spacing = window.base_dilation
     last = (length - 1) * spacing

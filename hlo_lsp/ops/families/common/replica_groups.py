@@ -44,7 +44,7 @@ class _Ids(NamedTuple):
 
 
 def written_groups(op: Operation) -> ReplicaGroups:
-    """Groups without devices count as `{}`."""
+    """Returns the collective's replica groups. Groups without devices count as `{}`."""
     groups = op.attributes.values.get("replica_groups")
     if not isinstance(groups, ReplicaGroups):
         return _EVERYONE
@@ -114,7 +114,7 @@ def _listing_fault(groups: tuple[tuple[int, ...], ...], uniform: bool) -> str | 
 
 
 def _goes_unnoticed(groups: ReplicaGroups) -> bool:
-    """Of all malformed groups, XLA lets pass only some that hold no device."""
+    """Tells whether XLA lets malformed groups pass, which it does only for some that hold no device."""
     if isinstance(groups, IotaGroups):
         order, dims = groups.devices.permutation, groups.devices.dims
         is_sound = len(groups.dims) == 2 and min(groups.dims + dims) >= 0 and sorted(order) == list(range(len(dims)))

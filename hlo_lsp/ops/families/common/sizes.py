@@ -11,7 +11,7 @@ def size_text(size: int) -> str:
 
 
 def exceeds(size: int, limit: int) -> bool:
-    """`?` exceeds nothing, and nothing exceeds it."""
+    """Tells whether a size is over the limit. `?` exceeds nothing, and nothing exceeds it."""
     return limit != UNBOUNDED and size > limit
 
 
@@ -25,7 +25,7 @@ def check_one_for_each_dimension(op: Operation, source: Operand, attribute: str,
 
 
 def check_slice_sizes(op: Operation, source: Operand, attribute: str) -> tuple[int, ...]:
-    """The attribute gives the sizes of a slice that fits in the operand. Returns them."""
+    """Returns the attribute's sizes, after checking that such a slice fits in the operand."""
     sizes = op.integers(attribute)
     check_one_for_each_dimension(op, source, attribute, len(sizes))
     for dimension, (size, limit) in enumerate(zip(sizes, source.shape.dims, strict=True)):

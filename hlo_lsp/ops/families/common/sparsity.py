@@ -50,7 +50,7 @@ COMPRESSION = {
 
 
 def _settings(op: Operation, attribute: str, side: str) -> dict[str, object] | None:
-    """None where the attribute says nothing of that side."""
+    """Returns the attribute's fields for one side, or None where it says nothing of that side."""
     value = dict(op.value(attribute, Record, Record(())).fields).get(side)
     return None if value is None else dict(value.fields if isinstance(value, Record) else ())
 
@@ -64,7 +64,7 @@ def _sizes(settings: dict[str, object], field: str) -> list[int]:
 
 
 def dense_size(op: Operation, factor: Operand, dimension: int) -> int:
-    """The size of a dimension that is summed over, with the elements that a sparse factor leaves out."""
+    """Returns the size of a dimension that is summed over, with the elements that a sparse factor leaves out."""
     side, size = SIDES[factor.number], factor.shape.dims[dimension]
     settings = _settings(op, SPARSITY, side)
     if settings is None or _number(settings, "dimension") != dimension:
@@ -82,7 +82,7 @@ def dense_size(op: Operation, factor: Operand, dimension: int) -> int:
 
 
 def check_further_operands(op: Operation) -> None:
-    """Each operand after the first two has exactly one role: it holds indices, scales or zero points."""
+    """Checks that each operand after the first two has exactly one role: it holds indices, scales or zero points."""
     roles: dict[int, str] = {}
 
     def named(attribute: str, side: str, settings: dict[str, object], field: str) -> Operand:
@@ -126,7 +126,7 @@ def check_equal_blocks(op: Operation, factor: Operand, scale: Operand) -> None:
 
 
 def _check_scale(op: Operation, factor: Operand, scale: Operand, block_sizes: list[int]) -> None:
-    """Where the blocks' sizes are written, XLA does not compare them with the shapes."""
+    """Checks a scale against its factor. Where the blocks' sizes are written, XLA does not compare them with shapes."""
     check_scale_rank(op, factor, scale)
     if not block_sizes:
         check_equal_blocks(op, factor, scale)

@@ -17,7 +17,7 @@ _LARGEST = 2**63 - 1
 
 
 def window_of(op: Operation, rank: int, reason: str, *culprits: Operand) -> tuple[WindowDimension, ...]:
-    """The window's dimensions. `reason` says why there must be `rank` of them."""
+    """Returns the window's dimensions, after checking them. `reason` says why there must be `rank` of them."""
     dimensions = op.value("window", Window, Window()).dimensions
     if "window" not in op.attributes and rank:
         op.fail(INVALID_WINDOW, f"{reason}, so {op.opcode} needs a window of {count(rank, 'dimension')}", *culprits)
@@ -39,7 +39,7 @@ def window_of(op: Operation, rank: int, reason: str, *culprits: Operand) -> tupl
 
 
 def placements(op: Operation, size: int, window: WindowDimension) -> int:
-    """In how many places the window fits along a dimension of that size."""
+    """Returns in how many places the window fits along a dimension of that size."""
     if size == UNBOUNDED:
         return UNBOUNDED
     base, reach = _dilated(size, window.base_dilation), _dilated(window.size, window.window_dilation)
@@ -53,7 +53,7 @@ def placements(op: Operation, size: int, window: WindowDimension) -> int:
 
 
 def windowed(op: Operation, source: Operand) -> Shape:
-    """One element for each place of a window that slides along every dimension."""
+    """Returns a shape with one element for each place of a window that slides along every dimension."""
     shape = source.shape
     window = window_of(op, shape.rank, source.is_, source)
     sizes = (placements(op, size, along) for size, along in zip(shape.dims, window, strict=True))

@@ -1,1 +1,0 @@
-"""StableHLO and protos as HLO text. XLA converts them, in a child process."""

@@ -1,0 +1,1 @@
+"""The report of `hlo-lsp memory`, and the figures of memory that other reports share."""
