@@ -31,7 +31,7 @@ await build({
 for (const name of ["several-faults.hlo", "neighbours.hlo", "neighbours.py"]) {
   cpSync(`../../examples/${name}`, `dist/examples/${name}`);
 }
-for (const name of ["diagnostic.png", "memory.png", "graph.png"])
+for (const name of ["editor.png", "memory.png", "graph.png"])
   cpSync(`../../docs/images/${name}`, `dist/images/${name}`);
 
 // VS Code loads the pictures of an extension's page only over HTTPS. Without IMAGES_URL, the walkthrough alone has them.

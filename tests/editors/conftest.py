@@ -12,14 +12,14 @@ import subprocess
 import time
 import urllib.request
 from contextlib import contextmanager, nullcontext
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.editors.vscode import PATIENCE_MS, VSCode
+from tests.support.paths import ROOT
 
-VSIX = Path(__file__).parents[2] / "editors" / "vscode" / "hlo-lsp.vsix"
+VSIX = ROOT / "editors" / "vscode" / "hlo-lsp.vsix"
 SETTINGS = {
     "chat.disableAIFeatures": True,
     "editor.minimap.enabled": False,

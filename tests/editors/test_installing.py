@@ -5,14 +5,12 @@ import pty
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import pytest
 
-from tests.dump_folders import write_dumps
-from tests.e2e.editing import SUBTRACT
-
-ROOT = Path(__file__).parents[2]
+from tests.support.dump_folders import write_dumps
+from tests.support.editing import SUBTRACT
+from tests.support.paths import ROOT
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from tests import generated
-from tests.e2e.editing import SUBTRACT
+from tests.support import generated
+from tests.support.editing import SUBTRACT
+from tests.support.paths import ROOT
 
 
 @pytest.mark.parametrize("megabytes", [0, 100])
@@ -36,7 +37,7 @@ def test_diagnostic_hover_definition_and_mending(tmp_path, megabytes):
 
 @pytest.mark.parametrize(("suffix", "text", "kind"), [("", SUBTRACT, "hlo"), ("-live-range", "HloLiveRange", "text")])
 def test_the_manuals_lines_take_a_dump_but_no_report(tmp_path, suffix, text, kind):
-    manual = (Path(__file__).parents[2] / "docs" / "editors.md").read_text()
+    manual = (ROOT / "docs" / "editors.md").read_text()
     (tmp_path / "init.lua").write_text(manual.split("```lua")[1].split("```")[0])
     (path := tmp_path / f"module_0001.f.cpu_after_optimizations{suffix}.txt").write_text(text)
     command = ["nvim", "--headless", "-n", "-u", tmp_path / "init.lua", path, "+lua io.write(vim.bo.filetype)", "+q"]

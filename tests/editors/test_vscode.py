@@ -1,11 +1,12 @@
+import re
 import subprocess
 
 import pytest
 from playwright.sync_api import expect
 
-from tests import generated
-from tests.e2e.editing import SUBTRACT
-from tests.snapshots import VARIED
+from tests.support import generated
+from tests.support.editing import SUBTRACT
+from tests.support.snapshots import VARIED
 
 
 @pytest.mark.shares_window
@@ -20,9 +21,12 @@ def test_squiggle_hover_definition_and_mending_by_typing(vscode):
     vscode.screenshot("diagnostic.png", width=960, height=300)
     vscode.press("Escape")
 
+    vscode.go_to(6, 42)
+    expect(vscode.hover()).to_contain_text("%constant = s32[] constant")
+    vscode.screenshot("editor.png", height=450)
+    vscode.press("Escape")
     vscode.go_to(6, 35)
-    expect(vscode.hover()).to_contain_text("s64[]")
-    vscode.press("Escape", "F12")
+    vscode.press("F12")
     vscode.expect_cursor(4, 3)
 
     vscode.go_to(6, 34)
@@ -49,8 +53,37 @@ def test_rename_completion_and_a_quick_fix(vscode):
 
     vscode.go_to(5, 1)
     vscode.press("End", "Enter")
-    vscode.complete("%n = s64[] negate(%w", "wide")
-    expect(vscode.text.locator(".view-line", has_text="negate(")).to_contain_text("%wide")
+    vscode.type_until_offered("%n = s64[] negate(%w", "wide")
+    vscode.press("Tab")
+    expect(vscode.line("negate(")).to_contain_text("%wide")
+
+
+@pytest.mark.shares_window
+def test_whole_lines_are_typed_with_the_list_open(vscode):
+    above = ["  xs = f32[2,2] parameter(0)", "  xs2 = f32[2,2] parameter(1)", "  t = (f32[2,2]) tuple(xs)", "  "]
+    vscode.open("typed.hlo", generated.entry(*above))
+    expect(vscode.status).to_be_visible()
+    vscode.go_to(6, 3)
+    for start, opcode in (("d = f32[2,2] dot", "dot"), ("p = f32[2,2] mul", "multiply")):
+        vscode.type_until_offered(start, opcode)
+        vscode.press("Tab")
+        for rest, key in (("s", "Tab"), ("s2", "End")):
+            vscode.type_until_offered("x", "xs")
+            vscode.finish_word(rest)
+            vscode.press(key)
+        vscode.press("Escape", "Enter")
+        expect(vscode.line(start)).to_contain_text(re.compile(rf"{opcode}\(\S*\s?xs,\s\S*\s?xs2\)"))
+    vscode.press("Control+Shift+o")
+    vscode.pick("@%xs2", "%xs2")
+    vscode.expect_cursor(4, 3)
+
+    vscode.open("typed.md", f"```hlo\n{generated.entry(*above)}```\n")
+    expect(vscode.status).to_be_visible()
+    vscode.go_to(7, 3)
+    vscode.type_until_offered("g = f32[2,2] get-tuple-element(t), index=", "0")
+    vscode.finish_word("0")
+    vscode.press("Enter")
+    vscode.expect_cursor(8, 3)
 
 
 def test_hover_tells_size_padding_and_source_and_origin_is_found(vscode):
@@ -79,10 +112,14 @@ def test_the_status_bar_changes_the_target_and_a_dead_server_comes_back(vscode):
         "mixed.txt", generated.entry("a = f32[] parameter(0)", "b = bf16[] parameter(1)", "c = f32[] add(a, b)")
     )
     vscode.expect_errors(1)
+    vscode.run("HLO: Show Graph")
+    expect(vscode.view.locator(".has-error")).to_have_count(1)
+    vscode.text.click()
     expect(vscode.status).to_contain_text("HLO: generic")
     vscode.status.click()
     vscode.pick("tpu")
     vscode.expect_errors(0)
+    expect(vscode.view.locator(".has-error")).to_have_count(0)
     expect(vscode.status).to_contain_text("HLO: tpu, mixed precision")
 
     subprocess.run(["pkill", "-KILL", "-f", f"{vscode.home}/extensions/.*main.py serve"], check=True)
@@ -120,8 +157,11 @@ def test_stepping_through_passes_keeps_to_the_instruction(vscode):
     vscode.run("HLO: Go to the First Invalid Pass")
     vscode.expect_editor(names[2])
     vscode.run("HLO: Show This Instruction's History")
-    expect(vscode.page.locator(".quick-input-title")).to_contain_text("The history of %")
-    expect(vscode.page.locator(".quick-input-list")).to_contain_text("there from the start")
+    title = vscode.page.locator(".quick-input-title")
+    expect(title).to_have_text("The history of %constant, an operand of %output")
+    expect(vscode.page.locator(".quick-input-list")).to_contain_text("there from the start, as s32[] constant")
+    vscode.pick("%output")
+    expect(title).to_have_text("The history of %output")
     vscode.press("Escape")
     vscode.expect_editor(names[2])
     vscode.run("HLO: Compare with the Previous Pass")

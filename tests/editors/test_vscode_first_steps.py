@@ -6,10 +6,10 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from tests import generated
-from tests.dump_folders import write_dumps
-from tests.e2e.editing import SUBTRACT
-from tests.text.framing import NOISE
+from tests.support import generated
+from tests.support.dump_folders import write_dumps
+from tests.support.editing import SUBTRACT
+from tests.support.framing import NOISE
 
 VALID = SUBTRACT.replace("s64", "s32")
 
@@ -57,16 +57,12 @@ def test_a_log_is_checked_whatever_its_name(vscode):
 
 
 @pytest.mark.shares_window
-def test_completing_a_dot_and_hovering_an_element(vscode):
+def test_hovering_an_element_of_a_long_tuple(vscode):
     shapes = ", ".join(["f32[]"] * 92 + ["s8[92]"])
-    vscode.open("m.hlo", generated.entry(f"  %t = ({shapes}) parameter(0)", "  %a = s8[92] negate(%t#92)", "  "))
+    vscode.open("m.hlo", generated.entry(f"  %t = ({shapes}) parameter(0)", "  %a = s8[92] negate(%t#92)"))
     expect(vscode.text.locator(".view-line", has_text="negate")).to_contain_text("negate(s8[92]")
     vscode.go_to(4, 23)
     expect(vscode.hover()).to_contain_text("Element 92")
-    vscode.press("Escape")
-    vscode.go_to(5, 3)
-    vscode.complete("%d = f32[] dot", "dot")
-    vscode.expect_text("rhs), lhs_contracting_dims={1}, rhs_contracting_dims={0}")
 
 
 @pytest.fixture
@@ -132,6 +128,7 @@ def test_the_status_bar_offers_to_edit_the_comment_that_overrides_it(vscode):
     expect(vscode.status).to_contain_text("HLO: tpu")
 
 
+@pytest.mark.shares_window
 def test_markdown_has_hlos_colours_in_a_list_but_not_in_a_shell_command(vscode):
     item = "".join(f"    {line}\n" for line in ["```", *VALID.splitlines(), "```"])
     shell = "```sh\ngrep HloModule dump/*.txt\necho f32[2] done\n```\n"

@@ -2,24 +2,15 @@
 
 import re
 import shutil
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.dump_folders import write_dumps
-from tests.snapshots import VARIED
-
-EXAMPLES = Path(__file__).parents[2] / "examples"
-
-
-def open_example(vscode, name="neighbours.hlo"):
-    for example in EXAMPLES.glob("neighbours.*"):
-        shutil.copy(example, vscode.folder)
-    vscode.configure({"editor.fontSize": 12, "hlo.operandShapeHints": False})
-    vscode.open(name)
-    vscode.hide_sidebar()
+from tests.editors.vscode import open_example
+from tests.support.dump_folders import write_dumps
+from tests.support.paths import EXAMPLES
+from tests.support.snapshots import VARIED
 
 
 def box(vscode, name):
@@ -29,9 +20,10 @@ def box(vscode, name):
 def test_the_lens_opens_the_memory_view_whose_rows_lead_to_the_hlo_and_the_python(vscode):
     open_example(vscode)
     vscode.go_to(67, 1)
-    vscode.page.locator(".codelens-decoration a", has_text="Peak 64.08 GiB").click()
+    vscode.page.locator(".codelens-decoration a", has_text="Needs 64.08 GiB").click()
     view = vscode.view
-    expect(view.locator("h1").first).to_have_text("jit_nearest peaks at 64.08 GiB")
+    expect(view.locator("h1").first).to_have_text("The live arrays of jit_nearest peak at 64.08 GiB")
+    expect(view.locator(".verdict")).to_contain_text("It needs about 64.08 GiB")
     expect(view.locator("body")).to_contain_text("2.23T FLOPs")
     view.get_by_role("button", name="%points.1").first.click()
     vscode.expect_cursor(69, 3)
@@ -47,6 +39,8 @@ def test_the_lens_opens_the_memory_view_whose_rows_lead_to_the_hlo_and_the_pytho
 
     view.get_by_role("slider").press("Home")
     expect(view.locator("h2")).to_contain_text("live at moment 0")
+    view.get_by_role("slider").press("P")
+    expect(view.locator("h2")).to_contain_text("live at the peak")
     vscode.page.locator(".tab", has_text="Memory and Cost").click(button="middle")
     expect(after).to_have_count(0)
 
@@ -126,7 +120,7 @@ def test_from_a_line_of_python_to_its_instructions_in_a_folder_that_is_picked_on
         vscode.run("View: Close Editors in Other Groups")
 
 
-def test_the_walkthrough_opens_the_example(vscode):
+def test_the_walkthrough_opens_the_example_and_like_the_extensions_page_says_how_to_get_hlo(vscode):
     vscode.open("empty.md", "Nothing yet.")
     vscode.run("Welcome: Open Walkthrough...")
     vscode.pick("Get Started with HLO")
@@ -138,10 +132,11 @@ def test_the_walkthrough_opens_the_example(vscode):
     vscode.expect_cursor(11, 1)
     vscode.page.locator(".tab", has_text="Welcome").click()
     expect(vscode.page.locator(".getting-started-step .complete")).to_have_count(1)
+    vscode.page.locator(".getting-started-step", has_text="your own program").click()
+    expect(vscode.page.locator(".getting-started-step.expanded")).to_contain_text("XLA_FLAGS=--xla_dump_to=dump")
 
-
-def test_the_extensions_page_says_how_to_get_hlo(vscode):
-    vscode.open("empty.md", "Nothing yet.")
+    vscode.run("View: Close All Editors")
+    expect(vscode.page.locator("iframe.webview")).to_have_count(0)
     vscode.press("Control+Shift+x")
     vscode.page.locator(".extension-list-item", has_text="HLO").click()
     expect(vscode.view.locator("body")).to_contain_text("XLA_SAVE_TENSORS_FILE")
@@ -184,9 +179,10 @@ def test_a_file_is_picked_once_and_the_view_follows_its_module(vscode):
         vscode.page.locator(".quick-input-list").get_by_role("option", name=name).click()
     vscode.expect_cursor(11, 1)
     assert "/job/src" in (vscode.folder / ".vscode" / "settings.json").read_text()
+    vscode.expect_after_a_line("64 GiB at the peak")
     vscode.screenshot("narrow.png")
 
     vscode.page.locator(".tab", has_text="step.hlo").click(button="middle")
     (vscode.folder / "step.hlo").write_text(text.replace("jit_nearest", "jit_rewritten"))
-    expect(vscode.view.locator("h1").first).to_contain_text("jit_rewritten peaks")
+    expect(vscode.view.locator("h1").first).to_contain_text("jit_rewritten peak")
     vscode.expect_after_a_line("64 GiB at the peak")

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlencode
@@ -10,10 +11,13 @@ from urllib.parse import urlencode
 from playwright.sync_api import TimeoutError as TimedOut
 from playwright.sync_api import expect
 
+from tests.support.paths import EXAMPLES
+
 PATIENCE_MS = int(os.environ.get("HLO_LSP_PATIENCE_MS", 90_000))
 ASK_AGAIN_MS = 5000
-_SHOWS_AFTER_A_LINE = """text => [...document.querySelectorAll(".view-line span")].some(
-    span => getComputedStyle(span, "::after").content.includes(text))"""
+_SHOWS_AFTER_A_LINE = """([text, line]) => [...document.querySelectorAll(".view-line span")].some(
+    span => getComputedStyle(span, "::after").content.includes(text)
+        && span.closest(".view-line").textContent.includes(line))"""
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -23,6 +27,8 @@ class VSCode:
         self.squiggles = page.locator(".monaco-editor .squiggly-error")
         self.text = page.locator(".editor-instance .view-lines").first
         self.status = page.locator('[id="hlo-lsp.hlo-lsp.status"]')
+        self.problems = page.locator('[id="status.problems"]')
+        self.suggestions = page.locator(".suggest-widget.visible")
         self.notification = page.locator(".notification-list-item")
 
     def open(self, name, text=None):
@@ -59,7 +65,7 @@ class VSCode:
             self.press("Control+b")
 
     def configure(self, settings):
-        """For the workspace, before it is opened."""
+        """Writes the workspace's settings."""
         (self.folder / ".vscode").mkdir(exist_ok=True)
         (self.folder / ".vscode" / "settings.json").write_text(json.dumps(settings))
 
@@ -75,7 +81,7 @@ class VSCode:
 
     @property
     def view(self):
-        """The page of the one webview that is open."""
+        """Returns the page of the one webview that is open."""
         return self.page.frame_locator("iframe.webview").frame_locator("#active-frame")
 
     def press(self, *keys):
@@ -90,31 +96,51 @@ class VSCode:
         field.press("Enter")
 
     def run(self, command):
-        self.press("F1")
-        self.pick(f">{command}", command)
+        """The palette lists the commands of the moment at which it opens, so this may open it again."""
+        field = self.page.locator(".quick-input-box input")
+
+        def ask():
+            self.press("F1")
+            field.fill(f">{command}")
+
+        def ask_again():
+            self.press("Escape")
+            ask()
+
+        ask()
+        self._retry(self.page.locator(".quick-input-list .monaco-list-row.focused", has_text=command), ask_again)
+        field.press("Enter")
 
     def go_to(self, line, column):
         self.press("Control+g")
         self.pick(f":{line}:{column}", str(line))
         self.expect_cursor(line, column)
 
-    def complete(self, text, entry):
-        """Only the last letter is a keystroke: a late answer for an earlier word would close the list."""
-        self.page.keyboard.insert_text(text[:-1])
-        self.page.keyboard.type(text[-1])
-        self.page.locator(".suggest-widget .monaco-list-row.focused", has_text=entry).wait_for()
-        self.press("Tab")
+    def type_until_offered(self, text, entry):
+        """Types key by key. A late answer for an earlier word closes the list, so the last key may be typed again."""
+        self.page.keyboard.type(text)
+        offered = self.suggestions.locator(".monaco-list-row.focused", has_text=entry)
+        self._retry(offered, lambda: self.press("Backspace", text[-1]))
+
+    def finish_word(self, text):
+        """Types the rest of a word into an open list, which then has to close."""
+        self.page.keyboard.type(text)
+        expect(self.suggestions).to_have_count(0)
 
     def quick_fix(self, entry):
-        """VS Code drops the request when diagnostics arrive or its light bulb refreshes, so this asks again."""
+        """VS Code drops the request when diagnostics arrive or its light bulb refreshes, so this may ask again."""
         offered = self.page.locator(".action-widget .monaco-list-row.focused")
-        for _ in range(PATIENCE_MS // ASK_AGAIN_MS):
-            self.press("Control+.")
-            with suppress(TimedOut):
-                offered.wait_for(timeout=ASK_AGAIN_MS)
-                break
+        self.press("Control+.")
+        self._retry(offered, lambda: self.press("Control+."))
         expect(offered).to_contain_text(entry)
         self.press("Enter")
+
+    def _retry(self, wanted, ask_again):
+        for _ in range(PATIENCE_MS // ASK_AGAIN_MS):
+            with suppress(TimedOut):
+                return wanted.wait_for(timeout=ASK_AGAIN_MS)
+            ask_again()
+        return expect(wanted).to_be_visible()
 
     def hover(self):
         self.press("Control+k", "Control+i")
@@ -129,17 +155,31 @@ class VSCode:
 
     def expect_errors(self, count):
         label = re.compile(rf"Errors: {count}\b" if count else "No Problems")
-        expect(self.page.locator('[id="status.problems"]')).to_have_attribute("aria-label", label)
+        expect(self.problems).to_have_attribute("aria-label", label)
+
+    def expect_infos(self, count):
+        expect(self.problems).to_have_attribute("aria-label", re.compile(rf"Infos: {count}\b"))
+
+    def line(self, text):
+        return self.text.locator(".view-line", has_text=text)
 
     def expect_text(self, text):
         expect(self.text).to_contain_text(text)
 
-    def expect_after_a_line(self, text):
-        self.page.wait_for_function(_SHOWS_AFTER_A_LINE, arg=text)
+    def expect_after_a_line(self, text, line=""):
+        self.page.wait_for_function(_SHOWS_AFTER_A_LINE, arg=[text, line])
 
     def screenshot(self, name, **size):
-        """The README's pictures: set HLO_LSP_SCREENSHOTS to the folder for them."""
+        """Takes one of the manual's pictures, if HLO_LSP_SCREENSHOTS names a folder for them."""
         if folder := os.environ.get("HLO_LSP_SCREENSHOTS"):
             self.page.wait_for_timeout(1500)
             box = self.page.locator(".part.editor").bounding_box()
             self.page.screenshot(path=Path(folder) / name, clip=box | size)
+
+
+def open_example(vscode, name="neighbours.hlo"):
+    for example in EXAMPLES.glob("neighbours.*"):
+        shutil.copy(example, vscode.folder)
+    vscode.configure({"editor.fontSize": 12, "hlo.operandShapeHints": False})
+    vscode.open(name)
+    vscode.hide_sidebar()

@@ -19,6 +19,7 @@ export const COMPARISON_SCHEME = "hlo-comparison";
 export interface Owner {
   output: vscode.LogOutputChannel;
   onClosed(): void;
+  onOpened(document: vscode.TextDocument): void;
   runCommand(command: string, argument: object): Promise<unknown>;
 }
 
@@ -45,6 +46,7 @@ export class Client extends LanguageClient {
         },
         middleware: {
           ...leaveHostsAlone,
+          didOpen: (document, next) => next(document).then(() => owner.onOpened(document)),
           handleDiagnostics: (uri, found, next) => next(uri, uri.scheme === COMPARISON_SCHEME ? [] : found),
           executeCommand: (name, [argument]) => owner.runCommand(name, argument),
           window: {
@@ -90,5 +92,15 @@ const leaveHostsAlone: Middleware = {
   provideDocumentRangeSemanticTokens: (document, range, token, next) =>
     isHlo(document) ? next(document, range, token) : null,
   provideFoldingRanges: (document, context, token, next) => (isHlo(document) ? next(document, context, token) : null),
-  provideDocumentSymbols: (document, token, next) => (isHlo(document) ? next(document, token) : null),
+  async provideDocumentSymbols(document, token, next) {
+    const symbols = isHlo(document) ? await next(document, token) : null;
+    symbols?.forEach(addSigil);
+    return symbols;
+  },
 };
+
+/** Go to Symbol in Editor filters by name, without asking the server. So `%add` finds nothing unless names have `%`. */
+function addSigil(symbol: vscode.DocumentSymbol | vscode.SymbolInformation): void {
+  if (symbol.kind !== vscode.SymbolKind.Module) symbol.name = `%${symbol.name}`;
+  if ("children" in symbol) symbol.children.forEach(addSigil);
+}

@@ -40,13 +40,18 @@ export function conversion(server: Server): vscode.Disposable[] {
   ];
 }
 
-/** It keeps the file's name, from which the server may tell the target. */
+/** The URI keeps the file's name, from which the server may tell the target. */
 function shownAs(source: vscode.Uri): vscode.Uri {
   return source.with({ scheme: SCHEME, path: source.path + SUFFIX, query: source.scheme });
 }
 
 function sourceOf(shown: vscode.Uri): vscode.Uri {
   return shown.with({ scheme: shown.query, path: shown.path.slice(0, -SUFFIX.length), query: "" });
+}
+
+/** Returns the URI of the file that a document was converted from, or else the document's own. */
+export function fileBehind(uri: string): string {
+  return uri.startsWith(`${SCHEME}:`) ? sourceOf(vscode.Uri.parse(uri)).toString() : uri;
 }
 
 /** A binary file has a tab, but no text editor. */

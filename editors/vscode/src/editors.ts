@@ -33,7 +33,13 @@ export function moved({ uri, position }: Cursor, changes: readonly vscode.TextDo
   return { uri, position: { ...position, line } };
 }
 
-/** Not `showTextDocument`, which keeps a document open, and its errors listed, for minutes after its tab is gone. */
+/** Returns the URI of a report's `path`. It is the subject's own, unless that is a folder which holds the file. */
+export function moduleAt(path: string, subject: string): string {
+  const file = vscode.Uri.file(path).toString();
+  return file.startsWith(`${subject}/`) ? file : subject;
+}
+
+/** This avoids `showTextDocument`, which keeps a document open, and its errors listed, for minutes after its tab is gone. */
 export async function reveal(
   uri: string,
   range?: Pick<Range, "start">,
@@ -44,8 +50,14 @@ export async function reveal(
   await vscode.commands.executeCommand("vscode.open", vscode.Uri.parse(uri), { selection, ...options });
 }
 
-/** The column that shows a document already, or else one that `beside` is not in. */
-export function columnFor(uri: string, beside: vscode.ViewColumn | undefined): vscode.ViewColumn {
+/** Opens HLO as a new document, which is the user's to save. */
+export async function openBeside(content: string): Promise<void> {
+  const document = await vscode.workspace.openTextDocument({ language: "hlo", content });
+  await vscode.window.showTextDocument(document, vscode.ViewColumn.Beside);
+}
+
+/** Returns the column that shows a document already, or else one that `beside` is not in. */
+export function columnFor(uri: string, beside?: vscode.ViewColumn): vscode.ViewColumn {
   const shown = vscode.window.visibleTextEditors.find((editor) => editor.document.uri.toString() === uri);
   return shown?.viewColumn ?? (beside === vscode.ViewColumn.One ? vscode.ViewColumn.Two : vscode.ViewColumn.One);
 }

@@ -1,26 +1,30 @@
 import * as vscode from "vscode";
 import { comparisons } from "./comparisons";
+import { compiling } from "./compiling";
 import { conversion } from "./conversion";
 import { watchDocuments } from "./documents";
 import { examples } from "./examples";
+import { explaining } from "./explaining";
 import { extraction } from "./extraction";
-import { explaining, FindingsInPython } from "./findings";
 import { hloOfLine } from "./hloOfLine";
 import { watchLargeFiles } from "./largeFiles";
+import { Marks } from "./marks";
 import { passCommands } from "./passes";
-import { profiles } from "./profiles";
+import { Profiles } from "./profiles";
 import { running } from "./running";
 import { Server } from "./server";
 import { showStatus } from "./status";
 import { graphView } from "./views/graph";
-import { memoryView } from "./views/memory";
+import { MemoryView } from "./views/memory";
 
 let serverToStop: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const server = new Server(context);
   serverToStop = server;
-  const findings = new FindingsInPython();
+  const marks = new Marks(server);
+  const profiles = new Profiles(server);
+  const memoryView = new MemoryView(context, server, marks, profiles);
   context.subscriptions.push(
     server.output,
     vscode.commands.registerCommand("hlo.restart", () => server.restart()),
@@ -33,13 +37,14 @@ export function activate(context: vscode.ExtensionContext): void {
     examples(context),
     hloOfLine(context, server),
     ...comparisons(server),
+    ...compiling(server),
     ...conversion(server),
-    findings,
-    explaining(server, findings),
-    ...running(context, server),
-    ...profiles(server),
+    marks,
+    profiles,
+    memoryView,
+    explaining(server, marks),
+    ...running(context, server, marks, memoryView),
     ...graphView(context, server),
-    ...memoryView(context, server, findings),
     ...showStatus(server),
     ...passCommands(server),
     ...watchLargeFiles(context),

@@ -23,7 +23,11 @@ interface Found {
 }
 type Item = vscode.QuickPickItem & { uri?: string; range?: Range };
 
-export function hloOfLine({ workspaceState }: vscode.ExtensionContext, server: Server): vscode.Disposable {
+export function rememberFolder({ workspaceState }: vscode.ExtensionContext, folder?: string): Thenable<void> {
+  return workspaceState.update(FOLDER_KEY, folder);
+}
+
+export function hloOfLine(context: vscode.ExtensionContext, server: Server): vscode.Disposable {
   const search = (cursor: Cursor, within?: string) =>
     server.ask<Found[]>("hlo.instructionsFrom", { ...cursor, within, top: MOST_LISTED });
 
@@ -31,14 +35,14 @@ export function hloOfLine({ workspaceState }: vscode.ExtensionContext, server: S
   async function inFolder(cursor: Cursor, folder?: string): Promise<Found[] | null | undefined> {
     const within = folder ?? (await chooseFolder());
     const found = within ? await search(cursor, within) : undefined;
-    if (within) await workspaceState.update(FOLDER_KEY, found ? within : undefined);
+    if (within) await rememberFolder(context, found ? within : undefined);
     return found;
   }
 
   async function show(editor: vscode.TextEditor): Promise<void> {
     const cursor = cursorOf(editor);
     let found = await search(cursor);
-    const remembered = workspaceState.get<string>(FOLDER_KEY);
+    const remembered = context.workspaceState.get<string>(FOLDER_KEY);
     if (found && !found.some((module) => module.total) && (remembered || !found.length)) {
       found = await inFolder(cursor, remembered);
     }

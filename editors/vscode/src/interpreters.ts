@@ -48,6 +48,15 @@ export async function findPython(setting: string, machine: Machine): Promise<str
   return chosen ? checkChosen(chosen, machine) : search(machine);
 }
 
+/** Returns the program that a setting means, of whatever version, or else the setting's own path. */
+export async function programOf(setting: string, machine: Machine): Promise<string> {
+  const chosen = expand(setting, machine);
+  for (const program of [chosen, ...programsIn(chosen, machine)]) {
+    if (await machine.run(program, PROBE).then(Boolean, () => false)) return program;
+  }
+  return chosen;
+}
+
 async function checkChosen(chosen: string, machine: Machine): Promise<string> {
   const objection = await objectionTo(chosen, machine);
   if (!objection) return chosen;
@@ -107,7 +116,7 @@ function expand(setting: string, machine: Machine): string {
   return home ? pathsOf(machine).join(machine.home, path.slice(home[0].length)) : path;
 }
 
-/** Where venv and conda put Python. */
+/** Returns the places where venv and conda put Python. */
 function programsIn(folder: string, machine: Machine): string[] {
   const places = machine.platform === "win32" ? ["Scripts/python.exe", "python.exe"] : ["bin/python3", "python3"];
   return places.map((place) => pathsOf(machine).join(folder, place));

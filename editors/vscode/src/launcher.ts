@@ -18,7 +18,7 @@ export async function findLauncher(context: vscode.ExtensionContext): Promise<La
 }
 
 /** In a remote window the setting belongs to the remote machine, and the user's settings do not list it. */
-export function openPythonSetting(): Thenable<unknown> {
+export function openSetting(query: string): Thenable<unknown> {
   const command = vscode.env.remoteName ? "workbench.action.openRemoteSettings" : "workbench.action.openSettings";
-  return vscode.commands.executeCommand(command, { query: "hlo.python" });
+  return vscode.commands.executeCommand(command, { query });
 }

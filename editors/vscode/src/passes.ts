@@ -9,6 +9,7 @@ interface Stop {
   uri: string;
   range: Range;
   pass: string;
+  name?: string;
   change?: string;
   message?: string;
   note?: string;
@@ -31,11 +32,19 @@ export function passCommands(server: Server): vscode.Disposable[] {
 
   async function showHistory(cursor: Cursor): Promise<void> {
     const stops = await server.ask<Stop[]>("hlo.passes.history", { ...cursor, show: false });
-    const items = stops?.map((stop) => ({ label: plain(stop.pass), detail: plain(stop.change ?? ""), stop }));
+    if (!stops) return;
+    if (!stops.length) return inform("No dump defines this operand.");
     const document = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === cursor.uri);
-    const name = /([\w.-]+)\s+=/.exec(document?.lineAt(cursor.position.line).text ?? "")?.[1];
-    const title = `The history of ${name ? `%${name}` : "this instruction"}`;
-    if (items) await visit((await vscode.window.showQuickPick(items, { title }))?.stop);
+    const user = /([\w.-]+)\s+=/.exec(document?.lineAt(cursor.position.line).text ?? "")?.[1];
+    const isOperand = user !== undefined && user !== stops[0].name;
+    const items: (vscode.QuickPickItem & { stop?: Stop })[] = [
+      ...stops.map((stop) => ({ label: plain(stop.pass), detail: plain(stop.change ?? ""), stop })),
+      ...(isOperand ? [{ label: `Show the history of %${user} instead` }] : []),
+    ];
+    const title = plain(`The history of %${stops[0].name}${isOperand ? `, an operand of %${user}` : ""}`);
+    const choice = await vscode.window.showQuickPick(items, { title });
+    if (choice && !choice.stop) return showHistory({ ...cursor, position: { ...cursor.position, character: 0 } });
+    await visit(choice?.stop);
   }
 
   async function firstInvalidPass(cursor: Cursor): Promise<void> {

@@ -9,7 +9,7 @@ import {
 } from "vscode-languageclient/node";
 import { Client } from "./client";
 import { NoPython } from "./interpreters";
-import { findLauncher, openPythonSetting } from "./launcher";
+import { findLauncher, openSetting } from "./launcher";
 import { messageOf, plain, sentence } from "./text";
 
 const MOST_DEATHS = 5;
@@ -33,8 +33,11 @@ export class Server {
   /** Why the server is down, if it is. */
   trouble?: string;
   private readonly changes = new vscode.EventEmitter<void>();
-  /** The server has come up or gone down. */
+  /** The server has come up, gone down or got new settings, so its answers may be others. */
   readonly onDidChange = this.changes.event;
+  private readonly openings = new vscode.EventEmitter<vscode.TextDocument>();
+  /** The server has been sent a document: when that opens, and again after a restart. */
+  readonly onDidOpen = this.openings.event;
   private readonly presenters = new Map<string, Presenter>();
   private running?: Promise<Client | undefined>;
   private deaths: number[] = [];
@@ -69,18 +72,19 @@ export class Server {
     if (event.affectsConfiguration("hlo.python")) return this.restart(true);
     const settings = { hlo: vscode.workspace.getConfiguration().get("hlo") };
     await (await this.running)?.sendNotification(DidChangeConfigurationNotification.type, { settings });
+    this.changes.fire();
   }
 
   /** Runs a command of the server. Gives null for no result, and undefined after a failure, which it has shown. */
-  async ask<T>(command: string, argument: object): Promise<T | null | undefined> {
+  async ask<T>(command: string, argument: object, token?: vscode.CancellationToken): Promise<T | null | undefined> {
     const wasDown = this.trouble !== undefined;
     if (!(await this.client())) return void (wasDown && this.showTrouble());
-    const { result, failure } = await this.request<T | null>(command, argument);
+    const { result, failure } = await this.request<T | null>(command, argument, token);
     if (failure) void vscode.window.showWarningMessage(plain(failure));
     return result;
   }
 
-  /** For a view, which shows a failure itself. There is neither result nor failure if the request was cancelled. */
+  /** Runs a command for a view, which shows a failure itself. There is neither result nor failure if the request was cancelled. */
   async request<T>(command: string, argument: object, token?: vscode.CancellationToken): Promise<Answer<T>> {
     const client = await this.client();
     if (!client) return { failure: this.trouble };
@@ -102,7 +106,7 @@ export class Server {
   /** One message with the cause, and the ways out. */
   async showTrouble(): Promise<void> {
     const remedies: Record<string, () => unknown> = {
-      "Open Setting": openPythonSetting,
+      "Open Setting": () => openSetting("hlo.python"),
       "Try Again": () => this.restart(),
       "Show Output": () => this.output.show(),
     };
@@ -138,6 +142,7 @@ export class Server {
     const client: Client = new Client(launcher, {
       output: this.output,
       onClosed: () => client.isRunning() && this.recover(),
+      onOpened: (document) => this.openings.fire(document),
       runCommand: (command, argument) => this.presenters.get(command)?.(argument) ?? this.ask(command, argument),
     });
     await client.start();

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { findPython, type Machine } from "../src/interpreters";
+import { findPython, type Machine, programOf } from "../src/interpreters";
 
 /** `programs` has each one's version, or the code with which it fails. */
 function machine(platform: NodeJS.Platform, home: string, programs: Record<string, string | number>): Machine {
@@ -37,4 +37,12 @@ test("the message names the program and the cause", async () => {
   await assert.rejects(findPython("/old", mac({ "/old": "3.10" })), /names \/old, which is Python 3\.10/);
   await assert.rejects(findPython("~/none", mac({})), /names \/Users\/zoe\/none, which does not exist/);
   await assert.rejects(findPython("", windows({})), /there is none on PATH/);
+});
+
+test("the Python that runs a script may be old, and be named by its environment's folder or with ~", async () => {
+  const program = "/Users/zoe/env/bin/python3";
+  for (const setting of ["~/env", "~/env/bin/python3", "/Users/zoe/env/"]) {
+    assert.equal(await programOf(setting, mac({ "/Users/zoe/env": "EACCES", [program]: "3.10" })), program);
+  }
+  assert.equal(await programOf("~/none", mac({})), "/Users/zoe/none");
 });

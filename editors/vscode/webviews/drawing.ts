@@ -3,6 +3,7 @@ import dagre, { type EdgeLabel } from "@dagrejs/dagre";
 import type { Position } from "vscode-languageclient";
 import { svg } from "./dom";
 import type { GraphEdge, GraphNode, GraphReport } from "./reports";
+import { type Point, routesOf } from "./routes";
 
 const CHARACTER = 7.3;
 const LINE = 16;
@@ -47,7 +48,7 @@ export function drawingOf(graph: GraphReport, actions: Actions): Drawing {
   const key = (id: string) => keys.get(id) ?? "";
   const rows = graph.nodes.map((node) => rowsOf(node, actions));
   const layout = new dagre.graphlib.Graph();
-  layout.setGraph({ nodesep: 18, ranksep: 44, edgesep: 10, marginx: 16, marginy: 16 });
+  layout.setGraph({ nodesep: 18, ranksep: 56, edgesep: 10, marginx: 16, marginy: 16 });
   rows.forEach((own, n) => {
     const width = Math.max(...own.map((row) => row.text.length)) * CHARACTER + 2 * PADDING;
     layout.setNode(String(n), { width, height: own.length * LINE + PADDING });
@@ -67,7 +68,16 @@ export function drawingOf(graph: GraphReport, actions: Actions): Drawing {
     element.classList.toggle("centre", node.id === graph.centre && !graph.isBody);
     boxes.set(node.id, { node, element, x, y });
   });
-  const arrows = graph.edges.map((edge) => arrowOf(edge, layout.edge(key(edge.from), key(edge.to))));
+  const laid = graph.edges.map(({ from, to }) => layout.edge(key(from), key(to)));
+  const routes = routesOf(
+    layout.nodes().map((id) => layout.node(id)),
+    graph.edges.map(({ from, to }, n) => ({
+      from: layout.node(key(from)),
+      to: layout.node(key(to)),
+      points: laid[n].points ?? [],
+    })),
+  );
+  const arrows = graph.edges.map((edge, n) => arrowOf(edge, routes[n], laid[n]));
   const { width = 0, height = 0 } = layout.graph();
   const head = svg("path", { d: "M0 0L8 4L0 8z", class: "head" });
   const marker = svg("marker", { id: "head", refX: 8, refY: 4, markerWidth: 8, markerHeight: 8, orient: "auto" }, head);
@@ -124,8 +134,8 @@ function boxOf(node: GraphNode, rows: Row[], width: number, height: number, acti
   return box;
 }
 
-/** Through the layout's own points, since a curve that cuts their corners would cross boxes. */
-function arrowOf(edge: GraphEdge, { points = [], x = 0, y = 0, width = 0, height = 0 }: EdgeLabel): SVGGElement {
+/** Its lines are straight, since a curve that cuts their corners would cross boxes. */
+function arrowOf(edge: GraphEdge, points: Point[], { x = 0, y = 0, width = 0, height = 0 }: EdgeLabel): SVGGElement {
   const d = `M${points.map((point) => `${point.x} ${point.y}`).join("L")}`;
   const line = svg("path", { d, class: edge.isControl ? "arrow control" : "arrow", "marker-end": "url(#head)" });
   const paper = svg("rect", { x: x - width / 2, y: y - height / 2, width, height, class: "paper" });
@@ -133,7 +143,7 @@ function arrowOf(edge: GraphEdge, { points = [], x = 0, y = 0, width = 0, height
   return svg("g", {}, line, ...(edge.label ? [paper, label] : []));
 }
 
-/** With the theme's present colours written into it, so that it looks the same elsewhere. */
+/** Writes the theme's present colours into the picture, so that it looks the same elsewhere. */
 export function asFile({ picture, width, height }: Drawing): string {
   const copy = picture.cloneNode(true) as SVGSVGElement;
   const originals = picture.querySelectorAll("*");

@@ -8,6 +8,8 @@ const DEPTHS = [1, 2, 3, 4, 6, 10];
 const SMALLEST_LEGIBLE = 0.7;
 const KEYS = "Arrows move · Enter goes to the text · E expands · O opens a body · U goes up · C centres";
 
+type Where = "center" | "nearest";
+
 const toolbar = html("nav");
 const notes = html("p", { class: "notes", role: "status" }, "Drawing…");
 const canvas = html("main");
@@ -78,16 +80,27 @@ function zoom(to: number): void {
 
 function zoomOnCurrent(to: number): void {
   zoom(to);
-  current?.element.scrollIntoView({ block: "center", inline: "center" });
+  if (current) scrollTo(current, "center");
+}
+
+/** Scrolls only the canvas. `scrollIntoView` would also scroll VS Code's own window, around this page. */
+function scrollTo({ element }: Box, where: Where): void {
+  const [box, view] = [element.getBoundingClientRect(), canvas.getBoundingClientRect()];
+  const shift = (before: number, after: number) =>
+    where === "center" ? (before + after) / 2 : Math.min(before, Math.max(after, 0));
+  canvas.scrollBy(
+    shift(box.left - view.left, box.right - view.left - canvas.clientWidth),
+    shift(box.top - view.top, box.bottom - view.top - canvas.clientHeight),
+  );
 }
 
 /** One box is in the order of Tab. It takes the focus only from within this page, never from the editor. */
-function select(box: Box | undefined, where: ScrollLogicalPosition = "nearest"): void {
+function select(box: Box | undefined, where: Where = "nearest"): void {
   if (!box) return;
   current?.element.setAttribute("tabindex", "-1");
   current = box;
   box.element.setAttribute("tabindex", "0");
-  box.element.scrollIntoView({ block: where, inline: where });
+  scrollTo(box, where);
   if (document.hasFocus()) box.element.focus({ preventScroll: true });
 }
 

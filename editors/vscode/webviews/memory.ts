@@ -1,13 +1,25 @@
 // The page of memory and cost.
 import { byteSize, duration, percent, rounded } from "./amounts";
 import { button, choice, connect, html } from "./dom";
-import { icicleOf, NARROWEST } from "./icicle";
-import type { FromMemory, ToMemory } from "./messages";
+import { icicleOf } from "./icicle";
+import type { FromMemory, Overview, ToMemory } from "./messages";
 import { plotOf } from "./plot";
-import type { Buffer, CostReport, Finding, LineBytes, Located, MemoryGroup, Moment, Rate, Timeline } from "./reports";
-import { frameOf } from "./sources";
+import type {
+  BufferRow,
+  CostReport,
+  Finding,
+  InstructionRow,
+  LineBytes,
+  MemoryReport,
+  Moment,
+  Rate,
+  ScopeNode,
+  Timeline,
+} from "./reports";
+import { messageAtItsLine } from "./sources";
 
 const FIRST_ROWS = 8;
+const MOST_WITHOUT_SCOPE = 0.99;
 
 type Cell = string | HTMLElement;
 type CostRow = CostReport["lines" | "groups" | "instructions"][number];
@@ -20,16 +32,16 @@ document.body.append(header, memorySection, costSection);
 
 const send = connect<ToMemory, FromMemory>(receive);
 let peakMoment: number | undefined;
-let peakScopes: MemoryGroup[] = [];
+let atPeak: MemoryReport | undefined;
 
 function receive(message: ToMemory): void {
   if (message.kind !== "live") document.body.setAttribute("aria-busy", String(message.kind === "counting"));
   if (message.kind === "counting") return;
   if (message.kind === "report") {
     const { timeline, cost } = message;
-    header.replaceChildren(html("p", { class: "notes" }, message.file), ...message.findings.map(findingOf));
+    header.replaceChildren(...headerOf(message));
     peakMoment = timeline.result?.peak.moment;
-    peakScopes = message.scopes;
+    atPeak = message.memory;
     memorySection.replaceChildren(
       ...(timeline.result ? memoryOf(timeline.result) : lacking("Memory", timeline.failure)),
     );
@@ -41,35 +53,57 @@ function receive(message: ToMemory): void {
   if (message.live) liveSection.replaceChildren(...liveOf(message.live));
 }
 
+function headerOf({ title, isOld, gain, modules, module, explained }: Overview): HTMLElement[] {
+  const paragraph = (kind: string, text: string | false | undefined) =>
+    text ? [html("p", { class: kind }, text)] : [];
+  const chosen = Math.max(
+    0,
+    modules.findIndex(({ name }) => name === module),
+  );
+  const options = modules.map(({ label }, n): [number, string] => [n, label]);
+  const chooser =
+    modules.length > 1 && choice(" · Module", options, chosen, (n) => send({ kind: "module", name: modules[n].name }));
+  return [
+    ...paragraph("old", isOld && "This is from an earlier run. The terminal says how the latest one ended."),
+    html("p", { class: "notes" }, title, chooser),
+    ...paragraph("verdict", explained?.fit),
+    ...paragraph("gain", gain),
+    ...paragraph("", explained?.conclusions.join(" ")),
+    ...paragraph("", explained?.outlook),
+    ...(explained?.findings ?? []).map(findingOf),
+  ];
+}
+
 function findingOf(finding: Finding): HTMLElement {
-  const cause = frameOf(finding.cause);
-  const places = [hlo(finding), sourceOf(finding), cause && python({ ...cause, function: null })].filter(Boolean);
+  const cause = finding.cause?.frame;
+  const parts = [
+    sourceOf(finding),
+    html("strong", {}, finding.code),
+    cause && python({ ...cause, function: null }),
+    hlo(finding),
+  ].filter(Boolean);
   return html(
     "div",
     { class: "finding" },
-    html("strong", {}, finding.code),
-    ...places.flatMap((place) => [" · ", place]),
-    html("p", {}, finding.message),
+    ...parts.flatMap((part, n) => [n > 0 && " · ", part]),
+    html("p", {}, messageAtItsLine(finding)),
     html("p", {}, `Remedy: ${finding.remedy}`),
   );
 }
 
-/** A click on an innermost scope goes to the source of its first row, and those are ranked. */
-function scopeChart(
-  title: string,
-  amounts: [string | null, number][],
-  whole: number,
-  written: (amount: number) => string,
-  rows: Located[],
-): HTMLElement[] {
-  if (!amounts.some(([key, amount]) => key && amount > NARROWEST * whole)) return [];
-  const open = (path: string) => {
-    const row = rows.find(({ source }) => source?.scope === path);
-    const frame = row && frameOf(row.source);
-    if (frame) send({ kind: "python", file: frame.file, line: frame.line });
-    else if (row) send({ kind: "hlo", line: row.line, column: row.column });
+function scopeChart(tree: ScopeNode | null | undefined, written: (amount: number) => string): HTMLElement[] {
+  const open = ({ source, path, line, column }: InstructionRow) => {
+    const frame = source?.frame;
+    send(frame ? { kind: "python", file: frame.file, line: frame.line } : { kind: "hlo", path, line, column });
   };
-  return [html("h3", {}, title), icicleOf(amounts, whole, written, open)];
+  return tree && tree.own < MOST_WITHOUT_SCOPE * tree.amount
+    ? [html("h3", {}, "Layers"), icicleOf(tree, written, open)]
+    : [];
+}
+
+/** The view has a list of modules in place of the command line's flag. */
+function joined(notes: string[]): string {
+  return notes.map((note) => note.replace(/; --module .*/, ".")).join(" ");
 }
 
 function lacking(title: string, failure = "There was no answer."): HTMLElement[] {
@@ -78,11 +112,13 @@ function lacking(title: string, failure = "There was no answer."): HTMLElement[]
 
 function memoryOf(timeline: Timeline): HTMLElement[] {
   const { module, peak, spaces, space, isScheduled, isComplete } = timeline;
-  const size = `${isScheduled ? (isComplete ? "" : "at least ") : "an estimated "}${byteSize(peak.bytes)}`;
+  const size = isScheduled
+    ? `${byteSize(peak.bytes)}${isComplete ? "" : " or more"}`
+    : `an estimated ${byteSize(peak.bytes)}`;
   const options = [0, ...spaces.map((each) => each.space)].map((n): [number, string] => [n, n ? `S(${n})` : "default"]);
   return [
-    html("h1", {}, `${module ?? "This module"} peaks at ${size}`),
-    html("p", { class: "notes" }, timeline.notes.join(" ")),
+    html("h1", {}, `The live arrays of ${module ?? "this module"} peak at ${size}`),
+    html("p", { class: "notes" }, joined(timeline.notes)),
     ...(spaces.length
       ? [choice("Memory space", options, space, (chosen) => send({ kind: "space", space: chosen }))]
       : []),
@@ -100,7 +136,8 @@ function liveOf({ moment, at, bytes, live, lines }: Moment): HTMLElement[] {
     share(line.bytes),
     python(line, "arguments, or no source"),
   ]);
-  const scopes = moment === peakMoment ? ifNamed(peakScopes) : [];
+  const report = moment === peakMoment ? atPeak : undefined;
+  const scopes = ifNamed(report?.groups ?? []);
   const byScope = scopes.map((scope) => [byteSize(scope.bytes), share(scope.bytes), scope.key ?? "no scope"]);
   // A tuple's own buffer is a few bytes of pointers.
   const arrays = live.filter((each) => !each.shape?.startsWith("("));
@@ -113,15 +150,9 @@ function liveOf({ moment, at, bytes, live, lines }: Moment): HTMLElement[] {
   ]);
   return [
     html("h2", { role: "status" }, `${byteSize(bytes)} live ${when}, `, hlo(at)),
-    ...scopeChart(
-      "Layers",
-      scopes.map((scope) => [scope.key, scope.bytes]),
-      bytes,
-      byteSize,
-      live,
-    ),
-    ...table("By line of Python", ["Size", "Share", "Line"], 1, byLine),
-    ...table("By scope", ["Size", "Share", "Scope"], 1, byScope),
+    ...scopeChart(report?.scopeTree, byteSize),
+    ...table("By line of Python", ["Size", "Share", "Line"], 2, byLine),
+    ...table("By scope", ["Size", "Share", "Scope"], 2, byScope),
     ...table("Largest buffers", ["Size", "Instruction", "Shape", "Kind", "Source"], 1, byBuffer),
   ];
 }
@@ -135,7 +166,6 @@ function costOf(cost: CostReport): HTMLElement[] {
     profile ? timeOf(each, seconds) : [rounded(each.flops), byteSize(each.bytesAccessed)];
   const ranking = (key: string, names: string[], rows: Cell[][]) =>
     table(`${topic} by ${key}`, [...heading, ...names], heading.length, rows);
-  const amountOf = (each: CostRow | CostReport) => (profile ? each.seconds : each.flops) ?? 0;
   const listed = <Row extends CostRow>(rows: Row[]) => rows.filter((row) => row.seconds !== 0);
   const collectives = cost.collectives.map((each) => [
     byteSize(each.totalBytes),
@@ -154,14 +184,8 @@ function costOf(cost: CostReport): HTMLElement[] {
   const time = `${cost.module ?? "This module"} took ${duration(seconds)}${runs}${devices}`;
   return [
     html("h1", {}, profile ? time : cost.isComplete ? total : `At least ${total}`),
-    html("p", { class: "notes" }, cost.notes.join(" "), collectives.length ? "" : " There are no collectives."),
-    ...scopeChart(
-      "Layers",
-      cost.groups.map((scope) => [scope.key, amountOf(scope)]),
-      amountOf(cost),
-      profile ? duration : rounded,
-      cost.instructions,
-    ),
+    html("p", { class: "notes" }, joined(cost.notes), collectives.length ? "" : " There are no collectives."),
+    ...scopeChart(cost.scopeTree, profile ? duration : rounded),
     ...ranking("line of Python", ["Line"], byLine),
     ...ranking("scope", ["Scope"], byScope),
     ...ranking("instruction", ["Instruction", "Source"], byInstruction),
@@ -185,10 +209,13 @@ function ifNamed<Group extends { key: string | null }>(groups: Group[]): Group[]
   return groups.some((group) => group.key) ? groups : [];
 }
 
-/** The first few columns are `figures`. */
+/** The first few columns are `figures`. The rest share one cell, and go on in a second line where the pane is narrow. */
 function table(title: string, heading: string[], figures: number, rows: Cell[][]): HTMLElement[] {
-  const row = (tag: "th" | "td", cells: Cell[]) =>
-    html("tr", {}, ...cells.map((cell, n) => html(tag, { class: n < figures ? "figure" : "" }, cell)));
+  const row = (tag: "th" | "td", cells: Cell[]) => {
+    const words = cells.slice(figures).flatMap((cell) => (cell ? [html("span", {}, cell), " "] : []));
+    const numbers = cells.slice(0, figures).map((cell) => html(tag, { class: "figure" }, cell));
+    return html("tr", {}, ...numbers, html(tag, { class: "words" }, ...words));
+  };
   const body = html("tbody", {}, ...rows.slice(0, FIRST_ROWS).map((cells) => row("td", cells)));
   const more = button(`Show ${rows.length - FIRST_ROWS} more`, "Show more rows", () => {
     body.append(...rows.slice(FIRST_ROWS).map((cells) => row("td", cells)));
@@ -199,9 +226,9 @@ function table(title: string, heading: string[], figures: number, rows: Cell[][]
   return rows.length > FIRST_ROWS ? [...parts, more] : rows.length ? parts : [];
 }
 
-function hlo({ name, line, column }: Located, suffix = ""): HTMLElement {
-  const label = name ? `%${name}${suffix}` : `line ${line}`;
-  return button(label, `Go to line ${line} of the HLO`, () => send({ kind: "hlo", line, column }), "link");
+function hlo({ name, path, line, column }: InstructionRow, suffix = ""): HTMLElement {
+  const label = name ? `%${name}${suffix}` : `HLO line ${line}`;
+  return button(label, `Go to line ${line} of the HLO`, () => send({ kind: "hlo", path, line, column }), "link");
 }
 
 function python({ file, line, function: name }: Omit<LineBytes, "bytes">, otherwise = ""): Cell {
@@ -210,11 +237,11 @@ function python({ file, line, function: name }: Omit<LineBytes, "bytes">, otherw
   return button(label, `Go to ${file}:${line}`, () => send({ kind: "python", file, line: line ?? 1 }), "link");
 }
 
-function sourceOf({ source }: Located): Cell {
-  const frame = frameOf(source);
+function sourceOf({ source }: InstructionRow): Cell {
+  const frame = source?.frame;
   return frame ? python({ ...frame, function: null }) : (source?.opName ?? "");
 }
 
-function shapeOf({ shape }: Buffer): HTMLElement {
+function shapeOf({ shape }: BufferRow): HTMLElement {
   return html("code", { title: shape ?? "" }, shape?.replace(/\{[^}]*\}/g, "") ?? "?");
 }

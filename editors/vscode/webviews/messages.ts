@@ -1,6 +1,6 @@
 // What the extension and its two webviews send each other. The reports in it are the server's.
 import type { Position } from "vscode-languageclient";
-import type { CostReport, Finding, GraphReport, MemoryGroup, Moment, Timeline } from "./reports";
+import type { CostReport, ExplainReport, GraphReport, MemoryReport, Moment, Timeline } from "./reports";
 
 interface Answer<T> {
   result?: T;
@@ -19,21 +19,25 @@ export type FromGraph =
   | { kind: "save"; svg: string; name: string }
   | { kind: "reveal" | "centre"; position: Position };
 
-export type ToMemory =
-  | { kind: "counting" }
-  | {
-      kind: "report";
-      file: string;
-      findings: Finding[];
-      timeline: Answer<Timeline>;
-      live?: Moment;
-      scopes: MemoryGroup[];
-      cost: Answer<CostReport>;
-    }
-  | { kind: "live"; live: Moment };
+export interface Overview {
+  title: string;
+  /** A later run has given no answer. */
+  isOld?: boolean;
+  gain?: string;
+  /** A run has several modules to choose from. `module` is the name of the one that is shown. */
+  modules: { name: string; label: string }[];
+  module?: string;
+  explained?: ExplainReport;
+  timeline: Answer<Timeline>;
+  live?: Moment;
+  memory?: MemoryReport;
+  cost: Answer<CostReport>;
+}
+export type ToMemory = { kind: "counting" } | ({ kind: "report" } & Overview) | { kind: "live"; live: Moment };
 export type FromMemory =
   | { kind: "ready" }
   | { kind: "space"; space: number }
   | { kind: "moment"; moment: number }
-  | { kind: "hlo"; line: number; column: number }
+  | { kind: "module"; name: string }
+  | { kind: "hlo"; path: string; line: number; column: number }
   | { kind: "python"; file: string; line: number };

@@ -55,6 +55,7 @@ export function plotOf({ points, peak, moments }: Timeline, choose: (moment: num
       Home: 0,
       End: moments - 1,
       p: peak.moment,
+      P: peak.moment,
     };
     if (!Object.hasOwn(targets, event.key) || event.ctrlKey || event.metaKey) return;
     event.preventDefault();

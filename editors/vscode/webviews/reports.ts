@@ -1,20 +1,21 @@
 // Written by `python -m tests.reference` from the dataclasses in hlo_lsp/reports/. Edit those, not this.
 import type { Range } from "vscode-languageclient";
 
+export interface GraphReport {
+  computation: string;
+  callers: Link[];
+  callerCount: number;
+  centre: string;
+  isBody: boolean;
+  nodes: GraphNode[];
+  edges: GraphEdge[];
+  leftOut: number;
+  notes: string[];
+}
+
 export interface Link {
   name: string;
   range: Range;
-}
-
-export interface Problem {
-  severity: "error" | "warning" | "information" | "hint";
-  message: string;
-}
-
-export interface Body {
-  name: string;
-  range: Range;
-  attribute: string;
 }
 
 export interface GraphNode {
@@ -32,6 +33,17 @@ export interface GraphNode {
   bodies: Body[];
 }
 
+export interface Problem {
+  severity: "error" | "warning" | "information" | "hint";
+  message: string;
+}
+
+export interface Body {
+  name: string;
+  range: Range;
+  attribute: string;
+}
+
 export interface GraphEdge {
   from: string;
   to: string;
@@ -39,16 +51,45 @@ export interface GraphEdge {
   isControl: boolean;
 }
 
-export interface GraphReport {
-  computation: string;
-  callers: Link[];
-  callerCount: number;
-  centre: string;
-  isBody: boolean;
-  nodes: GraphNode[];
-  edges: GraphEdge[];
-  leftOut: number;
+export interface MemoryTotals {
+  path: string;
+  module: string | null;
+  neededBytes: number | null;
+  deviceBytes: number | null;
+  fits: boolean | null;
+  fit: string;
+  peakBytes: number | null;
+  at: InstructionRow | null;
+  moment: number | null;
+  argumentBytes: number | null;
+  outputBytes: number | null;
+  aliasedBytes: number | null;
+  constantBytes: number | null;
+  allocatedBytes: number | null;
+  possiblyStored: ValueRow | null;
+  spaces: SpaceRow[];
+  isScheduled: boolean;
+  isComplete: boolean;
+  isPerDevice: boolean;
   notes: string[];
+}
+
+export interface InstructionRow {
+  path: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+  name: string | null;
+  computation: string | null;
+  source: SourceRow | null;
+}
+
+export interface SourceRow {
+  opName: string;
+  stack: Frame[];
+  frame: Frame | null;
+  scope: string | null;
 }
 
 export interface Frame {
@@ -57,13 +98,7 @@ export interface Frame {
   function: string;
 }
 
-export interface Source {
-  opName: string;
-  stack: Frame[];
-  scope: string | null;
-}
-
-export interface Located {
+export interface ValueRow {
   path: string;
   line: number;
   column: number;
@@ -71,13 +106,24 @@ export interface Located {
   endColumn: number;
   name: string | null;
   computation: string | null;
-  source: Source | null;
+  source: SourceRow | null;
+  opcode: string | null;
+  shape: string | null;
+  bytes: number | null;
+  paddingBytes: number | null;
 }
 
-export interface Space {
+export interface SpaceRow {
   space: number;
   peakBytes: number;
-  at: Located;
+  at: InstructionRow;
+}
+
+export interface Curve {
+  space: number;
+  moments: number;
+  peak: Point;
+  points: Point[];
 }
 
 export interface Point {
@@ -87,29 +133,17 @@ export interface Point {
   line: number;
 }
 
-export interface Timeline {
-  path: string;
-  module: string | null;
-  peakBytes: number | null;
-  at: Located | null;
-  moment: number | null;
-  argumentBytes: number | null;
-  outputBytes: number | null;
-  aliasedBytes: number | null;
-  constantBytes: number | null;
-  allocatedBytes: number | null;
-  spaces: Space[];
-  isScheduled: boolean;
-  isComplete: boolean;
-  isPerDevice: boolean;
-  notes: string[];
+export interface Moment {
   space: number;
-  moments: number;
-  peak: Point;
-  points: Point[];
+  moment: number;
+  at: InstructionRow;
+  bytes: number;
+  buffers: number;
+  live: BufferRow[];
+  lines: LineBytes[];
 }
 
-export interface Buffer {
+export interface BufferRow {
   path: string;
   line: number;
   column: number;
@@ -117,14 +151,16 @@ export interface Buffer {
   endColumn: number;
   name: string | null;
   computation: string | null;
-  source: Source | null;
+  source: SourceRow | null;
   opcode: string | null;
   shape: string | null;
   bytes: number;
   paddingBytes: number;
   index: number[];
   kind: "argument" | "output" | "temporary";
-  lastUse: Located | null;
+  lastUse: InstructionRow | null;
+  operandOf: string | null;
+  purpose: string | null;
 }
 
 export interface LineBytes {
@@ -134,14 +170,40 @@ export interface LineBytes {
   bytes: number;
 }
 
-export interface Moment {
-  space: number;
-  moment: number;
-  at: Located;
-  bytes: number;
-  buffers: number;
-  live: Buffer[];
+export interface MemoryReport {
+  path: string;
+  module: string | null;
+  neededBytes: number | null;
+  deviceBytes: number | null;
+  fits: boolean | null;
+  fit: string;
+  peakBytes: number | null;
+  at: InstructionRow | null;
+  moment: number | null;
+  argumentBytes: number | null;
+  outputBytes: number | null;
+  aliasedBytes: number | null;
+  constantBytes: number | null;
+  allocatedBytes: number | null;
+  possiblyStored: ValueRow | null;
+  spaces: SpaceRow[];
+  isScheduled: boolean;
+  isComplete: boolean;
+  isPerDevice: boolean;
+  notes: string[];
+  by: "line" | "scope" | "phase" | "opcode" | "type" | null;
+  maxPeakBytes: number | null;
+  listedBytes: number | null;
+  kinds: MemoryGroup[];
+  live: BufferRow[];
   lines: LineBytes[];
+  groups: MemoryGroup[];
+  scopeTree: ScopeNode | null;
+  findings: Finding[];
+  outlook: string;
+  couldDonate: ArgumentRow[];
+  padded: PaddedBufferRow[];
+  unknown: GapRow[];
 }
 
 export interface MemoryGroup {
@@ -149,7 +211,15 @@ export interface MemoryGroup {
   bytes: number;
 }
 
-export interface Argument {
+export interface ScopeNode {
+  name: string;
+  amount: number;
+  own: number;
+  at: InstructionRow | null;
+  inner: ScopeNode[];
+}
+
+export interface Finding {
   path: string;
   line: number;
   column: number;
@@ -157,7 +227,24 @@ export interface Argument {
   endColumn: number;
   name: string | null;
   computation: string | null;
-  source: Source | null;
+  source: SourceRow | null;
+  code: string;
+  message: string;
+  remedy: string;
+  savesBytes: number | null;
+  share: number | null;
+  cause: SourceRow | null;
+}
+
+export interface ArgumentRow {
+  path: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+  name: string | null;
+  computation: string | null;
+  source: SourceRow | null;
   opcode: string | null;
   shape: string | null;
   bytes: number | null;
@@ -166,7 +253,7 @@ export interface Argument {
   index: number[];
 }
 
-export interface PaddedBuffer {
+export interface PaddedBufferRow {
   path: string;
   line: number;
   column: number;
@@ -174,22 +261,25 @@ export interface PaddedBuffer {
   endColumn: number;
   name: string | null;
   computation: string | null;
-  source: Source | null;
+  source: SourceRow | null;
   opcode: string | null;
   shape: string | null;
   bytes: number;
   paddingBytes: number;
   index: number[];
   kind: "argument" | "output" | "temporary";
-  lastUse: Located | null;
+  lastUse: InstructionRow | null;
+  operandOf: string | null;
+  purpose: string | null;
   dimension: number;
   dimensionSize: number;
   paddedSize: number;
   betterShape: string | null;
   betterBytes: number | null;
+  advice: string;
 }
 
-export interface Gap {
+export interface GapRow {
   path: string;
   line: number;
   column: number;
@@ -198,46 +288,37 @@ export interface Gap {
   reason: string;
 }
 
-export interface MemoryReport {
+export interface CostReport {
+  by: "line" | "scope" | "phase" | "opcode" | "type" | null;
+  flops: number;
+  transcendentals: number;
+  bytesAccessed: number;
+  lacksFlops: boolean;
+  lacksBytes: boolean;
+  seconds: number | null;
+  flopsRate: Rate | null;
+  bytesRate: Rate | null;
+  collectiveBytes: number;
+  isComplete: boolean;
   path: string;
   module: string | null;
-  peakBytes: number | null;
-  at: Located | null;
-  moment: number | null;
-  argumentBytes: number | null;
-  outputBytes: number | null;
-  aliasedBytes: number | null;
-  constantBytes: number | null;
-  allocatedBytes: number | null;
-  spaces: Space[];
-  isScheduled: boolean;
-  isComplete: boolean;
   isPerDevice: boolean;
+  loopsOnce: boolean;
+  profile: ProfileSummary | null;
+  doubts: string[];
   notes: string[];
-  by: "line" | "scope" | "phase" | "opcode" | "type" | null;
-  maxPeakBytes: number | null;
-  live: Buffer[];
-  lines: LineBytes[];
-  groups: MemoryGroup[];
-  couldDonate: Argument[];
-  padded: PaddedBuffer[];
-  unknown: Gap[];
+  instructions: InstructionCost[];
+  collectives: CollectiveCost[];
+  lines: LineCost[];
+  groups: CostGroup[];
+  scopeTree: ScopeNode | null;
+  unknown: Uncounted[];
 }
 
 export interface Rate {
   perSecond: number;
   shareOfLimit: number | null;
   isComplete: boolean;
-}
-
-export interface Limits {
-  flopsPerSecond: number | null;
-  bytesPerSecond: number | null;
-}
-
-export interface Unmatched {
-  name: string;
-  seconds: number;
 }
 
 export interface ProfileSummary {
@@ -250,6 +331,16 @@ export interface ProfileSummary {
   unmatched: Unmatched[];
 }
 
+export interface Limits {
+  flopsPerSecond: number | null;
+  bytesPerSecond: number | null;
+}
+
+export interface Unmatched {
+  name: string;
+  seconds: number;
+}
+
 export interface InstructionCost {
   path: string;
   line: number;
@@ -258,15 +349,18 @@ export interface InstructionCost {
   endColumn: number;
   name: string | null;
   computation: string | null;
-  source: Source | null;
+  source: SourceRow | null;
   opcode: string | null;
   shape: string | null;
   bytes: number | null;
   paddingBytes: number | null;
   runs: number | null;
+  operation: string;
   flops: number | null;
   transcendentals: number | null;
   bytesAccessed: number | null;
+  lacksFlops: boolean;
+  lacksBytes: boolean;
   seconds: number | null;
   flopsRate: Rate | null;
   bytesRate: Rate | null;
@@ -284,12 +378,13 @@ export interface CollectiveCost {
   endColumn: number;
   name: string | null;
   computation: string | null;
-  source: Source | null;
+  source: SourceRow | null;
   opcode: string | null;
   shape: string | null;
   bytes: number | null;
   paddingBytes: number | null;
   runs: number | null;
+  operation: string;
   groupSize: number | null;
   axes: string[] | null;
   totalBytes: number | null;
@@ -302,6 +397,8 @@ export interface LineCost {
   flops: number | null;
   transcendentals: number | null;
   bytesAccessed: number | null;
+  lacksFlops: boolean;
+  lacksBytes: boolean;
   seconds: number | null;
   flopsRate: Rate | null;
   bytesRate: Rate | null;
@@ -311,12 +408,14 @@ export interface LineCost {
 
 export interface CostGroup {
   key: string | null;
-  seconds: number | null;
-  flopsRate: Rate | null;
-  bytesRate: Rate | null;
   flops: number;
   transcendentals: number;
   bytesAccessed: number;
+  lacksFlops: boolean;
+  lacksBytes: boolean;
+  seconds: number | null;
+  flopsRate: Rate | null;
+  bytesRate: Rate | null;
   collectiveBytes: number;
   isComplete: boolean;
 }
@@ -329,7 +428,7 @@ export interface Uncounted {
   endColumn: number;
   name: string | null;
   computation: string | null;
-  source: Source | null;
+  source: SourceRow | null;
   opcode: string | null;
   shape: string | null;
   bytes: number | null;
@@ -337,52 +436,40 @@ export interface Uncounted {
   reason: string;
 }
 
-export interface CostReport {
-  by: "line" | "scope" | "phase" | "opcode" | "type" | null;
-  seconds: number | null;
-  flopsRate: Rate | null;
-  bytesRate: Rate | null;
+export interface ExplainReport {
   path: string;
+  conclusions: string[];
+  findings: Finding[];
+  compilations: CompiledFunction[];
   module: string | null;
-  flops: number;
-  transcendentals: number;
-  bytesAccessed: number;
-  collectiveBytes: number;
+  otherModules: string[];
+  valid: boolean | null;
+  verdict: string | null;
+  remarks: string[];
+  errors: Diagnostic[];
+  origins: string[];
+  culprits: SourceRow[];
+  neededBytes: number | null;
+  deviceBytes: number | null;
+  fits: boolean | null;
+  fit: string;
+  outlook: string;
+  peakBytes: number | null;
+  flops: number | null;
+  bytesAccessed: number | null;
   isComplete: boolean;
-  isPerDevice: boolean;
-  loopsOnce: boolean;
-  profile: ProfileSummary | null;
+  seconds: number | null;
+  topics: Topic[];
+  unexamined: string[];
   notes: string[];
-  instructions: InstructionCost[];
-  collectives: CollectiveCost[];
-  lines: LineCost[];
-  groups: CostGroup[];
-  unknown: Uncounted[];
+  nextSteps: NextStep[];
 }
 
-export interface Finding {
-  path: string;
-  line: number;
-  column: number;
-  endLine: number;
-  endColumn: number;
-  name: string | null;
-  computation: string | null;
-  source: Source | null;
-  code: string;
-  message: string;
-  remedy: string;
-  share: number | null;
-  cause: Source | null;
-}
-
-export interface Remark {
-  path: string;
-  line: number;
-  column: number;
-  endLine: number;
-  endColumn: number;
-  message: string;
+export interface CompiledFunction {
+  name: string;
+  count: number;
+  source: SourceRow | null;
+  seconds: number | null;
 }
 
 export interface Diagnostic {
@@ -397,6 +484,15 @@ export interface Diagnostic {
   related: Remark[];
 }
 
+export interface Remark {
+  path: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+  message: string;
+}
+
 export interface Topic {
   title: string;
   sentences: string[];
@@ -407,22 +503,4 @@ export interface NextStep {
   purpose: string;
 }
 
-export interface ExplainReport {
-  path: string;
-  conclusions: string[];
-  findings: Finding[];
-  module: string | null;
-  valid: boolean | null;
-  verdict: string | null;
-  remarks: string[];
-  errors: Diagnostic[];
-  origins: string[];
-  peakBytes: number | null;
-  flops: number | null;
-  bytesAccessed: number | null;
-  isComplete: boolean;
-  seconds: number | null;
-  topics: Topic[];
-  notes: string[];
-  nextSteps: NextStep[];
-}
+export type Timeline = MemoryTotals & Curve;

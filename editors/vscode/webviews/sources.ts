@@ -1,9 +1,8 @@
-// The line of Python that stands for a source.
-import type { Frame, Source } from "./reports";
+// A finding as it reads on its line of Python.
+import type { Finding } from "./reports";
 
-const IN_LIBRARY = /(?:^|[/\\])(?:site|dist)-packages[/\\]/;
-
-/** The innermost frame of the user's own, or else the innermost. */
-export function frameOf(source: Source | null): Frame | undefined {
-  return source?.stack.find(({ file }) => !IN_LIBRARY.test(file)) ?? source?.stack[0];
+/** Returns a finding's message without the line of Python that it starts with. */
+export function messageAtItsLine({ message, source }: Pick<Finding, "message" | "source">): string {
+  const place = source?.frame && `${source.frame.file}:${source.frame.line}`;
+  return place && message.startsWith(place) ? message.slice(place.length).replace(/^.*?: /, "") : message;
 }

@@ -70,6 +70,8 @@ export function graphView(context: vscode.ExtensionContext, server: Server): vsc
       panel.open("HLO Graph");
       centreOn(cursor);
     }),
+    server.onDidChange(() => panel.isOpen && draw()),
+    server.onDidOpen(({ uri }) => panel.isOpen && uri.toString() === subject.uri && draw()),
     vscode.window.onDidChangeActiveTextEditor(follow),
     vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => follow(textEditor)),
     vscode.workspace.onDidChangeTextDocument(({ document }) => {

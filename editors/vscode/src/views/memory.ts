@@ -1,10 +1,14 @@
-// Memory over time and the costs of a module, and at the ends of its Python lines their bytes at the peak and their time.
+// Memory over time and the costs of a module. While it is open, the module's lines of Python are marked.
+import { randomUUID } from "node:crypto";
+import { basename } from "node:path";
 import * as vscode from "vscode";
-import { byteSize, duration, percent } from "../../webviews/amounts";
-import type { FromMemory, ToMemory } from "../../webviews/messages";
+import type { FromMemory, Overview, ToMemory } from "../../webviews/messages";
 import type { CostReport, ExplainReport, MemoryReport, Moment, Timeline } from "../../webviews/reports";
-import { type Cursor, columnFor, moved, reveal } from "../editors";
-import type { FindingsInPython } from "../findings";
+import { fileBehind } from "../conversion";
+import { type Cursor, columnFor, moduleAt, moved, reveal } from "../editors";
+import { gainOf } from "../gains";
+import type { Marks } from "../marks";
+import type { Profiles } from "../profiles";
 import type { Server } from "../server";
 import { locate } from "../sourceMap";
 import { Panel, subjectOf } from "./panel";
@@ -12,140 +16,187 @@ import { Panel, subjectOf } from "./panel";
 const TOP = 100;
 const TYPING_RESTS_MS = 600;
 
-/** A line of Python with its share. One line may have several, for a lambda or a comprehension in it. */
-interface Share {
-  file: string | null;
-  line: number | null;
-  bytes?: number;
-  seconds?: number | null;
+/** A run is named by its dump folder, which no longer changes. */
+export interface Run {
+  uri: string;
+  script: string;
+  report: ExplainReport;
+  /** This is the answer to the same script's run before. */
+  before?: ExplainReport;
 }
 
-export function memoryView(
-  context: vscode.ExtensionContext,
-  server: Server,
-  inPython: FindingsInPython,
-): vscode.Disposable[] {
-  const panel = new Panel<ToMemory, FromMemory>(context, "memory", receive, () => {
-    markLines([]);
-    inPython.follow(undefined);
-    watcher?.dispose();
-  });
-  const mark = vscode.window.createTextEditorDecorationType({
-    after: { color: new vscode.ThemeColor("editorCodeLens.foreground"), margin: "0 0 0 2em", fontStyle: "italic" },
-  });
-  let subject: Cursor;
-  let watcher: vscode.FileSystemWatcher | undefined;
-  let space = 0;
-  let marked: (Share & { uri: string | null })[] = [];
-  let allSeconds = 0;
-  let latestMoment: number | undefined;
+export class MemoryView {
+  private readonly panel: Panel<ToMemory, FromMemory>;
+  private readonly listeners: vscode.Disposable;
+  private watcher?: vscode.FileSystemWatcher;
+  private subject: Partial<Cursor> & { uri: string; module?: string } = { uri: "" };
+  private run?: Run & { isOld?: boolean };
+  /** Under one name, the server reads a module from disk only once. */
+  private snapshot = "";
+  private space = 0;
+  private latestMoment?: number;
+  private leadsToPython = false;
 
-  const liveAt = (moment: number) => server.request<Moment>("hlo.memory.at", { ...subject, moment, space, top: TOP });
-
-  async function filesOf(files: string[]): Promise<(string | null)[]> {
-    return (await server.request<string[]>("hlo.sourceFiles", { uri: subject.uri, files })).result ?? [];
+  constructor(
+    context: vscode.ExtensionContext,
+    private readonly server: Server,
+    private readonly marks: Marks,
+    private readonly profiles: Profiles,
+  ) {
+    const onClosed = () => {
+      marks.clear();
+      this.watcher?.dispose();
+    };
+    this.panel = new Panel(context, "memory", (message) => this.receive(message), onClosed);
+    this.listeners = vscode.Disposable.from(
+      vscode.commands.registerCommand("hlo.showMemory", (argument) => {
+        const cursor = subjectOf(argument);
+        if (cursor) this.show(cursor);
+      }),
+      server.onDidChange(() => this.count()),
+      profiles.onDidRestore((uri) => uri === this.subject.uri && this.count()),
+      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        const { uri, position } = this.subject;
+        if (!position || document.uri.toString() !== uri) return;
+        this.subject = moved({ uri, position }, contentChanges);
+        this.count(TYPING_RESTS_MS);
+      }),
+    );
   }
 
-  function count(delay = 0): void {
-    panel.soon(delay, async (token) => {
+  /** Opens beside the editor, and ends with the line of Python that matters most on screen. */
+  showRun(run: Run): void {
+    this.show({ uri: run.uri }, { ...run });
+  }
+
+  /** Says that what is shown of a run is no longer the latest. */
+  markAsOld(): void {
+    if (!this.run) return;
+    this.run.isOld = true;
+    this.count();
+  }
+
+  close(): void {
+    this.panel.dispose();
+  }
+
+  dispose(): void {
+    this.listeners.dispose();
+    this.close();
+  }
+
+  private show(subject: typeof this.subject, run?: Run): void {
+    [this.subject, this.run, this.space, this.leadsToPython] = [subject, run, 0, Boolean(run)];
+    this.snapshot = run?.uri ?? randomUUID();
+    this.panel.open("HLO Memory and Cost", Boolean(run));
+    this.watch(vscode.Uri.parse(subject.uri));
+    this.count();
+  }
+
+  /** A document that has been closed is read from disk. */
+  private ask<T>(command: string, more: object, token?: vscode.CancellationToken) {
+    const { uri } = this.subject;
+    const isOpen = vscode.workspace.textDocuments.some((document) => document.uri.toString() === uri);
+    const onDisk = isOpen ? {} : { uri: fileBehind(uri), snapshot: this.snapshot, profile: this.profiles.of(uri) };
+    return this.server.request<T>(command, { ...this.subject, ...onDisk, ...more }, token);
+  }
+
+  private async liveAt(moment: number): Promise<Moment | undefined> {
+    return (await this.ask<Moment>("hlo.memory.at", { moment, space: this.space, top: TOP })).result;
+  }
+
+  private count(delay = 0): void {
+    this.panel.soon(delay, async (token) => {
+      const { panel, subject, space, run } = this;
       panel.send({ kind: "counting" });
-      const timeline = await server.request<Timeline>("hlo.memory.overTime", { ...subject, space }, token);
+      const timeline = await this.ask<Timeline>("hlo.memory.overTime", { space }, token);
       if (timeline.failure && space) {
-        space = 0; // An edit has taken it away.
-        return count();
+        this.space = 0; // An edit has taken it away.
+        return this.count();
       }
-      const live = timeline.result && (await liveAt(timeline.result.peak.moment)).result;
-      const byScope = { ...subject, top: TOP, by: "scope" };
-      const memory = space ? undefined : (await server.request<MemoryReport>("hlo.memory", byScope, token)).result;
-      const cost = await server.request<CostReport>("hlo.cost", byScope, token);
-      const findings = (await server.request<ExplainReport>("hlo.explain", subject, token)).result?.findings ?? [];
-      const timed = cost.result?.lines.filter((each) => each.seconds) ?? [];
-      const lines: Share[] = [...(live?.lines ?? []), ...timed].filter((each) => each.file);
-      const uris = await filesOf(lines.map((each) => each.file ?? ""));
-      if (token.isCancellationRequested || !panel.isOpen) return;
-      const file = vscode.workspace.asRelativePath(vscode.Uri.parse(subject.uri));
-      panel.send({ kind: "report", file, findings, timeline, live, scopes: memory?.groups ?? [], cost });
-      allSeconds = cost.result?.seconds ?? 0;
-      markLines(lines.map((line, n) => ({ ...line, uri: uris[n] })));
+      const live = timeline.result && (await this.liveAt(timeline.result.peak.moment));
+      const byScope = { top: TOP, by: "scope" };
+      const memory = space ? undefined : (await this.ask<MemoryReport>("hlo.memory", byScope, token)).result;
+      const cost = await this.ask<CostReport>("hlo.cost", byScope, token);
+      const explained = (await this.ask<ExplainReport>("hlo.explain", {}, token)).result;
+      if (token.isCancellationRequested) return;
+      const title = run
+        ? `A run of ${basename(run.script)}`
+        : vscode.workspace.asRelativePath(vscode.Uri.parse(subject.uri));
+      const gain = run?.before && explained && gainOf(run.before, explained);
+      const about = {
+        title,
+        isOld: run?.isOld,
+        gain,
+        modules: run ? modulesOf(run.report) : [],
+        module: subject.module,
+      };
+      panel.send({ kind: "report", ...about, explained, timeline, live, memory, cost });
+      const shares = [...(live?.lines ?? []), ...(cost.result?.lines.filter((each) => each.seconds) ?? [])];
+      await this.marks.show(subject.uri, explained?.findings ?? [], { shares, allSeconds: cost.result?.seconds ?? 0 });
+      if (this.leadsToPython && !token.isCancellationRequested) {
+        this.leadsToPython = false;
+        await this.go(this.marks.chief());
+      }
     });
   }
 
   /** A file that no editor has open can still be rewritten. Its name may not be fit for a pattern. */
-  function watch(file: vscode.Uri): void {
-    watcher?.dispose();
-    if (file.scheme !== "file") return;
-    watcher = vscode.workspace.createFileSystemWatcher(
-      new vscode.RelativePattern(vscode.Uri.joinPath(file, ".."), "*"),
-    );
-    for (const event of [watcher.onDidChange, watcher.onDidCreate]) {
-      event((changed) => changed.toString() === subject.uri && count(TYPING_RESTS_MS));
-    }
-  }
-
-  function markLines(lines = marked): void {
-    marked = lines;
-    for (const editor of vscode.window.visibleTextEditors) {
-      const { document } = editor;
-      const totals = new Map<number, [number, number]>();
-      for (const { uri, line, bytes, seconds } of marked) {
-        const isHere = uri && vscode.Uri.parse(uri).toString() === document.uri.toString();
-        if (!isHere || !line || line > document.lineCount) continue;
-        const [bytesSoFar, secondsSoFar] = totals.get(line) ?? [0, 0];
-        totals.set(line, [bytesSoFar + (bytes ?? 0), secondsSoFar + (seconds ?? 0)]);
-      }
-      const marks = [...totals].map(([line, [bytes, seconds]]) => {
-        const time = seconds && `${duration(seconds)} (${percent(seconds / allSeconds)})`;
-        const contentText = [time, bytes && `${byteSize(bytes)} at the peak`].filter(Boolean).join(" · ");
-        return { range: document.lineAt(line - 1).range, renderOptions: { after: { contentText } } };
+  private watch(file: vscode.Uri): void {
+    this.watcher?.dispose();
+    if (file.scheme !== "file" || this.run) return;
+    const pattern = new vscode.RelativePattern(vscode.Uri.joinPath(file, ".."), "*");
+    this.watcher = vscode.workspace.createFileSystemWatcher(pattern);
+    for (const event of [this.watcher.onDidChange, this.watcher.onDidCreate]) {
+      event((changed) => {
+        if (changed.toString() !== this.subject.uri) return;
+        this.snapshot = randomUUID();
+        this.marks.clear();
+        this.count(TYPING_RESTS_MS);
       });
-      editor.setDecorations(mark, marks);
     }
   }
 
-  async function receive(message: FromMemory): Promise<void> {
+  private async receive(message: FromMemory): Promise<void> {
     switch (message.kind) {
       case "ready":
-        return count();
+        return this.count();
       case "space":
-        space = message.space;
-        return count();
+        this.space = message.space;
+        return this.count();
+      case "module":
+        [this.subject, this.space] = [{ uri: this.subject.uri, module: message.name }, 0];
+        return this.count();
       case "moment": {
-        latestMoment = message.moment;
-        const { result: live } = await liveAt(message.moment);
-        return live && live.moment === latestMoment ? panel.send({ kind: "live", live }) : undefined;
+        this.latestMoment = message.moment;
+        const live = await this.liveAt(message.moment);
+        return live && live.moment === this.latestMoment ? this.panel.send({ kind: "live", live }) : undefined;
       }
       case "hlo":
-        return go(subject.uri, message.line, message.column);
+        return this.go(at(moduleAt(message.path, this.subject.uri), message.line, message.column));
       case "python": {
-        const [uri] = await filesOf([message.file]);
-        const located = uri ?? (await locate(message.file));
-        if (located) return go(located, message.line, 1);
+        const found = await this.marks.locate(message, this.subject.uri);
+        const picked = !found && (await locate(message.file));
+        return this.go(picked ? at(picked, message.line, 1) : found);
       }
     }
   }
 
-  function go(uri: string, line: number, column: number): Promise<void> {
-    const start = { line: Math.max(line, 1) - 1, character: column - 1 };
-    return reveal(uri, { start }, { viewColumn: columnFor(uri, panel.column), preview: false });
+  private async go(place: vscode.Location | undefined): Promise<void> {
+    if (!place) return;
+    const uri = place.uri.toString();
+    await reveal(uri, place.range, { viewColumn: columnFor(uri, this.panel.column), preview: false });
   }
+}
 
-  return [
-    panel,
-    mark,
-    vscode.commands.registerCommand("hlo.showMemory", (argument) => {
-      const cursor = subjectOf(argument);
-      if (!cursor) return;
-      [subject, space] = [cursor, 0];
-      panel.open("HLO Memory and Cost");
-      inPython.follow(vscode.Uri.parse(cursor.uri));
-      watch(vscode.Uri.parse(cursor.uri));
-      count();
-    }),
-    vscode.window.onDidChangeVisibleTextEditors(() => markLines()),
-    vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-      if (!panel.isOpen || document.uri.toString() !== subject.uri) return;
-      subject = moved(subject, contentChanges);
-      count(TYPING_RESTS_MS);
-    }),
-  ];
+/** The one that `explain` chooses needs no name. */
+function modulesOf({ module, otherModules }: ExplainReport): Overview["modules"] {
+  return [{ name: "", label: module ?? "" }, ...otherModules.map((name) => ({ name, label: name }))];
+}
+
+function at(uri: string, line: number, column: number): vscode.Location {
+  return new vscode.Location(
+    vscode.Uri.parse(uri),
+    new vscode.Position(Math.max(line - 1, 0), Math.max(column - 1, 0)),
+  );
 }

@@ -28,10 +28,10 @@ export class Panel<Outgoing, Incoming> {
     return this.panel?.viewColumn;
   }
 
-  open(title: string): void {
-    this.panel ??= this.create();
+  open(title: string, preserveFocus = false): void {
+    this.panel ??= this.create(preserveFocus);
     this.panel.title = title;
-    this.panel.reveal();
+    this.panel.reveal(undefined, preserveFocus);
   }
 
   send(message: Outgoing): void {
@@ -55,10 +55,11 @@ export class Panel<Outgoing, Incoming> {
     this.work?.cancel();
   }
 
-  private create(): vscode.WebviewPanel {
+  private create(preserveFocus: boolean): vscode.WebviewPanel {
     const folder = vscode.Uri.joinPath(this.context.extensionUri, "dist/webviews");
     const options = { enableScripts: true, localResourceRoots: [folder], retainContextWhenHidden: true };
-    const panel = vscode.window.createWebviewPanel(`hlo.${this.script}`, "HLO", vscode.ViewColumn.Beside, options);
+    const where = { viewColumn: vscode.ViewColumn.Beside, preserveFocus };
+    const panel = vscode.window.createWebviewPanel(`hlo.${this.script}`, "HLO", where, options);
     const { webview } = panel;
     const nonce = randomBytes(16).toString("hex");
     const address = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(folder, name));
