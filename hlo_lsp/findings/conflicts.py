@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.collectives import Collective
+from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.analysis.provenance.sources import Frame, inner_source
 from hlo_lsp.cancellation import cancellable
 from hlo_lsp.findings.dimensions import Dimension
-from hlo_lsp.findings.measures import LEAST_BYTES, grouped
+from hlo_lsp.findings.measures import LEAST_BYTES
 from hlo_lsp.findings.partitioning import Axes, Partitioning, Role, Stated, user_stack
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.flow import Slot

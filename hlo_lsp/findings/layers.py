@@ -6,9 +6,9 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from statistics import median_high
 from typing import NamedTuple, TypeVar
 
+from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.analysis.provenance.sources import Frame, is_in_library
 from hlo_lsp.analysis.provenance.wording import scope_text
-from hlo_lsp.findings.measures import grouped
 from hlo_lsp.findings.residuals import Residual, bytes_of, large_among
 from hlo_lsp.frameworks.labels import Scope
 from hlo_lsp.syntax.lookup import metadata

@@ -1,10 +1,9 @@
 """The figures that checks measure against, and the rule for how much is worth a finding."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.counting import ModuleCost, cost_of
 from hlo_lsp.analysis.memory.allocation import Block, Changes, allocated_bytes
@@ -16,9 +15,6 @@ from hlo_lsp.frameworks.catalog import framework_in, framework_of
 from hlo_lsp.frameworks.remedies import Remedy
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.graph import Instruction, Module
-
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
 
 LEAST_SHARE = 1 / 10
 LEAST_SAVING = 1 / 20
@@ -139,13 +135,6 @@ class Measurements:
     def before(self) -> Module | None:
         """Returns the module before optimization. That may cost a parse, so take a cheap look first."""
         return self._subject.before_optimizations or (None if self.is_optimized else self.module)
-
-
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups: defaultdict[K, list[T]] = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return groups
 
 
 def bytes_in(buffers: Iterable[LiveBuffer]) -> int:

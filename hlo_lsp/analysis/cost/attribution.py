@@ -8,7 +8,7 @@ from hlo_lsp.analysis.cost.collectives import collectives_of
 from hlo_lsp.analysis.cost.counting import Invocation, ModuleCost, cost_of
 from hlo_lsp.analysis.cost.pricing import output_of
 from hlo_lsp.analysis.cost.work import NEVER, NO_WORK, ONCE, Times, Work, total
-from hlo_lsp.analysis.provenance.grouping import Site, site_in
+from hlo_lsp.analysis.provenance.grouping import Site, grouped, site_in
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.module.caching import cached_until_edit
 from hlo_lsp.module.graph import Computation, Instruction, Module
@@ -56,9 +56,7 @@ class Tally(NamedTuple):
 
 def tallies(items: Iterable[AttributedWork], key: Callable[[AttributedWork], K]) -> dict[K, Tally]:
     """Returns the sum for each key, the costliest first."""
-    groups: defaultdict[K, list[AttributedWork]] = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
+    groups = grouped(items, key)
     checkpoint()
     sums = {
         name: Tally(total(each.work for each in group), sum(each.collective_bytes for each in group))

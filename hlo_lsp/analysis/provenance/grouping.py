@@ -1,7 +1,8 @@
 """The keys by which memory and work are added up: the line of Python, the scope, the phase, the opcode or the type."""
 
-from collections.abc import Callable
-from typing import Literal, NamedTuple, Protocol
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from hlo_lsp.analysis.provenance.scopes import OUTERMOST, Context, closure_use, context_in
 from hlo_lsp.analysis.provenance.sources import Frame, inner_source, source_of
@@ -9,6 +10,8 @@ from hlo_lsp.analysis.provenance.stacking import Run, stands_for
 from hlo_lsp.module.caching import cached_until_edit
 from hlo_lsp.module.graph import Instruction, Module
 
+T = TypeVar("T")
+K = TypeVar("K")
 By = Literal["line", "scope", "phase", "opcode", "type"]
 
 
@@ -71,3 +74,10 @@ def key_for(by: By, depth: int | None = None) -> Key:
 
 def frame_key(item: Attributed) -> Frame | None:
     return item.site.frame
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups: defaultdict[K, list[T]] = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups

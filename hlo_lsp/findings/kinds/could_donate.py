@@ -3,6 +3,7 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.memory.allocation import Block
 from hlo_lsp.analysis.memory.overwriting import overwrites_of
+from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.analysis.provenance.scopes import is_closed_over, phase_of
 from hlo_lsp.analysis.provenance.sources import inner_source
 from hlo_lsp.findings.dataflow import (
@@ -17,7 +18,7 @@ from hlo_lsp.findings.dataflow import (
     upstream,
 )
 from hlo_lsp.findings.declaration import FindingKind, Found, finding_code
-from hlo_lsp.findings.measures import LEAST_BYTES, Measurements, Weight, grouped
+from hlo_lsp.findings.measures import LEAST_BYTES, Measurements, Weight
 from hlo_lsp.findings.wording import argument_trees, arguments_in_words
 from hlo_lsp.frameworks.labels import Phase
 from hlo_lsp.frameworks.remedies import Remedy

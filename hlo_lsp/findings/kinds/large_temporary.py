@@ -6,11 +6,12 @@ from dataclasses import replace
 from hlo_lsp.analysis.memory.allocation import Block
 from hlo_lsp.analysis.memory.owners import owner_of
 from hlo_lsp.analysis.memory.usage import BufferKind, LiveBuffer
+from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.analysis.provenance.scopes import phase_of, scope_of
 from hlo_lsp.analysis.provenance.sources import Frame, inner_source
 from hlo_lsp.findings.attention import is_fusable_attention
 from hlo_lsp.findings.declaration import Evidence, FindingKind, Found, finding_code
-from hlo_lsp.findings.measures import LEAST_BYTES, Measurements, Weight, bytes_in, grouped
+from hlo_lsp.findings.measures import LEAST_BYTES, Measurements, Weight, bytes_in
 from hlo_lsp.findings.residuals import stacking_loop
 from hlo_lsp.frameworks.labels import Phase
 from hlo_lsp.frameworks.remedies import Remedy

@@ -3,11 +3,12 @@ from collections.abc import Iterator, Sequence
 from hlo_lsp.analysis.memory.allocation import Block, Changes
 from hlo_lsp.analysis.memory.overwriting import overwrites_of
 from hlo_lsp.analysis.memory.values import own_bytes
+from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.analysis.provenance.scopes import phase_of
 from hlo_lsp.analysis.provenance.sources import inner_source
 from hlo_lsp.findings.dataflow import is_copy, is_stacked_anew, line_of, parts_of
 from hlo_lsp.findings.declaration import Evidence, FindingKind, Found, finding_code
-from hlo_lsp.findings.measures import LEAST_BYTES, Measurements, Weight, grouped
+from hlo_lsp.findings.measures import LEAST_BYTES, Measurements, Weight
 from hlo_lsp.frameworks.labels import Phase
 from hlo_lsp.frameworks.remedies import Remedy
 from hlo_lsp.module.flow import Slot, forwarded, runs_of, walk

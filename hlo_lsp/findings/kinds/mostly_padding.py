@@ -3,9 +3,10 @@ from dataclasses import replace
 
 from hlo_lsp.analysis.memory.owners import owner_of
 from hlo_lsp.analysis.memory.padding import padding_cause
+from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.findings.dataflow import first_use, is_argument
 from hlo_lsp.findings.declaration import Evidence, FindingKind, Found, finding_code
-from hlo_lsp.findings.measures import Measurements, Weight, bytes_in, grouped
+from hlo_lsp.findings.measures import Measurements, Weight, bytes_in
 from hlo_lsp.findings.wording import argument_name
 from hlo_lsp.ir.sizes import stored_bytes, unpadded_bytes
 from hlo_lsp.module.flow import Slot

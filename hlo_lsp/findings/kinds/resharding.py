@@ -2,12 +2,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.collectives import collectives_of
+from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.analysis.shardings import spec_text
 from hlo_lsp.findings.conflicts import Conflict, Conflicts, Correction, Origins, Side
 from hlo_lsp.findings.dataflow import PRODUCTS, line_of, readers
 from hlo_lsp.findings.declaration import Evidence, FindingKind, Found, finding_code
 from hlo_lsp.findings.exchanges import ALL_TO_ALL, KINDS, Exchange, exchanges_in, gathered_dimension, kind_of, served_by
-from hlo_lsp.findings.measures import Measure, Measurements, Weight, bytes_in, grouped
+from hlo_lsp.findings.measures import Measure, Measurements, Weight, bytes_in
 from hlo_lsp.findings.partitioning import Partitioning, Role
 from hlo_lsp.findings.wording import argument_name, argument_trees
 from hlo_lsp.frameworks.remedies import Remedy

@@ -8,11 +8,12 @@ from statistics import median_low
 from hlo_lsp.analysis.cost.trips import trip_count
 from hlo_lsp.analysis.memory.allocation import Block, Changes, bytes_over_time
 from hlo_lsp.analysis.memory.values import own_bytes
+from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.analysis.provenance.sources import inner_source
 from hlo_lsp.findings.dataflow import line_of
 from hlo_lsp.findings.declaration import Evidence, FindingKind, Found, finding_code
 from hlo_lsp.findings.layers import Layers, layers_of
-from hlo_lsp.findings.measures import Measurements, Weight, bytes_in, grouped
+from hlo_lsp.findings.measures import Measurements, Weight, bytes_in
 from hlo_lsp.findings.residuals import Residual, bytes_of, large_among, residuals_of
 from hlo_lsp.frameworks.remedies import Remedy
 from hlo_lsp.module.graph import Instruction

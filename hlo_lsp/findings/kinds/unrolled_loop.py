@@ -2,12 +2,13 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
+from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.analysis.provenance.scopes import phase_of
 from hlo_lsp.analysis.provenance.sources import written_source
 from hlo_lsp.cancellation import cancellable
 from hlo_lsp.findings.dataflow import PRODUCTS, moves
 from hlo_lsp.findings.declaration import Evidence, FindingKind, Found, finding_code
-from hlo_lsp.findings.measures import LEAST_SHARE, Measure, Measurements, Weight, grouped
+from hlo_lsp.findings.measures import LEAST_SHARE, Measure, Measurements, Weight
 from hlo_lsp.frameworks.catalog import framework_of
 from hlo_lsp.frameworks.labels import Phase
 from hlo_lsp.frameworks.remedies import Remedy

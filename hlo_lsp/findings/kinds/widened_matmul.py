@@ -2,11 +2,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from hlo_lsp.analysis.cost.counting import cost_of
+from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.analysis.provenance.scopes import phase_of
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.findings.dataflow import PRODUCTS, earlier, is_argument, is_constraint, line_of, upstream
 from hlo_lsp.findings.declaration import Evidence, FindingKind, Found, finding_code
-from hlo_lsp.findings.measures import LEAST_FLOPS, Measure, Measurements, Weight, grouped
+from hlo_lsp.findings.measures import LEAST_FLOPS, Measure, Measurements, Weight
 from hlo_lsp.findings.wording import argument_name
 from hlo_lsp.frameworks.labels import Phase
 from hlo_lsp.frameworks.remedies import Remedy
