@@ -1,7 +1,9 @@
 """The work of a module, attributed to the sites in the user's program that ask for it, and added up by any key."""
 
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
+from itertools import accumulate
 from typing import NamedTuple, TypeVar
 
 from hlo_lsp.analysis.cost.collectives import collectives_of
@@ -11,6 +13,7 @@ from hlo_lsp.analysis.cost.work import NEVER, NO_WORK, ONCE, Times, Work, total
 from hlo_lsp.analysis.provenance.grouping import Site, grouped, site_in
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.module.caching import cached_until_edit
+from hlo_lsp.module.flow import walk
 from hlo_lsp.module.graph import Computation, Instruction, Module
 from hlo_lsp.ops.traits import Trait
 
@@ -18,6 +21,8 @@ K = TypeVar("K")
 
 _MOST_SITES = 1000
 """One computation is told apart for at most this many sites. Calls of calls can multiply them without end."""
+_NEGLIGIBLE = 1 / 1000
+_FEWEST_LEADING = 500
 
 
 class AttributedWork(NamedTuple):
@@ -70,7 +75,7 @@ def attributed_work(module: Module, loops_once: bool = False) -> list[Attributed
     """Returns the work of each instruction for each site. The items add up to the module's totals."""
     cost = cost_of(module, loops_once)
     exchanged = {collective.instruction: collective.bytes or 0 for collective in collectives_of(module, loops_once)}
-    items = list(_attributed(cost, exchanged))
+    items = list(_attributed(cost, cost.prices, exchanged))
     # As XLA counts a conditional, each figure is that of the branch in which it is largest.
     whole, attributed = cost.work, total(item.work for item in items)
     rest = Work(
@@ -81,13 +86,33 @@ def attributed_work(module: Module, loops_once: bool = False) -> list[Attributed
     return items if rest == NO_WORK else [*items, AttributedWork(None, Site(), ONCE, rest)]
 
 
-def _attributed(cost: ModuleCost, exchanged: dict[Instruction, int]) -> Iterator[AttributedWork]:
+def leading_work(module: Module) -> list[AttributedWork]:
+    """Returns the items that have all but a negligible part of the FLOPs. They are few, and give the percentages."""
+    cost = cost_of(module, False)
+    flops = {
+        each: cost.prices[each].work.flops * runs.number
+        for computation in cost.bodies
+        if (runs := cost.runs_of(computation))
+        for each in computation.instructions()
+        if each not in cost.calls and each not in cost.fusions
+    }
+    ranked = sorted(flops, key=flops.__getitem__)
+    negligible = bisect_right(list(accumulate(map(flops.__getitem__, ranked))), cost.work.flops * _NEGLIGIBLE)
+    leading = ranked[min(negligible, max(0, len(ranked) - _FEWEST_LEADING)) :]
+    homes = {each.computation for each in leading}
+    reaching = walk(None, lambda home: [call.computation for call in home.callers()] if home else homes)
+    return list(_attributed(cost, {*leading, *(call for home in reaching if home for call in home.callers())}, {}))
+
+
+def _attributed(
+    cost: ModuleCost, wanted: Container[Instruction], exchanged: dict[Instruction, int]
+) -> Iterator[AttributedWork]:
     """Yields the items from callers to callees, noting how often each callee runs for which site, and whether fused."""
     callers: defaultdict[Computation, dict[tuple[Site, bool], Times]] = defaultdict(dict)
     callers.update({root: {(Site(), False): cost.root_runs} for root in cost.roots})
     for computation in reversed(cost.bodies):
         for (outer, is_fused), runs in callers.pop(computation, {}).items():
-            for instruction in computation.instructions():
+            for instruction in filter(wanted.__contains__, computation.instructions()):
                 price, body = cost.prices[instruction], cost.fusions.get(instruction)
                 calls = [Invocation(body, ONCE)] if body else cost.calls.get(instruction, ())
                 work = price.work

@@ -1,6 +1,6 @@
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.analysis.provenance.scopes import phase_of
@@ -67,14 +67,12 @@ def _loops(computation: Computation) -> Iterator[tuple[int, int, Instruction]]:
     if len(instructions) < _FEWEST:
         return
     places = _places_in_series(instructions)
-    # One call, as of `gelu`, may give an opcode several times, so the rarest opcode of a place counts the trips.
-    counted = [(min(operations, key=len), len(each)) for each in places if (operations := _operations(each))]
+    counted = [(steps, len(each)) for each in places if (steps := _steps(each))]
     for trips, alike in grouped(counted, lambda place: len(place[0])).items():
-        if trips >= _FEWEST:
-            steps = sorted((steps for steps, _ in alike), key=lambda steps: steps[0].opcode not in PRODUCTS)
-            steps = [each for each in steps if not _gathers_arguments(each)]
-            if chain := next((each for each in steps[:_TRIED] if _is_a_chain(each, instructions)), None):
-                yield sum(size for _, size in alike), trips, chain[0]
+        series = sorted((steps for steps, _ in alike), key=lambda steps: steps[0].opcode not in PRODUCTS)
+        series = [each for each in series if not _gathers_arguments(each)]
+        if chain := next((each for each in series[:_TRIED] if _is_a_chain(each, instructions)), None):
+            yield sum(size for _, size in alike), trips, chain[0]
 
 
 def _places_in_series(instructions: Sequence[Instruction]) -> list[list[Instruction]]:
@@ -98,11 +96,19 @@ def _place(instruction: Instruction) -> str | None:
     return found[0] if found else None
 
 
-def _operations(place: Sequence[Instruction]) -> Collection[list[Instruction]]:
-    """Returns what the forward pass computes there, by opcode."""
+def _steps(place: Sequence[Instruction]) -> list[Instruction]:
+    """Returns one instruction of the forward pass for each trip, or none if the trips are few.
+
+    One call, as of `gelu`, may give an opcode several times, so the rarest opcode of a place counts the trips.
+    """
     computing = (each for each in place if each.opcode not in _NO_OPERATIONS and not moves(each))
-    forward = (each for each in computing if phase_of(each) not in (Phase.BACKWARD, Phase.RECOMPUTED))
-    return grouped(forward, lambda each: each.opcode).values()
+    operations = []
+    for alike in sorted(grouped(computing, lambda each: each.opcode).values(), key=len):
+        if forward := [each for each in alike if phase_of(each) not in (Phase.BACKWARD, Phase.RECOMPUTED)]:
+            if len(forward) < _FEWEST:
+                return []
+            operations.append(forward)
+    return min(operations, key=lambda steps: (len(steps), steps[0].order), default=[])
 
 
 def _gathers_arguments(steps: Sequence[Instruction]) -> bool:

@@ -11,7 +11,7 @@ from hlo_lsp.analysis.cost.collectives import Collective, collectives_of
 from hlo_lsp.analysis.cost.counting import InstructionWork, ModuleCost, cost_of
 from hlo_lsp.analysis.cost.work import NO_WORK, UNKNOWN_TIMES, Work, total
 from hlo_lsp.analysis.devices import devices_of
-from hlo_lsp.analysis.provenance.grouping import Key, frame_key
+from hlo_lsp.analysis.provenance.grouping import By, Key, frame_key
 from hlo_lsp.inputs.profiles.rates import Spent, all_spent, attributed_time, spent_by
 from hlo_lsp.inputs.profiles.timing import Timing
 from hlo_lsp.inputs.subject import Subject
@@ -161,11 +161,20 @@ def cost_report(
     profile: Annotated[Path | None, "take times from this profile: its folder, .xplane.pb or .trace.json.gz"] = None,
 ) -> CostReport:
     """Counts FLOPs, bytes accessed and collectives. Raises `NoAnswer` where there is nothing to count."""
-    key = checked_key(by, depth)
     subject = with_profile(subject, profile) if profile else subject
-    module, timing = subject.module, subject.timing
+    return module_cost(subject, attributed_work(subject.module, loops_once), by, depth, loops_once)
+
+
+def module_cost(
+    subject: Subject,
+    items: Sequence[AttributedWork],
+    by: By | None = None,
+    depth: int | None = None,
+    loops_once: bool = False,
+) -> CostReport:
+    """Returns the report whose lines and groups add up these items."""
+    key, module, timing = checked_key(by, depth), subject.module, subject.timing
     cost, collectives = cost_of(module, loops_once), _named_collectives(subject, loops_once)
-    items = attributed_work(module, loops_once)
     timed_items = attributed_time(timing, cost, items) if timing else []
 
     def sums_by(key: Callable[[AttributedWork], K]) -> list[tuple[K, Tally, TimeFields]]:

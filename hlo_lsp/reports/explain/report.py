@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
 
+from hlo_lsp.analysis.cost.attribution import attributed_work, leading_work
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.findings.selection import KINDS, MOST_FINDINGS, Examination, examine
 from hlo_lsp.inputs.context import framework_behind, outcome_of
@@ -12,7 +13,7 @@ from hlo_lsp.inputs.dump_folders import FolderSubject
 from hlo_lsp.inputs.messages.catalog import conclusions_from
 from hlo_lsp.inputs.messages.outcome import Outcome, read_outcome
 from hlo_lsp.inputs.subject import Subject
-from hlo_lsp.reports.cost.report import cost_report
+from hlo_lsp.reports.cost.report import module_cost
 from hlo_lsp.reports.diagnostics import Diagnostic
 from hlo_lsp.reports.explain.overview import Topic, caveats, topics_of
 from hlo_lsp.reports.explain.run import CompiledFunction, compiled_functions, compiled_in_words, run_findings
@@ -233,7 +234,8 @@ def _with_figures(
     is_helper = in_folder and not in_folder.folder.name and in_folder.name in in_folder.folder.run.helpers
     examination = Examination() if is_helper else examine(subject)
     oom = None if in_folder and in_folder.is_beside_the_error else outcome.oom
-    memory, cost = module_memory(subject, examination, oom, device_memory), cost_report(subject)
+    memory = module_memory(subject, examination, oom, device_memory)
+    cost = module_cost(subject, attributed_work(subject.module) if subject.timing else leading_work(subject.module))
     findings = finding_rows(subject, examination)
     codes = {finding.code for finding in findings}
     warnings = [] if outcome.oom else [warning for warning in report.findings if warning.code not in codes]
