@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from hlo_lsp.module.caching import cached_until_edit
 from hlo_lsp.module.graph import Module
 
 
@@ -17,6 +18,7 @@ class Devices(NamedTuple):
         return f"one of {self.number:,} devices" if self.number > 1 else "one device"
 
 
+@cached_until_edit
 def devices_of(module: Module) -> Devices:
     header, entry = module.attributes(), module.entry()
     replicas, partitions = (max(1, header.get(name, int) or 1) for name in ("replica_count", "num_partitions"))

@@ -1,6 +1,7 @@
 """Follows an array's elements through the instructions that only move them, or work on them one by one."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from hlo_lsp.analysis.memory.values import own_bytes
@@ -12,6 +13,7 @@ from hlo_lsp.ir.shardings import Sharding
 from hlo_lsp.ir.tilings import Leaf, leaf_shardings
 from hlo_lsp.module.flow import Slot, destinations, overwritten, runs_of, sources, walk
 from hlo_lsp.module.graph import Instruction
+from hlo_lsp.ops.catalog import Opcode
 from hlo_lsp.ops.traits import Runs, Trait
 
 PRODUCTS = ("dot", "ragged-dot", "convolution")
@@ -42,8 +44,13 @@ def shardings_of(instruction: Instruction) -> tuple[Leaf, ...]:
 
 def moves(instruction: Instruction) -> bool:
     """Tells whether it computes nothing, though it may change the type."""
-    traits, opcode = instruction.declaration.operation.traits, instruction.opcode
-    return bool(traits & (Trait.REARRANGES | Trait.COLLECTIVE)) or opcode == "convert" or opcode in _CUTS_OR_JOINS
+    return _moves(instruction.declaration)
+
+
+@lru_cache(maxsize=1024)
+def _moves(declaration: Opcode) -> bool:
+    is_by_trait = declaration.operation.traits & (Trait.REARRANGES | Trait.COLLECTIVE)
+    return bool(is_by_trait) or declaration.canonical_name in ("convert", *_CUTS_OR_JOINS)
 
 
 def is_elementwise(instruction: Instruction) -> bool:

@@ -84,7 +84,7 @@ def sources(slot: Slot, callers: Iterable[Instruction] | None = None) -> Iterato
     elif route := route_into(slot):
         source = instruction.operand(route.operand)
         yield Hop(_slot(source, route.source + element[len(route.result) :]), is_copy=route.is_copy)
-    elif element[: len(output := output_index(instruction))] == output:
+    elif declaration.runs is not Runs.PER_ELEMENT and element[: len(output := output_index(instruction))] == output:
         for callee in producing_callees(instruction):
             yield Hop(_slot(_root(callee), element[len(output) :]), enters=instruction)
         if declaration.runs is Runs.LOOP:

@@ -31,7 +31,6 @@ from hlo_lsp.reports.rows import (
     instruction_fields_at,
 )
 from hlo_lsp.reports.terminal import Style, paragraph
-from hlo_lsp.text.dump_names import PIPELINE_START
 from hlo_lsp.text.safety import printable
 from hlo_lsp.text.wording import count
 
@@ -183,14 +182,14 @@ def _all_valid(dumps: list[Dump]) -> str:
     if dumps[-1].name.step is None:
         return valid
     # A pass that fails, rather than giving an invalid module, leaves no dump.
-    return f"{valid}, but they end {when(dumps[-1])}; if the compilation failed, it was later"
+    return f"{valid}, but they end {dumps[-1].name.when}; if the compilation failed, it was later"
 
 
 def _blame(dumps: list[Dump], dump: Dump) -> str:
     if not (place := dumps.index(dump)):
-        since = "before any pass ran" if dump.name.is_input else f"in its first dump, {when(dump)}"
+        since = "before any pass ran" if dump.name.is_input else f"in its first dump, {dump.name.when}"
         return f"invalid from the start, {since}"
-    return f"first invalid {when(dump)}" + (f" (dump {place + 1} of {len(dumps)})" if has_passes(dumps) else "")
+    return f"first invalid {dump.name.when}" + (f" (dump {place + 1} of {len(dumps)})" if has_passes(dumps) else "")
 
 
 def history_report(module: str, name: str, events: list[history.Event]) -> HistoryReport:
@@ -246,7 +245,7 @@ def _events(events: list[history.Event]) -> list[Event]:
             pass_=dump.name.label,
             pipeline=dump.name.pipeline or None,
             step=dump.name.step,
-            when=when(dump),
+            when=dump.name.when,
             kind=kind,
             change=change,
         )
@@ -257,16 +256,5 @@ def _events(events: list[history.Event]) -> list[Event]:
 def _pass(dump: Dump) -> _PassFields:
     name = dump.name
     return _PassFields(
-        pass_=name.label, pipeline=name.pipeline or None, step=name.step, path=str(dump.path), when=when(dump)
+        pass_=name.label, pipeline=name.pipeline or None, step=name.step, path=str(dump.path), when=name.when
     )
-
-
-def when(dump: Dump) -> str:
-    name = dump.name
-    if name.step is None:
-        return f"in {name.label}"
-    if name.outer_pass and name.last_pass != PIPELINE_START:
-        return f"during pass {name.outer_pass}, after {name.last_pass} of {name.pipeline}"
-    if name.last_pass == PIPELINE_START and not name.outer_pass:
-        return f"at the {name.label}"
-    return f"during pass {name.label}" if name.is_inside_pass else f"after pass {name.label} of {name.pipeline}"

@@ -72,6 +72,17 @@ class DumpName(NamedTuple):
         return f"start of {self.pipeline}" if self.last_pass == PIPELINE_START else self.last_pass or self.suffix
 
     @property
+    def when(self) -> str:
+        """Returns the place in the compilation, in words that start with a preposition."""
+        if self.step is None:
+            return f"in {self.label}"
+        if self.outer_pass and self.last_pass != PIPELINE_START:
+            return f"during pass {self.outer_pass}, after {self.last_pass} of {self.pipeline}"
+        if self.last_pass == PIPELINE_START and not self.outer_pass:
+            return f"at the {self.label}"
+        return f"during pass {self.label}" if self.is_inside_pass else f"after pass {self.label} of {self.pipeline}"
+
+    @property
     def order(self) -> tuple[int, int, str]:
         """Returns a key that sorts the dumps of one module, as far as their names alone can."""
         if self.step is not None:

@@ -25,8 +25,10 @@ class OperandReuse:
         self._steps, self._groups, self._on_gpu = trace.steps, groups, on_gpu
         self._homes = {value: buffer for buffer in buffers for value in buffer.values}
         outputs = (part for part in trace.output.parts() if not part.elements) if trace.output else ()
-        self._outputs = sorted(filter(None, map(self._stretches, outputs)), key=_size, reverse=True)
-        self._output_of = {stretch: output for output in self._outputs for stretch in output}
+        largest_first = sorted(filter(None, map(self._stretches, outputs)), key=_size, reverse=True)
+        self._output_of = {stretch: output for output in largest_first for stretch in output}
+        # An argument that is updated in place is never idle, and a model has thousands.
+        self._hosts = [each for each in largest_first if len(each) > 1 or next(iter(each)).start > 0]
 
     def apply(self) -> None:
         for moment, step in enumerate(self._steps):
@@ -72,7 +74,7 @@ class OperandReuse:
         size = self._homes[old].bytes
         return any(
             all(_leaves_room(host, guest) for host in output for guest in guests if guest not in output)
-            for output in ([own] if own else takewhile(lambda output: _size(output) >= size, self._outputs))
+            for output in ([own] if own else takewhile(lambda output: _size(output) >= size, self._hosts))
         )
 
     def _stretches(self, value: Value) -> set[Buffer]:

@@ -36,7 +36,8 @@ def may_be_unrolled(text: str) -> bool:
 
 
 def _check(measured: Measurements) -> Iterator[Found]:
-    before = measured.before if may_be_unrolled("\n".join(measured.module.lines())) else None
+    is_worth_a_look = not measured.is_optimized or may_be_unrolled("\n".join(measured.module.lines()))
+    before = measured.before if is_worth_a_look else None
     if before and (found := unrolled_in(before)):
         yield found if before is measured.module else found._replace(instruction=None)
 
@@ -102,13 +103,15 @@ def _steps(place: Sequence[Instruction]) -> list[Instruction]:
     One call, as of `gelu`, may give an opcode several times, so the rarest opcode of a place counts the trips.
     """
     computing = (each for each in place if each.opcode not in _NO_OPERATIONS and not moves(each))
-    operations = []
-    for alike in sorted(grouped(computing, lambda each: each.opcode).values(), key=len):
-        if forward := [each for each in alike if phase_of(each) not in (Phase.BACKWARD, Phase.RECOMPUTED)]:
-            if len(forward) < _FEWEST:
-                return []
-            operations.append(forward)
-    return min(operations, key=lambda steps: (len(steps), steps[0].order), default=[])
+    operations = grouped(computing, lambda each: each.opcode).values()
+    if any(len(alike) < _FEWEST and any(map(_is_forward, alike)) for alike in operations):
+        return []  # This spares reading the names of all the others.
+    steps = min(filter(None, (list(filter(_is_forward, alike)) for alike in operations)), key=len, default=[])
+    return steps if len(steps) >= _FEWEST else []
+
+
+def _is_forward(instruction: Instruction) -> bool:
+    return phase_of(instruction) not in (Phase.BACKWARD, Phase.RECOMPUTED)
 
 
 def _gathers_arguments(steps: Sequence[Instruction]) -> bool:

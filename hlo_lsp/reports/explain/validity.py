@@ -16,7 +16,6 @@ from hlo_lsp.inputs.messages.outcome import Error
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.graph import Instruction, Node
 from hlo_lsp.reports.diagnostics import Diagnostic, diagnostic_in
-from hlo_lsp.reports.passes import verdict_report, when
 from hlo_lsp.reports.rows import SourceRow, source_row, source_row_of
 from hlo_lsp.text.regions.region import Nature
 from hlo_lsp.text.wording import count
@@ -50,6 +49,8 @@ def faults_of(subject: Subject) -> Faults | None:
     if not errors:
         return None
     if len(dumps := subject.earlier_dumps) > 1:
+        from hlo_lsp.reports.passes import verdict_report  # A valid module is explained sooner without it.
+
         invalid = first_invalid(dumps, subject.document.settings, read_text)
         report = verdict_report("", dumps, invalid)
         if invalid and (first := report.first_invalid):
@@ -103,5 +104,5 @@ def validity_of(subject: Subject, *, has_failed: bool) -> tuple[bool | None, str
     if has_failed and (error := outcome_of(subject).failure) and error.operation_stack:
         return True, "is valid, but is not what failed: the framework could make no HLO of that"
     if has_failed and dumps and not dumps[-1].name.is_final:
-        return True, f"is still valid {when(dumps[-1])}, where its dumps end"
+        return True, f"is still valid {dumps[-1].name.when}, where its dumps end"
     return True, "is valid"
