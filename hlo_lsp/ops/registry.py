@@ -133,7 +133,7 @@ def opcode(
         names = tuple(operand.strip("[]") for operand in written)
         optional = frozenset(names) - frozenset(written)
         OPCODES[name] = Opcode(name, text, rule, names, attributes or {}, optional, **details)
-        find_opcode.cache_clear()
+        forget_lookups()
         return rule
 
     return declare
@@ -144,14 +144,21 @@ def find_opcode(name: str) -> Opcode | None:
     return OPCODES.get(name) or next(filter(None, (make(name) for make in SHORT_FORMS)), None)
 
 
+@lru_cache(maxsize=1024)
 def canonical_name(written: str) -> str:
     declaration = find_opcode(written)
     return declaration.canonical_name if declaration else written
 
 
+@lru_cache(maxsize=1024)
 def declaration_of(written: str) -> Opcode:
     """Returns an opcode's declaration. That of an unknown opcode has no traits, and so forwards nothing."""
     return find_opcode(written) or UNKNOWN
+
+
+def forget_lookups() -> None:
+    for lookup in (find_opcode, canonical_name, declaration_of):
+        lookup.cache_clear()
 
 
 UNKNOWN = Opcode("", "", lambda op: op.result)

@@ -27,7 +27,7 @@ def hand_on():
 
     yield
     del registry.OPCODES["hand-on"]
-    registry.find_opcode.cache_clear()
+    registry.forget_lookups()
 
 
 def test_one_declaration_tells_origin_sizes_and_hover(hand_on):

@@ -33,7 +33,7 @@ def _overwrites(instruction: Instruction, known: _FusedRoutes) -> Sequence[Route
 
 
 def _body(instruction: Instruction) -> Computation | None:
-    return instruction.callee("calls") if instruction.is_fusion else None
+    return instruction.callee("calls") if instruction.statement.callees and instruction.is_fusion else None
 
 
 @cached_until_edit

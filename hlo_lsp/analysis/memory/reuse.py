@@ -7,15 +7,28 @@ output does not need it.
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, takewhile
+from typing import NamedTuple
 
 from hlo_lsp.analysis.memory.overwriting import results_reusing
 from hlo_lsp.analysis.memory.tracing import Trace
 from hlo_lsp.analysis.memory.values import Buffer, Step, Value
-from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.cancellation import cancellable, checkpoint
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.ops.traits import Runs
 
 _MANY_CHOICES = 4
+
+_Operand = tuple[int, Value, Buffer]
+"""An operand has its number, its value and the buffer of that."""
+
+
+class _Host(NamedTuple):
+    """An output's allocation. A model has thousands, and most are idle only briefly, between these moments."""
+
+    bytes: int
+    idle_from: int
+    idle_until: int
+    stretches: set[Buffer]
 
 
 class OperandReuse:
@@ -27,41 +40,51 @@ class OperandReuse:
         outputs = (part for part in trace.output.parts() if not part.elements) if trace.output else ()
         largest_first = sorted(filter(None, map(self._stretches, outputs)), key=_size, reverse=True)
         self._output_of = {stretch: output for output in largest_first for stretch in output}
-        # An argument that is updated in place is never idle, and a model has thousands.
-        self._hosts = [each for each in largest_first if len(each) > 1 or next(iter(each)).start > 0]
+        self._hosts = [host for host in map(_host, largest_first) if host.idle_from < host.idle_until]
 
     def apply(self) -> None:
-        for moment, step in enumerate(self._steps):
-            if step.result.instruction is step.instruction:
-                for buffer in self._taken_at(step, moment):
-                    buffer.end -= 1
+        for moment, step in enumerate(cancellable(self._steps)):
+            if step.result.instruction is step.instruction and (dying := self._dying(step, moment)):
+                (self._share_out if step.result.elements else self._give)(step, moment, dying)
 
-    def _taken_at(self, step: Step, moment: int) -> Iterator[Buffer]:
-        instruction, operands, result = step
-        dying = [
+    def _dying(self, step: Step, moment: int) -> list[_Operand]:
+        return [
             (number, value, old)
-            for number, operand in enumerate(operands)
+            for number, operand in enumerate(step.operands)
             if operand and (old := self._homes.get(value := operand.resolved())) and old.start < old.end == moment
         ]
-        if not dying:
-            return
+
+    def _give(self, step: Step, moment: int, dying: list[_Operand]) -> None:
+        """Gives the one result to the first operand that can take it."""
+        if (new := self._homes.get(step.result)) and new.start == moment:
+            for number, value, old in dying:
+                is_alike = old.bytes == new.bytes and old.space == new.space
+                if is_alike and any(self._choices(step.instruction, number, value, [step.result])):
+                    old.end -= 1
+                    return
+
+    def _share_out(self, step: Step, moment: int, dying: list[_Operand]) -> None:
+        """Gives each part of a tuple to one operand."""
         fresh: dict[tuple[int, int], list[Value]] = {}
-        for part in result.parts() if result.elements else [result]:
-            if part.instruction is instruction and (new := self._homes.get(part)) and new.start == moment:
+        for part in step.result.parts():
+            if part.instruction is step.instruction and (new := self._homes.get(part)) and new.start == moment:
                 fresh.setdefault((new.bytes, new.space), []).append(part)
 
         def choices(number: int, value: Value, old: Buffer) -> Iterator[Value]:
             checkpoint()
             alike = fresh.get((old.bytes, old.space))
-            parts = results_reusing(instruction, number, alike, self._on_gpu) if alike else ()
-            return (part for part in parts if self._can_meet(value, instruction.operand(number), part))
+            return self._choices(step.instruction, number, value, alike) if alike else iter(())
 
-        if result.elements:  # An operand with few choices goes first, lest another take the only result that it has.
-            dying.sort(key=lambda operand: len(list(islice(choices(*operand), _MANY_CHOICES))))
-        for number, value, old in dying:
+        # An operand with few choices goes first, lest another take the only result that it has.
+        for number, value, old in sorted(dying, key=lambda each: len(list(islice(choices(*each), _MANY_CHOICES)))):
             if old.end == moment and (chosen := next(choices(number, value, old), None)):
                 fresh[old.bytes, old.space].remove(chosen)
-                yield old
+                old.end -= 1
+
+    def _choices(self, reader: Instruction, number: int, old: Value, results: Sequence[Value]) -> Iterator[Value]:
+        for result in results_reusing(reader, number, results, self._on_gpu):
+            if self._can_meet(old, reader.operand(number), result):
+                yield result
 
     def _can_meet(self, old: Value, holder: Instruction | None, new: Value) -> bool:
         """Tells whether XLA can give both the same address. `holder` is the operand through which `old` is read."""
@@ -71,15 +94,25 @@ class OperandReuse:
             return False
         guests = self._stretches(old) | self._stretches(new)
         own = self._output_of.get(self._homes[old]) or self._output_of.get(self._homes[new])
-        size = self._homes[old].bytes
+        size, start, end = self._homes[old].bytes, self._homes[old].start, self._homes[new].start
+        large = takewhile(lambda host: host.bytes >= size, self._hosts)
+        outputs = (
+            [own] if own else (each.stretches for each in large if each.idle_from <= start < end <= each.idle_until)
+        )
         return any(
             all(_leaves_room(host, guest) for host in output for guest in guests if guest not in output)
-            for output in ([own] if own else takewhile(lambda output: _size(output) >= size, self._hosts))
+            for output in outputs
         )
 
     def _stretches(self, value: Value) -> set[Buffer]:
         """Returns all the times for which its buffer is taken."""
         return {self._homes[each] for each in self._groups.get(value, [value]) if each in self._homes}
+
+
+def _host(stretches: set[Buffer]) -> _Host:
+    # The first stretch may yet end a moment early.
+    idle_from = max((each.end - 1 for each in stretches if each.start == 0), default=0)
+    return _Host(_size(stretches), idle_from, max(each.start for each in stretches), stretches)
 
 
 def _size(stretches: set[Buffer]) -> int:

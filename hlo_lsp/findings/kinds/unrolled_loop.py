@@ -79,6 +79,7 @@ def _loops(computation: Computation) -> Iterator[tuple[int, int, Instruction]]:
 def _places_in_series(instructions: Sequence[Instruction]) -> list[list[Instruction]]:
     """Returns the instructions of each place in the user's source, if enough of them may follow from one another."""
     places = [each for key, each in grouped(cancellable(instructions), _place).items() if key and len(each) >= _FEWEST]
+    places = [each for each in places if max(Counter(member.opcode for member in each).values()) >= _FEWEST]
     places = [each for each in places if (source := written_source(each[0])) and source.users_frame]
     # The steps of a chain lie at different distances from the end. An optimizer's many updates do not.
     distances: dict[Instruction | None, int] = {}
