@@ -44,19 +44,20 @@ def price_of(instruction: Instruction) -> Price:
     result = output_of(instruction) if declaration.finished_by else instruction.shape
     if "custom_call_target" in statement.attributes.values:
         return _price(declaration, result, shapes, statement.attributes, backend_config(statement))
-    price = _remembered_price(declaration, result, shapes, statement.attributes)
+    attributes = statement.attributes.twin or statement.attributes
+    price = _remembered_price(declaration, result, shapes, attributes)
     # With a misspelt or missing attribute, a product or a reduction would get a plausible but wrong count.
     is_by_attributes = price.cost.applies or (price.cost.flops and Trait.ELEMENTWISE not in declaration.traits)
-    return _ILL_FITTING if is_by_attributes and _is_invalid(instruction, shapes) else price
+    return _ILL_FITTING if is_by_attributes and _is_invalid(instruction, shapes, attributes) else price
 
 
-def _is_invalid(instruction: Instruction, operands: tuple[Shape | None, ...]) -> bool:
+def _is_invalid(instruction: Instruction, operands: tuple[Shape | None, ...], attributes: Attributes) -> bool:
     """Tells whether the opcode's rule finds an error.
 
     Each layer repeats the same products, so one of each is checked.
     """
     verdicts = _verdicts(instruction.computation.module)
-    if (key := (instruction.statement.opcode, instruction.shape, operands, instruction.attributes)) not in verdicts:
+    if (key := (instruction.statement.opcode, instruction.shape, operands, attributes)) not in verdicts:
         faults = check_operation(operation_of(instruction, _LENIENT)).faults
         verdicts[key] = any(fault.code.severity is Severity.ERROR for fault in faults)
     return verdicts[key]

@@ -13,6 +13,7 @@ from hlo_lsp.analysis.memory.gaps import gaps_in
 from hlo_lsp.analysis.memory.interface import Interface, entry_of, interface_of
 from hlo_lsp.analysis.memory.tracing import Trace, trace
 from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, NEVER, Buffer, Value, own_bytes
+from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.cancellation import cancellable
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.ir.shapes import Shape, ShapeIndex
@@ -107,18 +108,11 @@ class Memory:
     @cached_property
     def blocks(self) -> list[Block]:
         """Returns the buffers of the default memory space, joined where they are the same memory."""
-        stretches: dict[Buffer, list[Buffer]] = {}
-        for buffer in self._buffers[DEVICE_MEMORY]:
-            stretches.setdefault(buffer.first or buffer, []).append(buffer)
-        reserved = self._arguments | self._outputs
+        buffers, given = self._buffers[DEVICE_MEMORY], self._arguments | self._outputs
+        reserved = {buffer.first or buffer for buffer in buffers if not given.isdisjoint(buffer.values)}
         return [
-            Block(
-                first.bytes,
-                [(buffer.start, buffer.end) for buffer in buffers],
-                any(not reserved.isdisjoint(buffer.values) for buffer in buffers),
-                buffers,
-            )
-            for first, buffers in stretches.items()
+            Block(first.bytes, [(each.start, each.end) for each in stretches], first in reserved, stretches)
+            for first, stretches in grouped(buffers, lambda buffer: buffer.first or buffer).items()
         ]
 
     @cached_property
