@@ -15,6 +15,7 @@ from hlo_lsp.inputs.messages.kinds.out_of_memory import OUT_OF_MEMORY
 from hlo_lsp.inputs.messages.kinds.shared_memory import SHARED_MEMORY
 from hlo_lsp.inputs.messages.kinds.slow_compilation import SLOW_COMPILATION
 from hlo_lsp.inputs.messages.kinds.tight_memory import LARGE_ARGUMENTS, REMATERIALIZATION_FELL_SHORT
+from hlo_lsp.inputs.messages.kinds.unusable_donation import UNUSABLE_DONATION
 from hlo_lsp.inputs.messages.outcome import Outcome
 
 KINDS: tuple[MessageKind[Any], ...] = (
@@ -29,6 +30,7 @@ KINDS: tuple[MessageKind[Any], ...] = (
     REMATERIALIZATION_FELL_SHORT,
     CONSTANT_FOLDING,
     FULL_REMATERIALIZATION,
+    UNUSABLE_DONATION,
 )
 
 

@@ -18,6 +18,7 @@ Program hbm requirement 20.00G:
 """
 VMEM = "RESOURCE_EXHAUSTED: Ran out of memory in memory space vmem"
 FOLDING = "E0101 10:00:00.1 1 alarm.cc:65] Constant folding an instruction is taking > 1s:\n\n  "
+UNUSABLE = "mlir.py:1439: UserWarning: Some donated buffers were not usable: "
 RESHARDING = "[spmd] Involuntary full rematerialization. The compiler was not able to go from sharding "
 
 
@@ -32,6 +33,8 @@ RESHARDING = "[spmd] Involuntary full rematerialization. The compiler was not ab
         (TPU.format("25.0"), "The bulk is padding: 15 GiB, or 75%"),
         ("Attempting to allocate 2.00G. That was not possible. There are 3.00G free.", "not in one piece"),
         ("Attempting to reserve 3.00G at the bottom. That was not possible. There are 1.00G free", "2 GiB are missing"),
+        (f"{UNUSABLE}float32[9,84].\nSee an explanation", "The donation of float32[9,84] had no effect"),
+        (f"{UNUSABLE}ShapedArray(int32[2]), ShapedArray(int32[]).", "of int32[2] and 1 more array had no effect"),
         ("RESOURCE_EXHAUSTED: Out of memory while trying to allocate 6.00MiB.", "That request is small"),
         ("RESOURCE_EXHAUSTED: Out of memory allocating 9000000000 bytes.", "before the program's command: hlo-lsp run --"),
         (
@@ -128,3 +131,8 @@ def test_a_dump_that_a_full_disk_refused_is_no_error_of_the_program(run):
     logged = "E0101 dump.cc:1] Could not write XLA debug data to a.txt: RESOURCE_EXHAUSTED: No space left on device\n"
     out = run("explain", "-", stdin=logged + "hlo-lsp run: status 3\n").out
     assert "exited with 3" in out and "memory" not in out
+
+
+def test_a_platform_without_donation_is_not_blamed_on_the_function(run):
+    found = run("explain", "-", stdin=f"{UNUSABLE}float32[9].\nDonation is not implemented for ('METAL',).")
+    assert "no output of the same size" not in found.out
