@@ -81,6 +81,17 @@ def test_a_layer_with_most_of_the_total_gives_way_to_its_parts(weights, layers):
     assert top_layers(weights, 8) == layers
 
 
+def test_the_percentages_of_a_large_module_are_those_of_all_its_work():
+    def layer(n):
+        named = f'metadata={{op_name="jit(f)/layer_{n}/op"}}'
+        product = f"x{n + 1} = f32[256,256] dot(x{n}, x{n}), lhs_contracting_dims={{1}}, rhs_contracting_dims={{0}}"
+        return [f"{product}, {named}", *(f"s{n}.{m} = f32[] negate(s), {named}" for m in range(50))]
+
+    lines = ["x0 = f32[256,256] parameter(0)", "s = f32[] parameter(1)", *(e for n in range(20) for e in layer(n))]
+    [_, work] = hlo_lsp.explain("HloModule m\nENTRY e {{\n{}\n}}".format("\n".join(lines))).topics
+    assert re.fullmatch(r"FLOPs by layer: (5% layer_\d+[,;] ){3}85% is in 17 others\.", work.sentences[1])
+
+
 def test_an_invalid_module_gets_its_line_of_python_and_no_figures(run):
     found = run("explain", "-", stdin=FUSED.replace("add(", "and("))
     assert found.status == 1 and "%sum is from model.py:7 in layer" in found.out and "peak" not in found.out

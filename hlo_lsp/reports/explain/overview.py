@@ -98,8 +98,15 @@ def _heaviest(report: GroupedReport, weight: Callable[[Any], float], lead: str, 
         ranked = sorted(parts, key=lambda key: -parts[key])[:_MOST_NAMED]
         if named := [key for key in ranked if parts[key] > total * _LEAST_SHARE]:
             listed = ", ".join(f"{parts[key] / total:.0%} {_name(key, named)}" for key in named)
-            nameless = 1 - sum(weights.values()) / total
-            yield f"{lead} {noun}: {listed}{f'; {nameless:.0%} has none' if nameless > 1 / 2 else ''}."
+            rest = _rest([parts[key] / total for key in parts if key not in named], 1 - sum(parts.values()) / total)
+            yield f"{lead} {noun}: {listed}{rest}."
+
+
+def _rest(others: Sequence[float], nameless: float) -> str:
+    """Says where most of the total is, if that is not in those that are named."""
+    if sum(others) > 1 / 2:
+        return f"; {sum(others):.0%} is in {len(others):,} others"
+    return f"; {nameless:.0%} has none" if nameless > 1 / 2 else ""
 
 
 def _name(key: str, named: list[str]) -> str:
