@@ -79,7 +79,7 @@ def findings_page():
         "Some kinds show only after optimization, as in `compiled.as_text()` or the dump named `after_optimizations`, and "
         "some only before it. A dump folder has both forms. `explain` says which kinds it could not look for.",
         "In a folder, `recompiled`, `not-jitted` and `unrolled-loop` are looked for in the whole run, and come first. "
-        "Where memory is short, the largest saving goes before them. Each has the place of a dump of its function, and a "
+        "Where memory is short, the savings go before them. Each has the place of a dump of its function, and a "
         "comment in that dump silences it.",
         " ".join(f"[`{kind.code.name}`](#{kind.code.name})" for kind in kinds),
         *(part for kind in kinds for part in _finding(kind)),

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.counting import ModuleCost, cost_of
@@ -14,6 +15,7 @@ from hlo_lsp.cancellation import cancellable
 from hlo_lsp.frameworks.catalog import framework_in, framework_of
 from hlo_lsp.frameworks.remedies import Remedy
 from hlo_lsp.inputs.subject import Subject
+from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.graph import Instruction, Module
 
 LEAST_SHARE = 1 / 10
@@ -99,9 +101,13 @@ class Measurements:
         return bisect_left(sizes, elements * (1 - _NEARLY)) < bisect_right(sizes, elements * (1 + _NEARLY))
 
     @cached_property
+    def output_sizes(self) -> set[int]:
+        return _sizes([signature.result] if (signature := self.interface.signature) else ())
+
+    @cached_property
     def _given_sizes(self) -> list[int]:
-        shapes = (*signature.parameters, signature.result) if (signature := self.interface.signature) else ()
-        return sorted({leaf.element_count for shape in shapes for _, leaf in shape.leaves() if leaf.is_array})
+        signature = self.interface.signature
+        return sorted(self.output_sizes | _sizes(signature.parameters if signature else ()))
 
     def block_of(self, value: Value | None) -> Block | None:
         return self._blocks.get(value) if value else None
@@ -112,11 +118,16 @@ class Measurements:
         return {value: block for block in large for buffer in block.buffers for value in buffer.values}
 
     def saving(self, changes: Changes) -> int:
-        """Returns by how much the changes lower the estimate of what XLA allocates."""
+        """Returns by how much the changes lower what XLA allocates."""
         memory = self.memory
         if memory.estimated_need is None:
             return 0
-        return memory.estimated_need - (memory.constant_bytes or 0) - allocated_bytes(memory.blocks, changes)
+        placed = memory.estimated_need - (memory.constant_bytes or 0)
+        saved = placed - allocated_bytes(memory.blocks, changes)
+        # What XLA allocates beyond the estimate is gaps between its temporaries, and those shrink with them.
+        gaps, heap = (self._subject.needed_bytes or 0) - memory.estimated_need, placed - _reserved(memory.blocks)
+        in_heap = saved - _reserved(changes) + _reserved(chain(*changes.values()))
+        return saved + (gaps * in_heap // heap if gaps > 0 and in_heap > 0 else 0)
 
     def is_worth_saving(self, size: int) -> bool:
         return size >= LEAST_BYTES and size >= LEAST_SAVING * (self.memory.estimated_need or 0)
@@ -135,6 +146,14 @@ class Measurements:
     def before(self) -> Module | None:
         """Returns the module before optimization. That may cost a parse, so take a cheap look first."""
         return self._subject.before_optimizations or (None if self.is_optimized else self.module)
+
+
+def _sizes(shapes: Iterable[Shape]) -> set[int]:
+    return {leaf.element_count for shape in shapes for _, leaf in shape.leaves() if leaf.is_array}
+
+
+def _reserved(blocks: Iterable[Block]) -> int:
+    return sum(block.bytes for block in blocks if block.is_reserved)
 
 
 def bytes_in(buffers: Iterable[LiveBuffer]) -> int:

@@ -20,7 +20,8 @@ from hlo_lsp.module.graph import Instruction
 from hlo_lsp.ops.traits import Runs
 
 _MUCH_SMALLER = 8
-_LATE = {Phase.BACKWARD, Phase.RECOMPUTED}
+LATE = {Phase.BACKWARD, Phase.RECOMPUTED}
+"""These phases run after the forward pass, in code that the user has not written."""
 
 
 class Residual(NamedTuple):
@@ -81,16 +82,16 @@ def residuals_of(measured: Measurements) -> Iterator[Residual]:
         start = block.spans[0][0]
         _, taken_up = max(pairwise([start, *reads]), key=lambda wait: wait[1] - wait[0])
         readers = {memory.schedule[moment] for moment in reads if moment >= taken_up}
-        if _LATE.isdisjoint(map(phase_as_written, readers)):
+        if LATE.isdisjoint(map(phase_as_written, readers)):
             continue
         names = [inner_source(reader).op_name for reader in readers]
         context = site_of(owner := owner_of(unclaimed[block])).context
         phase = phase_as_written(owner.instruction) if context.is_rematerialized else context.label.phase
         # A derivative inside a loop's body, such as a force, does not concern a checkpoint around that body.
         outermost = [inner_source(loop).op_name] if (loop := stacking_loop(unclaimed[block], owner)) else names
-        if (phase_of(loop) if loop else phase) in _LATE or any(map(framework.second_derivative.search, outermost)):
+        if (phase_of(loop) if loop else phase) in LATE or any(map(framework.second_derivative.search, outermost)):
             continue
-        early = (moment for moment in reads if moment < taken_up and phase_of(memory.schedule[moment]) not in _LATE)
+        early = (moment for moment in reads if moment < taken_up and phase_of(memory.schedule[moment]) not in LATE)
         is_checkpointed = any(map(framework.under_checkpoint.search, names))
         put_aside = max(early, default=start)
         yield Residual(block, unclaimed[block], owner, context.label.scope, put_aside, taken_up, is_checkpointed)

@@ -28,6 +28,8 @@ JAX = {
     "jax.lax.map(jax.checkpoint(f), xs, batch_size=...). Without the checkpoint, the backward pass keeps them all.",
     Remedy.HESSIAN_IN_PIECES: "Compute the Hessian's columns in {pieces} pieces, with jax.lax.map(lambda v: "
     "jax.jvp(jax.grad(f), (x,), (v,))[1], jnp.eye(x.size), batch_size=...).",
+    Remedy.REDUCE_IN_THE_LOOP: "Do inside the loop what is now done to the stack. With jax.lax.scan, keep a sum over "
+    "the trips or the last value in the carry, and return from each trip only what is small.",
     Remedy.FUSED_ATTENTION: _CUDNN,
     Remedy.READ_BEFORE_UPDATE: "Read all that you need of the old value before you update it, and afterwards "
     "only the new one.",

@@ -17,6 +17,7 @@ class Remedy(Enum):
     PIECES = auto()  # {pieces}
     PIECES_UNDER_GRADIENT = auto()  # {pieces}
     HESSIAN_IN_PIECES = auto()  # {pieces}
+    REDUCE_IN_THE_LOOP = auto()
     FUSED_ATTENTION = auto()
     READ_BEFORE_UPDATE = auto()
     UNROLL_TWICE = auto()

@@ -19,6 +19,7 @@ NEAR, BAR = 0.3, 0.9
 KINDS = {
     "donate": r"(?i)donate",
     "carry": r"scan's carry",
+    "reduce": r"^Do inside the loop",
     "checkpoint": r"^(?:Wrap|Call) (?:the class of )?each",
     "checkpoint body": r"^Wrap the (?:body|scanned)",
     "nest": r"^Nest",

@@ -17,6 +17,12 @@ def test_a_temporary_like_the_arguments_is_not_large():
     assert codes(changed(EXAMPLES["large-temporary"], "[4096,16]", "[4096,4096]")) == []
 
 
+@pytest.mark.parametrize(("name", "is_large"), [("jit(f)/jvp()/dot", True), ("jit(f)/transpose(jvp())/dot", False)])
+def test_logits_are_large_beside_targets_of_their_size_but_a_gradient_is_not(name, is_large):
+    named = f"rhs_contracting_dims={{1}}, {at(7, name)}\ntargets = bf16[4096,4096] parameter(1)"
+    assert bool(codes(changed(EXAMPLES["large-temporary"], "rhs_contracting_dims={1}", named))) == is_large
+
+
 @pytest.mark.parametrize(("sizes", "is_large"), [((200,), True), ((400,), False), ((50,) * 8, True)])
 def test_under_a_fifth_of_the_peak_it_has_to_exceed_every_argument(sizes, is_large):
     others = "".join(f"other{n} = u8[{size},1024,1024] parameter({n})\n" for n, size in enumerate(sizes, 1))

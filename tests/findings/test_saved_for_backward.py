@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.support.findings import PRODUCT, at, findings, line_of
+from tests.support.findings import PRODUCT, at, changed, findings, line_of
 from tests.support.paths import DATA
 
 MIB = 2**20
@@ -35,6 +35,12 @@ def test_numbered_layers_make_one_finding_that_saves_all_but_one():
     assert (line_of(finding.source), finding.source.scope) == (10, "net/layer_0/attn")
     assert finding.remedy == "Wrap each layer net/layer_* in jax.checkpoint."
     assert finding.saves_bytes == pytest.approx(8 * MIB, rel=0.05)
+
+
+def test_where_xla_recomputes_some_layers_their_number_is_a_lower_bound():
+    text = training("net/layer_0/attn", "net/layer_1/attn", "net/layer_2/attn")
+    [finding] = saved(changed(text, "g2 =", "again.remat = f32[1024,1024] negate(h0)\ng2 ="))
+    assert "Over at least 3 layers" in finding.message
 
 
 def test_small_scopes_add_up_in_the_one_around_them():

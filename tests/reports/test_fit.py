@@ -8,10 +8,10 @@ MIB = 2**20
 CACHE = EXAMPLES["could-donate"]
 
 
-def on_a_gpu(folder, total, mebibytes=100):
+def on_a_gpu(folder, total, mebibytes=100, text=CACHE):
     """Writes the dumps of a module for which XLA allocates `total` MiB, and the host 7 more."""
     stem = "module_0001.jit_f.sm_9.0a_gpu_after_optimizations"
-    (folder / f"{stem}.txt").write_text(CACHE)
+    (folder / f"{stem}.txt").write_text(text)
     report = f"Memory Space: default (color=0)\nTotal bytes: {total * MIB}\nhost (color=5)\nTotal bytes: {7 * MIB}\n"
     (folder / f"{stem}-memory-usage-report.txt").write_text(report)
     described = f'device_memory_size: {mebibytes * MIB}\ndevice_description_str: "Toy"\n'
@@ -43,6 +43,12 @@ def test_the_fraction_of_the_run_counts_and_a_given_size_comes_first(tmp_path):
 def test_the_limit_goes_by_the_need_and_not_by_the_peak(tmp_path):
     on_a_gpu(tmp_path, 80)
     assert [hlo_lsp.memory(tmp_path, max_peak=limit * MIB).has_failed for limit in (79, 80)] == [True, False]
+
+
+@pytest.mark.parametrize(("code", "total", "saved"), [("large-temporary", 96, 84), ("could-donate", 96, 32)])
+def test_the_gaps_between_temporaries_shrink_only_with_those(tmp_path, code, total, saved):
+    [finding] = hlo_lsp.memory(on_a_gpu(tmp_path, total, text=EXAMPLES[code])).findings
+    assert finding.saves_bytes == pytest.approx(saved * MIB, rel=0.01)
 
 
 def test_there_is_no_verdict_without_a_device_or_a_schedule():

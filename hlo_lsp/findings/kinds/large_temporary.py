@@ -10,9 +10,11 @@ from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.analysis.provenance.scopes import phase_of, scope_of
 from hlo_lsp.analysis.provenance.sources import Frame, inner_source
 from hlo_lsp.findings.attention import is_fusable_attention
+from hlo_lsp.findings.dataflow import parts_of
 from hlo_lsp.findings.declaration import Evidence, FindingKind, Found, finding_code
 from hlo_lsp.findings.measures import LEAST_BYTES, Measurements, Weight, bytes_in
 from hlo_lsp.findings.residuals import stacking_loop
+from hlo_lsp.findings.stacks import reduced_stacks
 from hlo_lsp.frameworks.labels import Phase
 from hlo_lsp.frameworks.remedies import Remedy
 from hlo_lsp.module.flow import walk
@@ -21,6 +23,8 @@ from hlo_lsp.text.wording import byte_size
 
 _LARGE_ANYWAY = 1 / 5
 _FEWEST_PIECES = 8
+_FLOPS_OF_A_PRODUCT = 32
+"""A product takes at least this many for each element of its result."""
 _SMALL_ENOUGH = 4 << 30
 _NUMBER = re.compile(r"_?\d+")
 
@@ -31,7 +35,7 @@ def _check(measured: Measurements) -> Iterator[Found]:
     live = (each for each in measured.live() if each.kind is BufferKind.TEMPORARY and each.bytes >= LEAST_BYTES)
     if not (Weight(bytes_in(live), measured.peak).matters and (peak := measured.memory.peak)):
         return
-
+    yield from reduced_stacks(measured)
     largest_argument = max((each.bytes for each in measured.live() if each.kind is BufferKind.ARGUMENT), default=0)
 
     def at_peak(arrays: _Arrays) -> list[LiveBuffer]:
@@ -41,7 +45,12 @@ def _check(measured: Measurements) -> Iterator[Found]:
         weight = Weight(bytes_in(buffers), measured.peak)
         return weight.matters and (weight.fraction >= _LARGE_ANYWAY or weight.amount > largest_argument)
 
-    left = {block: each for block, each in measured.temporaries.items() if not measured.has_a_given_size(each)}
+    expanded = {_elements(each) for each in measured.temporaries.values() if _is_expanded(measured, each)}
+    left = {
+        block: each
+        for block, each in measured.temporaries.items()
+        if _elements(each) in expanded or not measured.has_a_given_size(each)
+    }
     sizes = grouped(at_peak(left), _elements)
     for elements in sorted((size for size in sizes if matter(sizes[size])), reverse=True):
         large = {block: each for block, each in left.items() if _FEWEST_PIECES * _elements(each) >= elements}
@@ -57,6 +66,18 @@ def _check(measured: Measurements) -> Iterator[Found]:
                 arrays = held | {block: each for block, each in large.items() if line and lines[block] == line}
                 yield _found(measured, alike, arrays)
                 left = {block: each for block, each in left.items() if block not in arrays}
+
+
+def _is_expanded(measured: Measurements, buffer: LiveBuffer) -> bool:
+    """Tells whether a product makes it of much smaller arrays. Then it has an argument's size only as logits have their
+    targets', unless it is a gradient or the program returns its like.
+    """
+    maker, elements = buffer.instruction, _elements(buffer)
+    if not (price := measured.cost.prices.get(maker)) or price.work.flops < _FLOPS_OF_A_PRODUCT * elements:
+        return False
+    operands = (part for operand in maker.operands() if operand for part in parts_of(operand))
+    is_of_smaller = all(_FEWEST_PIECES * part.shape.element_count <= elements for part in operands)
+    return is_of_smaller and phase_of(maker) is not Phase.BACKWARD and elements not in measured.output_sizes
 
 
 def _linked(measured: Measurements, lines: Mapping[Block, Hashable]) -> Iterator[list[Block]]:
@@ -151,9 +172,10 @@ LARGE_TEMPORARY = FindingKind(
     ),
     finds="Temporaries of about one size that come from one line or from one another, such as logits or attention's "
     "scores. Together they take a fifth of the peak, or a tenth and more than any argument. Those with the size of an "
-    "argument or an output, such as gradients, are left out, and so is what a loop stacks.",
+    "argument or an output, such as gradients, are left out, unless a product makes them of much smaller arrays. What "
+    "a loop stacks counts only if the program then just reduces it or takes a small slice.",
     remedies="Compute it in pieces, each under a checkpoint if a gradient is taken, or a Hessian by columns. For "
-    "attention in 16 bits on a GPU, use cuDNN's.",
+    "attention in 16 bits on a GPU, use cuDNN's. Reduce a stack inside its loop.",
     example="""
 HloModule nearest, is_scheduled=true
 ENTRY main {

@@ -9,12 +9,14 @@ from hlo_lsp.analysis.cost.trips import trip_count
 from hlo_lsp.analysis.memory.allocation import Block, Changes, bytes_over_time
 from hlo_lsp.analysis.memory.values import own_bytes
 from hlo_lsp.analysis.provenance.grouping import grouped
+from hlo_lsp.analysis.provenance.scopes import phase_of
 from hlo_lsp.analysis.provenance.sources import inner_source
 from hlo_lsp.findings.dataflow import line_of
 from hlo_lsp.findings.declaration import Evidence, FindingKind, Found, finding_code
 from hlo_lsp.findings.layers import Layers, layers_of
 from hlo_lsp.findings.measures import Measurements, Weight, bytes_in
 from hlo_lsp.findings.residuals import Residual, bytes_of, large_among, residuals_of
+from hlo_lsp.frameworks.labels import Phase
 from hlo_lsp.frameworks.remedies import Remedy
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.text.wording import byte_size, count, sentences
@@ -55,7 +57,9 @@ def _in_layers(measured: Measurements, residuals: Sequence[Residual]) -> Iterato
     if layers := layers_of([each for each in residuals if each.start <= turning and not each.is_checkpointed]):
         inputs = _inputs(measured, layers)
         remedy = measured.framework.remedy(Remedy.CHECKPOINT_LAYERS, layers=layers.words)
-        lead = f"Over {len(layers.moments):,} layers, the forward pass"
+        # The layers that XLA recomputes on its own, in a program that does not fit, may keep too little to be counted.
+        has_others = any(phase_of(each.instruction) is Phase.RECOMPUTED for each in measured.temporaries.values())
+        lead = f"Over {'at least ' if has_others else ''}{len(layers.moments):,} layers, the forward pass"
         found = _found(measured, layers.residuals, lead, remedy, _checkpointed(measured, layers, inputs))
         # Only what is far larger than a layer's input can have a better remedy of its own.
         narrow = (each for each in measured.temporaries.values() if each.bytes <= _WIDE * max(inputs))

@@ -146,8 +146,9 @@ def _with_run(report: ExplainReport, subject: FolderSubject, outcome: Outcome) -
     run = subject.folder.run
     functions, of_run = compiled_functions(run), [] if outcome.failure else run_findings(subject)
     of_module = [each for each in report.findings if all(each.code != other.code for other in of_run)]
-    # Where memory is short, the largest saving matters more than the time to compile.
-    urgent = 1 if outcome.oom or report.fits is False else 0
+    # Where memory is short, the savings matter more than the time to compile.
+    is_short = outcome.oom or report.fits is False
+    urgent = sum(bool(each.saves_bytes) for each in of_module) if is_short else 0
     return replace(
         report,
         compilations=functions,

@@ -1,5 +1,6 @@
 """Programs as people write them, on which remedies are tried. Each gives a jitted function and its arguments."""
 
+from functools import partial
 from typing import Any
 
 import equinox as eqx
@@ -752,3 +753,41 @@ def sampling(array, advice):
         return images + jax.random.gamma(key, 2.0, images.shape) * jax.random.normal(key, images.shape)
 
     return advice.jit(noisy), [_described(array, lambda: KEY), array(4096, 256, 256)]
+
+
+def accumulated_gradients(array, advice):
+    class Perceptron(nn.Module):
+        @nn.compact
+        def __call__(self, x):
+            for _ in range(12):
+                x = x + nn.Dense(2048)(nn.gelu(nn.Dense(8192)(x)))
+            return (x**2).mean()
+
+    def step(params, batches):
+        gradient = partial(jax.grad(model.apply), params)
+        if advice.step("reduce", "step"):
+            zeros = jax.tree.map(jnp.zeros_like, params)
+            total = lax.scan(lambda total, x: (jax.tree.map(jnp.add, total, gradient(x)), None), zeros, batches)[0]
+        else:
+            total = jax.tree.map(lambda stack: stack.sum(0), lax.map(gradient, batches))
+        return jax.tree.map(lambda old, change: old - 0.01 * change, params, total)
+
+    model = Perceptron()
+    params = _described(array, lambda: model.init(KEY, jnp.zeros((1, 2048))))
+    return advice.jit(step, donated=["params"]), [params, array(48, 512, 2048)]
+
+
+def energies(array, advice):
+    def energy(u):
+        return (u**2).mean((-2, -1))
+
+    def simulate(grid):
+        def relax(u, _):
+            u = u + 0.1 * _laplacian(u)
+            return u, energy(u) if is_inside else u
+
+        stack = advice.scan(relax, "simulate")(grid, length=1500)[1]
+        return stack if is_inside else energy(stack)
+
+    is_inside = advice.step("reduce", "simulate")
+    return jax.jit(simulate), [array(4096, 4096)]
