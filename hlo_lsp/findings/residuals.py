@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.memory.allocation import Block
 from hlo_lsp.analysis.memory.owners import owner_of
-from hlo_lsp.analysis.memory.usage import LiveBuffer
+from hlo_lsp.analysis.memory.usage import LiveBuffer, Memory
 from hlo_lsp.analysis.provenance.grouping import site_of
 from hlo_lsp.analysis.provenance.scopes import phase_of
 from hlo_lsp.analysis.provenance.sources import inner_source
 from hlo_lsp.analysis.provenance.stacking import Run
 from hlo_lsp.cancellation import cancellable
+from hlo_lsp.findings.dataflow import moves
 from hlo_lsp.findings.measures import Measurements
 from hlo_lsp.frameworks.labels import Phase, Scope
 from hlo_lsp.module.flow import runs_of
@@ -91,7 +92,22 @@ def residuals_of(measured: Measurements) -> Iterator[Residual]:
         outermost = [inner_source(loop).op_name] if (loop := stacking_loop(unclaimed[block], owner)) else names
         if (phase_of(loop) if loop else phase) in LATE or any(map(framework.second_derivative.search, outermost)):
             continue
+        if loop and any(_computes_beside(memory, moment, loop) for moment in reads):
+            continue  # The loop returns it, with a checkpoint or without.
         early = (moment for moment in reads if moment < taken_up and phase_of(memory.schedule[moment]) not in LATE)
         is_checkpointed = any(map(framework.under_checkpoint.search, names))
         put_aside = max(early, default=start)
         yield Residual(block, unclaimed[block], owner, context.label.scope, put_aside, taken_up, is_checkpointed)
+
+
+def _computes_beside(memory: Memory, moment: int, loop: Instruction) -> bool:
+    """Tells whether a stack's reader works on it outside the loops. XLA itself may turn or convert one there."""
+
+    def depth(instruction: Instruction) -> int:
+        return sum(runs_of(call) is Runs.LOOP for call in memory.calls_around(instruction.computation, moment))
+
+    reader = memory.schedule[moment]
+    if runs_of(reader) is Runs.LOOP or depth(reader) > depth(loop):
+        return False
+    body = reader.callee("calls") if reader.is_fusion else None
+    return not all(moves(each) or not each.statement.operands for each in (body.instructions() if body else [reader]))

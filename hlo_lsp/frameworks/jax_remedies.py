@@ -30,6 +30,8 @@ JAX = {
     "jax.jvp(jax.grad(f), (x,), (v,))[1], jnp.eye(x.size), batch_size=...).",
     Remedy.REDUCE_IN_THE_LOOP: "Do inside the loop what is now done to the stack. With jax.lax.scan, keep a sum over "
     "the trips or the last value in the carry, and return from each trip only what is small.",
+    Remedy.THIN_IN_THE_LOOP: "Stack only the slices that are kept, with an outer scan of {outer} trips around an inner "
+    "one of {inner} that returns only its carry.",
     Remedy.FUSED_ATTENTION: _CUDNN,
     Remedy.READ_BEFORE_UPDATE: "Read all that you need of the old value before you update it, and afterwards "
     "only the new one.",
@@ -90,7 +92,8 @@ _KEEP_NAMES = "That changes an automatic name, so pass the old one as name= if y
 
 FLAX_LINEN = {
     **JAX,
-    Remedy.CHECKPOINT_LAYERS: f"Wrap the class of {{layers}} in nn.remat. {_KEEP_NAMES}",
+    Remedy.CHECKPOINT_LAYERS: f"Wrap the class of {{layers}} in nn.remat, after giving it one if it has none. "
+    f"{_KEEP_NAMES}",
     Remedy.CHECKPOINT_LOOP_BODY: f"Wrap the scanned class in nn.remat. {_KEEP_NAMES}",
     Remedy.FUSED_ATTENTION: _CUDNN_IN_FLAX,
 }

@@ -18,6 +18,7 @@ class Remedy(Enum):
     PIECES_UNDER_GRADIENT = auto()  # {pieces}
     HESSIAN_IN_PIECES = auto()  # {pieces}
     REDUCE_IN_THE_LOOP = auto()
+    THIN_IN_THE_LOOP = auto()  # {outer} and {inner}, the numbers of trips
     FUSED_ATTENTION = auto()
     READ_BEFORE_UPDATE = auto()
     UNROLL_TWICE = auto()

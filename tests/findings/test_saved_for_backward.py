@@ -7,6 +7,7 @@ from tests.support.paths import DATA
 
 MIB = 2**20
 SCANNED = DATA / "layers" / "scanned.hlo"
+BACKWARD = "jit(f)/transpose(jvp())/mul"
 
 
 def training(*scopes, reader="transpose(jvp({}))/dot", file="model.py"):
@@ -142,9 +143,28 @@ def test_one_scan_in_each_of_two_layers_is_one_finding():
     once = carrying(120).replace("body=trip,", f"body=trip, {at(3)},")
     loop = once[once.index("own =") : once.index("ROOT g")]
     again = re.sub(r"\b(own|blank|start|end|stack)\b", r"\g<1>2", loop)
-    both = f"{again}ROOT g = f32[] dot(stack, stack2), lhs_contracting_dims={{0,1,2}}, rhs_contracting_dims={{0,1,2}},"
+    sliced = "f32[1,1,256] dynamic-slice({}, i, i, i), dynamic_slice_sizes={{1,1,256}},"
+    both = f"{again}g2 = {sliced.format('stack2')} {at(5, BACKWARD)}\nROOT g = {sliced.format('stack')}"
     [finding] = findings(re.sub(r"ROOT g = .*", both, once))
     assert "which runs 2 times, keeps 240 MiB" in finding.message
+
+
+def test_no_checkpoint_saves_what_a_scan_returns():
+    assert not saved(re.sub(r"ROOT g = .*", "ROOT g = f32[120,1024,256] multiply(stack, stack),", carrying(120)))
+
+
+def test_the_gradient_of_what_a_scan_returns_has_to_be_whole():
+    reading = changed(
+        carrying(120),
+        *('custom-call(), custom_call_target="AllocateBuffer"', "broadcast(u), dimensions={1,2}"),
+        *("reshape(new)", "dynamic-slice(stack, i, i, i), dynamic_slice_sizes={1,1024,256}"),
+        *("tuple(i, new, filled)", "tuple(i, new, stack)"),
+    )
+    reading = (
+        re.sub(r"filled = .*", "", reading.rpartition("stack =")[0]) + "g = s32[] get-tuple-element(end), index=0}"
+    )
+    assert [each.code for each in findings(reading)] == ["large-temporary"]
+    assert not findings(changed(reading, "body=trip,", f"body=trip, {at(3, BACKWARD)},"))
 
 
 def test_trips_that_do_not_divide_leave_a_rest():

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.findings import at, findings, line_of
+from tests.support.findings import at, changed, findings, line_of
 
 MIB = 2**20
 STATE = "(s32[], f32[512,512], f32[64,512,512])"
@@ -42,8 +42,8 @@ ENTRY main {{
 MEAN = "f32[512,512] reduce(frames, nothing), dimensions={0}, to_apply=sum"
 
 
-def stacks(ending):
-    return [each for each in findings(f"{LOOP}{ending}\n}}") if "stacks" in each.message]
+def stacks(ending, loop=LOOP):
+    return [each for each in findings(f"{loop}{ending}\n}}") if "stacks" in each.message]
 
 
 @pytest.mark.parametrize(
@@ -70,11 +70,26 @@ def test_a_stack_that_is_only_reduced_is_named_at_its_loop(ending, mebibytes):
     [
         f"mean = {MEAN}\ny = (f32[512,512], f32[64,512,512]) tuple(mean, frames)",
         "y = f32[64,64] dot(frames, frames), lhs_contracting_dims={1,2}, rhs_contracting_dims={1,2}",
-        "y = f32[32,512,512] slice(frames), slice={[0:64:2], [0:512], [0:512]}",
+        "y = f32[32,512,512] slice(frames), slice={[0:32], [0:512], [0:512]}",
         "y = f32[64,512,512] reduce-window(frames, nothing), window={size=64x1x1 pad=63_0x0_0x0_0}, to_apply=sum",
         f"y = {MEAN}, {at(5, 'jit(f)/transpose(jvp())/reduce_sum')}",
+        f"mean = {MEAN}\nwide = f32[64,512,512] broadcast(mean), dimensions={{1,2}}\n"
+        "off = f32[64,512,512] subtract(frames, wide)\ny = f32[] reduce(off, nothing), dimensions={0,1,2}, to_apply=sum",
     ],
-    ids=["returned", "each trip meets each other", "half is kept", "cumulative", "backward"],
+    ids=["returned", "each trip meets each other", "half is kept", "cumulative", "backward", "against their mean"],
 )
 def test_a_stack_that_is_needed_whole_is_no_waste(ending):
     assert stacks(ending) == []
+
+
+def test_a_stack_that_is_thinned_out_takes_nested_scans():
+    [finding] = stacks("y = f32[4,512,512] slice(frames), slice={[0:64:16], [0:512], [0:512]}")
+    assert "keeps one slice in 16" in finding.message and "scan of 4 trips around an inner one of 16" in finding.remedy
+
+
+def test_a_cache_that_each_trip_reads_whole_is_no_stack():
+    reading = "blank = f32[] constant(0)\nall = f32[512,512] reduce(stack, blank), dimensions={0}, to_apply=sum\n"
+    assert (
+        stacks(f"y = {MEAN}", changed(LOOP, "new = f32[512,512] tanh(old)", f"{reading}new = f32[512,512] tanh(all)"))
+        == []
+    )

@@ -13,12 +13,12 @@ from hlo_lsp.findings.attention import is_fusable_attention
 from hlo_lsp.findings.dataflow import parts_of
 from hlo_lsp.findings.declaration import Evidence, FindingKind, Found, finding_code
 from hlo_lsp.findings.measures import LEAST_BYTES, Measurements, Weight, bytes_in
-from hlo_lsp.findings.residuals import stacking_loop
+from hlo_lsp.findings.residuals import LATE, stacking_loop
 from hlo_lsp.findings.stacks import reduced_stacks
 from hlo_lsp.frameworks.labels import Phase
 from hlo_lsp.frameworks.remedies import Remedy
-from hlo_lsp.module.flow import walk
-from hlo_lsp.ops.traits import Trait
+from hlo_lsp.module.flow import runs_of, walk
+from hlo_lsp.ops.traits import Runs, Trait
 from hlo_lsp.text.wording import byte_size
 
 _LARGE_ANYWAY = 1 / 5
@@ -116,7 +116,9 @@ def _is_divisible(measured: Measurements, buffer: LiveBuffer) -> bool:
     is_internal = measured.framework.internals.search(inner_source(owner.instruction).op_name)
     ends = filter(None, (buffer.instruction, buffer.last_use))
     is_exchanged = any(Trait.COLLECTIVE in each.declaration.operation.traits for each in ends)
-    return not (is_workspace or is_internal or is_exchanged or stacking_loop(buffer, owner))
+    last = buffer.last_use  # A CPU may wrap a loop in a call.
+    is_a_stacks_gradient = last and runs_of(last) in (Runs.LOOP, Runs.ONCE) and phase_of(last) in LATE
+    return not (is_workspace or is_internal or is_exchanged or is_a_stacks_gradient or stacking_loop(buffer, owner))
 
 
 def _found(measured: Measurements, alike: Sequence[LiveBuffer], arrays: _Arrays) -> Found:
@@ -173,9 +175,9 @@ LARGE_TEMPORARY = FindingKind(
     finds="Temporaries of about one size that come from one line or from one another, such as logits or attention's "
     "scores. Together they take a fifth of the peak, or a tenth and more than any argument. Those with the size of an "
     "argument or an output, such as gradients, are left out, unless a product makes them of much smaller arrays. What "
-    "a loop stacks counts only if the program then just reduces it or takes a small slice.",
+    "a loop stacks counts only if the program then just reduces it, or keeps a few of its slices.",
     remedies="Compute it in pieces, each under a checkpoint if a gradient is taken, or a Hessian by columns. For "
-    "attention in 16 bits on a GPU, use cuDNN's. Reduce a stack inside its loop.",
+    "attention in 16 bits on a GPU, use cuDNN's. Reduce or thin a stack inside its loop.",
     example="""
 HloModule nearest, is_scheduled=true
 ENTRY main {
