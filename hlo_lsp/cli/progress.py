@@ -11,6 +11,14 @@ _SECONDS_BETWEEN_LOG_LINES = 10
 _BAR_WIDTH = 30
 
 
+def _is_wanted() -> bool:
+    return os.environ.get("TERM") != "dumb"
+
+
+def can_redraw() -> bool:
+    return _is_wanted() and sys.stderr.isatty()
+
+
 class ProgressLog:
     """Prints a line only now and then, for a reader that keeps every line."""
 
@@ -18,7 +26,7 @@ class ProgressLog:
         self._last_logged = time.monotonic()
 
     def offer(self, text: str) -> None:
-        if time.monotonic() - self._last_logged > _SECONDS_BETWEEN_LOG_LINES:
+        if _is_wanted() and time.monotonic() - self._last_logged > _SECONDS_BETWEEN_LOG_LINES:
             self._last_logged = time.monotonic()
             print(text, file=sys.stderr, flush=True)
 
@@ -28,17 +36,15 @@ class ProgressLine:
 
     def __init__(self, verb: str, total: int, *, is_long: bool) -> None:
         self._verb, self._total, self._is_long = verb, total, is_long
-        self._is_wanted = total > 1 and os.environ.get("TERM") != "dumb"
-        self._is_terminal = sys.stderr.isatty()
+        self._is_drawn = total > 1 and can_redraw()
         self._log = ProgressLog()
 
     @contextmanager
     def at(self, done: int) -> Iterator[None]:
         """Shows the progress while the block runs, and then wipes the line, so that results never mix with it."""
         text = f"{self._verb} file {done + 1} of {self._total}"
-        if not (self._is_wanted and self._is_terminal):
-            if self._is_wanted:
-                self._log.offer(text)
+        if not self._is_drawn:
+            self._log.offer(text)
             yield
             return
         if self._is_long:

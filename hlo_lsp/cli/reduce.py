@@ -17,7 +17,7 @@ from hlo_lsp.analysis.reduction.reducer import Reduction, text_of
 from hlo_lsp.cli.compile import chosen_module, declare_module
 from hlo_lsp.cli.options import CLEAN
 from hlo_lsp.cli.output import wants_colour
-from hlo_lsp.cli.progress import ProgressLog
+from hlo_lsp.cli.progress import ProgressLog, can_redraw
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.jaxlib.process import ending, one_line
 from hlo_lsp.inputs.subject import Subject
@@ -137,8 +137,7 @@ def _ending_as_by_ctrl_c() -> Iterator[None]:
 @contextmanager
 def _progress() -> Iterator[Watch]:
     """Gives a terminal one line, which is gone afterwards, and a log a new line now and then."""
-    is_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-    log = ProgressLog()
+    is_terminal, log = can_redraw(), ProgressLog()
 
     def show(text: str) -> None:
         if is_terminal:

@@ -39,6 +39,13 @@ def test_it_prints_the_module_and_then_the_sizes_and_lines(run):
     assert "from 4 instructions" in err and "to 2 instructions" in err and err.endswith("Python:\n  model.py:2\n")
 
 
+@pytest.mark.parametrize(("terminal", "is_shown"), [("xterm", True), ("dumb", False)])
+def test_a_log_gets_progress_unless_that_is_turned_off(run, monkeypatch, terminal, is_shown):
+    monkeypatch.setenv("TERM", terminal)
+    monkeypatch.setattr("hlo_lsp.cli.progress._SECONDS_BETWEEN_LOG_LINES", -1)
+    assert ("instructions left" in run("reduce", "m.hlo", *CRASHES_ON_SINE).err) == is_shown
+
+
 def test_a_file_as_windows_saves_it_gives_the_same(run):
     Path("saved.hlo").write_bytes(b"\xef\xbb\xbf" + MODULE.replace("\n", "\r\n").replace("  ", "\t").encode())
     assert run("reduce", "saved.hlo", *CRASHES_ON_SINE).out == run("reduce", "m.hlo", *CRASHES_ON_SINE).out
