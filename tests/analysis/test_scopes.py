@@ -122,3 +122,32 @@ def test_each_caller_of_a_nested_jit_has_its_own_work():
         "m/c/d": 8,
         "params/w": 0,
     }
+
+
+@pytest.mark.parametrize(
+    ("loop", "inside", "scope", "phase"),
+    [
+        ("jit(f)/jvp(net)/block_1/while", "jit(f)/jvp(net)/block_0/while/body/mlp/tanh", "net/block_1/mlp", F),
+        ("jit(f)/transpose(jvp(b))/while", "jit(f)/jvp(a)/while/body/tanh", "b", B),
+        ("jit(f)/o/while/body/b/while", "jit(f)/o/while/body/a/while/body/mlp/tanh", "o/b/mlp", NONE),
+        ("jit(f)/o/while/body/b/while", "jit(f)/o/while/body/sunk/tanh", "o/sunk", NONE),
+        ("jit(f)/b/while", "jit(f)/sunk/tanh", "sunk", NONE),
+    ],
+)
+def test_a_body_that_xla_copied_from_another_loop_belongs_to_its_own(loop, inside, scope, phase):
+    parsed = hlo_lsp.parse(f"""
+        HloModule m
+        test {{
+          x = f32[8] parameter(0)
+          ROOT always = pred[] constant(true)
+        }}
+        body {{
+          x = f32[8] parameter(0)
+          ROOT y = f32[8] tanh(x), metadata={{op_name="{inside}"}}
+        }}
+        ENTRY e {{
+          x = f32[8] parameter(0)
+          ROOT loop = f32[8] while(x), condition=test, body=body, metadata={{op_name="{loop}"}}
+        }}""")
+    label = label_of(parsed.subject.module.with_opcode("tanh")[0])
+    assert ("/".join(label.scope), label.phase) == (scope, phase)

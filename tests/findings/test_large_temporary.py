@@ -111,6 +111,25 @@ def test_pieces_inside_checkpoints_are_charged_for_what_their_loops_collect():
     assert saving("jit(f)/transpose(jvp())/checkpoint/dot") == (56 - 7 * 4) << 20
 
 
+def test_the_inputs_of_checkpoints_do_not_shrink_with_the_wide_array_of_their_line():
+    forward, again = at(7, "jit(f)/jvp()/add"), at(7, "jit(f)/transpose(jvp())/checkpoint/rematted_computation/mul")
+    inputs = "".join(f"y{n + 1} = f32[4096,1024] tanh(y{n}), {forward}\n" for n in range(8))
+    backward = "".join(f"g{n - 1} = f32[4096,1024] multiply(g{n}, y{n}), {again}\n" for n in range(8, 0, -1))
+    [finding] = findings(f"""
+        HloModule m, is_scheduled=true
+        ENTRY e {{
+          x = f32[1024] parameter(0)
+          y0 = f32[4096,1024] broadcast(x), dimensions={{1}}
+          {inputs}
+          zero = f32[] constant(0)
+          wide = f32[4096,4096] broadcast(zero), dimensions={{}}, {again}
+          g8 = f32[4096,1024] slice(wide), slice={{[0:4096], [0:1024]}}
+          {backward}
+          ROOT g = f32[1,1] slice(g0), slice={{[0:1], [0:1]}}
+        }}""")
+    assert finding.saves_bytes <= 64 << 20
+
+
 def test_arrays_that_only_happen_to_have_one_size_are_apart():
     found = findings(f"""
         HloModule m, is_scheduled=true

@@ -37,6 +37,8 @@ class Context(NamedTuple):
     """XLA has copied it to save memory, and says so only in the name of the outermost instruction."""
     layers: Scope = ()
     """The stack of the nearest call or loop names these layers, which the stacks inside may lack."""
+    around: str = ""
+    """This is the name of the nearest loop or conditional, with which the names inside should start."""
 
 
 OUTERMOST = Context()
@@ -114,7 +116,10 @@ def _named(module: Module, name: str, stack: tuple[Frame, ...], outer: Context, 
     framework = framework_of(module)
     if name in _argument_names(module):  # XLA leaves it on the copies that it makes.
         return outer._replace(label=Label(framework.argument_path(name), outer.label.phase))
-    label, program = _op_name_reader(module)(name), name.partition("/")[0]
+    program = name.partition("/")[0]
+    if outer.around.startswith(f"{program}/"):
+        name = _moved_into(outer.around, name)
+    label = _op_name_reader(module)(name)
     if not stack and framework.stackless_backward.search(name):
         label = Label(label.scope, Phase.BACKWARD)
     if program != outer.program:
@@ -124,9 +129,17 @@ def _named(module: Module, name: str, stack: tuple[Frame, ...], outer: Context, 
         layers = nested(layers, layers_in(module, stack))
     if layers and all(map(framework.stock_scopes.match, label.scope)):
         label = Label(layers[:DEEPEST_SCOPE], label.phase)
-    return Context(
-        label, base, outer.program or program, outer.is_vague, layers=layers if runs in _NESTING else outer.layers
-    )
+    layers = layers if runs in _NESTING else outer.layers
+    around = name if runs in (Runs.LOOP, Runs.BRANCH) else outer.around
+    return Context(label, base, outer.program or program, outer.is_vague, layers=layers, around=around)
+
+
+def _moved_into(loop: str, name: str) -> str:
+    """Returns the name as it is in this loop. XLA gives all loops with equal bodies a copy of one, with its names."""
+    *outside, word = loop.split("/")
+    parts = name.split("/")
+    places = [place for place, part in enumerate(parts) if part == word][outside.count(word) :]
+    return "/".join((*outside, *parts[places[0] :])) if places else name
 
 
 def _context_of(computation: Computation) -> Context:
@@ -145,7 +158,7 @@ def _context_of(computation: Computation) -> Context:
 def _common(contexts: list[Context]) -> Context:
     if len(contexts) < 2:
         return contexts[0] if contexts else OUTERMOST
-    labels, bases, programs, vague, rematerialized, layers = zip(*contexts, strict=True)
+    labels, bases, programs, vague, rematerialized, layers, _ = zip(*contexts, strict=True)
     is_vague = any(vague) or len({base.scope for base in bases}) > 1 or len(set(layers)) > 1
     shared = common_label(map(Label, layers)).scope
     return Context(common_label(labels), common_label(bases), programs[0], is_vague, all(rematerialized), shared)

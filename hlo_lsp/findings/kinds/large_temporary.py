@@ -55,15 +55,14 @@ def _check(measured: Measurements) -> Iterator[Found]:
     for elements in sorted((size for size in sizes if matter(sizes[size])), reverse=True):
         large = {block: each for block, each in left.items() if _FEWEST_PIECES * _elements(each) >= elements}
         large = {block: each for block, each in large.items() if _is_divisible(measured, each)}
-        lines = {block: _code(each) for block, each in large.items()}
-        like = (block for block, each in large.items() if 2 * _elements(each) >= elements)
-        free = {block: lines[block] for block in like if large[block].instruction not in measured.claimed}
-        for linked in _linked(measured, free):
+        lines = {block: _code(each) for block, each in large.items() if each.instruction not in measured.claimed}
+        like = {block: line for block, line in lines.items() if 2 * _elements(large[block]) >= elements}
+        for linked in _linked(measured, like):
             held = {block: large[block] for block in linked}
             if matter(alike := sorted(at_peak(held), key=lambda each: -each.bytes)):
                 # The same line makes others on the way, and each layer has them in its turn.
                 line = next(filter(None, map(_code, alike)), None)
-                arrays = held | {block: each for block, each in large.items() if line and lines[block] == line}
+                arrays = held | {block: large[block] for block in lines if line and lines[block] == line}
                 yield _found(measured, alike, arrays)
                 left = {block: each for block, each in left.items() if block not in arrays}
 
