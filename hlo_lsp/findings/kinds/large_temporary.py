@@ -55,14 +55,15 @@ def _check(measured: Measurements) -> Iterator[Found]:
     for elements in sorted((size for size in sizes if matter(sizes[size])), reverse=True):
         large = {block: each for block, each in left.items() if _FEWEST_PIECES * _elements(each) >= elements}
         large = {block: each for block, each in large.items() if _is_divisible(measured, each)}
-        lines = {block: _code(each) for block, each in large.items() if each.instruction not in measured.claimed}
-        like = {block: line for block, line in lines.items() if 2 * _elements(large[block]) >= elements}
-        for linked in _linked(measured, like):
+        lines = {block: _code(each) for block, each in large.items()}
+        like = (block for block, each in large.items() if 2 * _elements(each) >= elements)
+        free = {block: lines[block] for block in like if large[block].instruction not in measured.claimed}
+        for linked in _linked(measured, free):
             held = {block: large[block] for block in linked}
             if matter(alike := sorted(at_peak(held), key=lambda each: -each.bytes)):
                 # The same line makes others on the way, and each layer has them in its turn.
                 line = next(filter(None, map(_code, alike)), None)
-                arrays = held | {block: large[block] for block in lines if line and lines[block] == line}
+                arrays = held | {block: each for block, each in large.items() if line and lines[block] == line}
                 yield _found(measured, alike, arrays)
                 left = {block: each for block, each in left.items() if block not in arrays}
 
@@ -117,7 +118,15 @@ def _is_divisible(measured: Measurements, buffer: LiveBuffer) -> bool:
     is_exchanged = any(Trait.COLLECTIVE in each.declaration.operation.traits for each in ends)
     last = buffer.last_use  # A CPU may wrap a loop in a call.
     is_a_stacks_gradient = last and runs_of(last) in (Runs.LOOP, Runs.ONCE) and phase_of(last) in LATE
-    return not (is_workspace or is_internal or is_exchanged or is_a_stacks_gradient or stacking_loop(buffer, owner))
+    is_kept_whole = is_a_stacks_gradient or stacking_loop(buffer, owner) or _is_a_checkpoints_input(measured, buffer)
+    return not (is_workspace or is_internal or is_exchanged or is_kept_whole)
+
+
+def _is_a_checkpoints_input(measured: Measurements, buffer: LiveBuffer) -> bool:
+    last = buffer.last_use
+    if not last or phase_of(last) not in LATE or phase_of(buffer.instruction) in LATE:
+        return False
+    return bool(measured.framework.under_checkpoint.search(inner_source(last).op_name))
 
 
 def _found(measured: Measurements, alike: Sequence[LiveBuffer], arrays: _Arrays) -> Found:
