@@ -92,7 +92,7 @@ def residuals_of(measured: Measurements) -> Iterator[Residual]:
         outermost = [inner_source(loop).op_name] if (loop := stacking_loop(unclaimed[block], owner)) else names
         if (phase_of(loop) if loop else phase) in LATE or any(map(framework.second_derivative.search, outermost)):
             continue
-        if loop and any(_computes_beside(memory, moment, loop) for moment in reads):
+        if loop and any(_is_used_as_a_result(memory, moment, loop) for moment in reads):
             continue  # The loop returns it, with a checkpoint or without.
         early = (moment for moment in reads if moment < taken_up and phase_of(memory.schedule[moment]) not in LATE)
         is_checkpointed = any(map(framework.under_checkpoint.search, names))
@@ -100,14 +100,18 @@ def residuals_of(measured: Measurements) -> Iterator[Residual]:
         yield Residual(block, unclaimed[block], owner, context.label.scope, put_aside, taken_up, is_checkpointed)
 
 
-def _computes_beside(memory: Memory, moment: int, loop: Instruction) -> bool:
-    """Tells whether a stack's reader works on it outside the loops. XLA itself may turn or convert one there."""
+def _is_used_as_a_result(memory: Memory, moment: int, loop: Instruction) -> bool:
+    """Tells whether a stack's reader is in a later loop of the forward pass, or computes with it outside the loops.
 
-    def depth(instruction: Instruction) -> int:
-        return sum(runs_of(call) is Runs.LOOP for call in memory.calls_around(instruction.computation, moment))
+    XLA itself may turn or convert a residual there.
+    """
+
+    def loops_around(instruction: Instruction) -> list[Instruction]:
+        return [call for call in memory.calls_around(instruction.computation, moment) if runs_of(call) is Runs.LOOP]
 
     reader = memory.schedule[moment]
-    if runs_of(reader) is Runs.LOOP or depth(reader) > depth(loop):
-        return False
+    inner = loops_around(reader)[len(loops_around(loop)) :]
+    if host := next(iter(inner), reader if runs_of(reader) is Runs.LOOP else None):
+        return host is not loop and LATE.isdisjoint(map(phase_of, (host, reader)))
     body = reader.callee("calls") if reader.is_fusion else None
     return not all(moves(each) or not each.statement.operands for each in (body.instructions() if body else [reader]))

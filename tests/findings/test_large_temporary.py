@@ -142,6 +142,16 @@ def test_arrays_that_only_happen_to_have_one_size_are_apart():
     assert [each.saves_bytes for each in found] == [56 << 20] * 2
 
 
+def test_nameless_arrays_of_one_instruction_share_a_finding_at_their_last_use():
+    [finding] = findings(f"""
+        HloModule m, is_scheduled=true
+        ENTRY e {{
+          zeros = (f32[4096,4096], f32[4096,4096]) custom-call(), custom_call_target="zeros"
+          ROOT y = f32[8] custom-call(zeros), custom_call_target="generate", {at(4)}
+        }}""")
+    assert finding.message.startswith("model.py:4: 112 MiB can be saved")
+
+
 def test_without_lines_the_like_arrays_of_numbered_layers_share_one_finding():
     layers = "".join(
         f'h{n} = f32[4096,4096] dot(x, x), lhs_contracting_dims={{1}}, rhs_contracting_dims={{1}}, metadata={{op_name="net/dense_{n}/MatMul"}}\n'

@@ -153,6 +153,32 @@ def test_no_checkpoint_saves_what_a_scan_returns():
     assert not saved(re.sub(r"ROOT g = .*", "ROOT g = f32[120,1024,256] multiply(stack, stack),", carrying(120)))
 
 
+@pytest.mark.parametrize(("name", "is_residual"), [(BACKWARD, True), ("jit(f)/jvp()/while", False)])
+def test_what_a_later_scan_of_the_forward_pass_reads_is_no_residual(name, is_residual):
+    state = "(s32[], f32[1,1,256], f32[120,1024,256])"
+    later = f"""
+    read {{
+      state = {state} parameter(0)
+      i = s32[] get-tuple-element(state), index=0
+      stack = f32[120,1024,256] get-tuple-element(state), index=2
+      row = f32[1,1,256] dynamic-slice(stack, i, i, i), dynamic_slice_sizes={{1,1,256}}
+      ROOT next = {state} tuple(i, row, stack)
+    }}
+    reads_on {{
+      state = {state} parameter(0)
+      ROOT always = pred[] constant(true)
+    }}
+    ENTRY"""
+    second = f"""first = f32[1,1,256] broadcast(zero), dimensions={{}}
+      again = {state} tuple(i, first, stack)
+      last = {state} while(again), condition=reads_on, body=read, {at(6, name)}
+      ROOT g"""
+    assert (
+        bool(saved(changed(carrying(120), "ENTRY", later, "ROOT g", f"zero = f32[] constant(0)\n{second}")))
+        == is_residual
+    )
+
+
 def test_the_gradient_of_what_a_scan_returns_has_to_be_whole():
     reading = changed(
         carrying(120),

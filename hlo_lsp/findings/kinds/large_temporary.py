@@ -55,7 +55,7 @@ def _check(measured: Measurements) -> Iterator[Found]:
     for elements in sorted((size for size in sizes if matter(sizes[size])), reverse=True):
         large = {block: each for block, each in left.items() if _FEWEST_PIECES * _elements(each) >= elements}
         large = {block: each for block, each in large.items() if _is_divisible(measured, each)}
-        lines = {block: _code(each) for block, each in large.items()}
+        lines = {block: _code(each) or each.instruction for block, each in large.items()}
         like = (block for block, each in large.items() if 2 * _elements(each) >= elements)
         free = {block: lines[block] for block in like if large[block].instruction not in measured.claimed}
         for linked in _linked(measured, free):
@@ -63,7 +63,7 @@ def _check(measured: Measurements) -> Iterator[Found]:
             if matter(alike := sorted(at_peak(held), key=lambda each: -each.bytes)):
                 # The same line makes others on the way, and each layer has them in its turn.
                 line = next(filter(None, map(_code, alike)), None)
-                arrays = held | {block: each for block, each in large.items() if line and lines[block] == line}
+                arrays = held | {block: each for block, each in large.items() if lines[block] == line}
                 yield _found(measured, alike, arrays)
                 left = {block: each for block, each in left.items() if block not in arrays}
 
@@ -83,10 +83,10 @@ def _is_expanded(measured: Measurements, buffer: LiveBuffer) -> bool:
 def _linked(measured: Measurements, lines: Mapping[Block, Hashable]) -> Iterator[list[Block]]:
     """Yields the sets of arrays that come from the same line or from one another, and not merely have one size."""
     made, links = grouped(lines, lambda block: block.spans[0][0]), defaultdict[Block, list[Block]](list)
-    one_of = {line: block for block, line in lines.items() if line}
+    one_of = {line: block for block, line in lines.items()}
     for block, reads in measured.memory.reads(lines).items():
         results = (result for moment in reads for result in made.get(moment, ()))
-        for other in (one_of[line] if (line := lines[block]) else block, *results):
+        for other in (one_of[lines[block]], *results):
             links[block].append(other)
             links[other].append(block)
     seen = set[Block]()
@@ -142,7 +142,8 @@ def _found(measured: Measurements, alike: Sequence[LiveBuffer], arrays: _Arrays)
     others = f", or {byte_size(weight.amount)} with {len(alike) - 1} more like it" if alike[1:] else ""
     fact = f"A temporary {largest.shape} takes {byte_size(largest.bytes)}{others}"
     words = measured.framework.remedy(remedy, pieces=pieces)
-    source = owner_of(next(filter(_line, alike), largest)).instruction
+    placed = next(filter(_line, alike), largest)
+    source = owner_of(placed).instruction if _code(placed) else placed.last_use  # Zeros often lose their line.
     return Found(largest.instruction, weight, fact, words, source, changes=changes, risks=risks)
 
 
