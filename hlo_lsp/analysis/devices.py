@@ -18,12 +18,19 @@ class Devices(NamedTuple):
         return f"one of {self.number:,} devices" if self.number > 1 else "one device"
 
 
+def replicas_of(module: Module) -> int:
+    return max(1, module.attributes().get("replica_count", int) or 1)
+
+
+def partitions_of(module: Module) -> int:
+    return max(1, module.attributes().get("num_partitions", int) or 1)
+
+
 @cached_until_edit
 def devices_of(module: Module) -> Devices:
     header, entry = module.attributes(), module.entry()
-    replicas, partitions = (max(1, header.get(name, int) or 1) for name in ("replica_count", "num_partitions"))
     # The partitioner leaves the parameters' shardings, but renames the entry.
     is_partitioned = module.is_scheduled or bool(entry and "_spmd" in entry.name)
     members = entry.instructions() if entry and not is_partitioned else ()
     is_sharded = header.frontend("xla.sdy.meshes") or any("sharding" in member.attributes for member in members)
-    return Devices(replicas * partitions, bool(is_sharded) and not is_partitioned)
+    return Devices(replicas_of(module) * partitions_of(module), bool(is_sharded) and not is_partitioned)

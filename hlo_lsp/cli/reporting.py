@@ -5,15 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
-from hlo_lsp.cli.options import (
-    CLEAN,
-    FOUND_ERRORS,
-    add_verifier_flags,
-    at_least,
-    byte_count,
-    given_as,
-    settings_of,
-)
+from hlo_lsp.cli.options import CLEAN, FOUND_ERRORS, add_verifier_flags, at_least, byte_count, given_as, settings_of
 from hlo_lsp.cli.output import print_report
 from hlo_lsp.document import collector
 from hlo_lsp.errors import NoAnswer

@@ -80,10 +80,7 @@ def _become(document: Document, text: str, path: str) -> bool:
 
 
 def differences(old: list[str], new: list[str]) -> Iterator[LineEdit]:
-    """Yields the edits that turn `old` into `new`, in order. It takes linear time, as most lines of a dump are unique.
-
-    Found in linear time, since most lines of a dump are unique.
-    """
+    """Yields the edits that turn `old` into `new`, in order. It takes linear time, as most lines are unique."""
     if old == new:
         return
     places = {line: place for place, line in enumerate(old)}

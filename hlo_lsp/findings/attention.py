@@ -5,7 +5,7 @@ from collections.abc import Callable, Set
 from hlo_lsp.analysis.provenance.scopes import phase_of
 from hlo_lsp.analysis.provenance.sources import Frame
 from hlo_lsp.findings.dataflow import earlier, is_constraint, keeps_elements, line_of, moves, upstream
-from hlo_lsp.frameworks.labels import Phase
+from hlo_lsp.frameworks.labels import LATE
 from hlo_lsp.module.flow import Slot
 from hlo_lsp.module.graph import Instruction, Module
 
@@ -15,7 +15,7 @@ _HEAD_STEP, _WIDEST_HEAD = 8, 128
 
 def is_fusable_attention(module: Module, elements: int, lines: Set[Frame | None]) -> bool:
     """Tells whether these lines make scores of this size, in an attention that cuDNN can do."""
-    products = (each for each in module.with_opcode("dot") if phase_of(each) not in (Phase.BACKWARD, Phase.RECOMPUTED))
+    products = (each for each in module.with_opcode("dot") if phase_of(each) not in LATE)
     operands = (
         operand for product in products for operand in product.operands() if operand and _has(operand, elements)
     )

@@ -14,7 +14,7 @@ from hlo_lsp.findings.measures import LEAST_BYTES
 from hlo_lsp.findings.partitioning import Axes, Partitioning, Role, Stated, user_stack
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.flow import Slot
-from hlo_lsp.module.graph import Instruction, Module
+from hlo_lsp.module.graph import Instruction, Module, instructions_in
 
 
 class Side(NamedTuple):
@@ -118,8 +118,7 @@ class Origins:
 
     @cached_property
     def _by_line(self) -> dict[tuple[Frame, ...], list[Instruction]]:
-        members = (each for computation in self._module.computations() for each in computation.instructions())
-        named = (each for each in cancellable(members) if inner_source(each).op_name)
+        named = (each for each in cancellable(instructions_in(self._module)) if inner_source(each).op_name)
         return grouped(named, lambda each: user_stack(each)[:1])
 
     def dimensions(self, served: Instruction, shard: Shape, number: int) -> list[Dimension]:

@@ -1,18 +1,19 @@
 """Follows an array's elements through the instructions that only move them, or work on them one by one."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from hlo_lsp.analysis.memory.values import own_bytes
-from hlo_lsp.analysis.provenance.sources import Frame, source_of
+from hlo_lsp.analysis.provenance.sources import Frame, inner_source, source_of
 from hlo_lsp.analysis.provenance.stacking import rearranges
 from hlo_lsp.cancellation import cancellable
-from hlo_lsp.ir.shapes import Shape
+from hlo_lsp.ir.shapes import Shape, ShapeIndex
 from hlo_lsp.ir.shardings import Sharding
 from hlo_lsp.ir.tilings import Leaf, leaf_shardings
-from hlo_lsp.module.flow import Slot, destinations, overwritten, runs_of, sources, walk
-from hlo_lsp.module.graph import Instruction
+from hlo_lsp.module.flow import Slot, destinations, fused_body, overwritten, runs_of, sources, walk
+from hlo_lsp.module.graph import Instruction, parameter_number
 from hlo_lsp.ops.catalog import Opcode
 from hlo_lsp.ops.traits import Runs, Trait
 
@@ -67,7 +68,7 @@ def keeps_elements(instruction: Instruction) -> bool:
 
 def is_copy(instruction: Instruction) -> bool:
     """Tells whether it copies without a change of layout or memory space. A GPU may wrap that in a fusion."""
-    if instruction.is_fusion and (body := instruction.callee("calls")):
+    if body := fused_body(instruction):
         is_only_a_copy = [each.opcode for each in body.instructions()] == ["parameter", "copy"]
     else:
         is_only_a_copy = instruction.opcode == "copy"
@@ -114,6 +115,16 @@ def _is_blank(instruction: Instruction) -> bool:
     """Tells whether it fills an array with a scalar, or only allocates it."""
     is_made_of_scalars = not any(operand and operand.shape and operand.shape.rank for operand in instruction.operands())
     return instruction.opcode in ("broadcast", "custom-call") and is_made_of_scalars
+
+
+def place_of(argument: Part) -> tuple[int, ShapeIndex]:
+    """Returns its parameter's number and its index there, which are the same before and after optimization."""
+    return parameter_number(argument.slot.instruction), argument.slot.element
+
+
+def is_named(instruction: Instruction, pattern: re.Pattern[str]) -> bool:
+    """Tells whether one of a framework's patterns is found in its `op_name`."""
+    return bool(pattern.search(inner_source(instruction).op_name))
 
 
 def line_of(instruction: Instruction) -> Frame | None:

@@ -11,14 +11,7 @@ from hlo_lsp.analysis.cost.collectives import Collective, collectives_of
 from hlo_lsp.analysis.memory.values import own_bytes
 from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.analysis.provenance.sources import inner_source
-from hlo_lsp.findings.dataflow import (
-    earlier,
-    is_argument,
-    keeps_elements,
-    line_of,
-    readers,
-    upstream,
-)
+from hlo_lsp.findings.dataflow import earlier, is_argument, keeps_elements, line_of, readers, upstream
 from hlo_lsp.frameworks.catalog import framework_of
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.flow import Slot

@@ -95,6 +95,10 @@ class Measurements:
         described = ((block, memory.describe(block.buffers[0], block.buffers[0].start)) for block in cancellable(large))
         return {block: buffer for block, buffer in described if buffer.shape and buffer.shape.is_array}
 
+    def unclaimed(self) -> dict[Block, LiveBuffer]:
+        """Returns those of the temporaries that are in no finding yet."""
+        return {block: each for block, each in self.temporaries.items() if each.instruction not in self.claimed}
+
     def has_a_given_size(self, buffer: LiveBuffer) -> bool:
         """Tells whether it is as large as an argument or an output, as a gradient is, or nearly, as a shifted grid."""
         elements, sizes = buffer.shape.element_count if buffer.shape else 0, self._given_sizes

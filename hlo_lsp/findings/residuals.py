@@ -15,14 +15,12 @@ from hlo_lsp.analysis.provenance.stacking import Run
 from hlo_lsp.cancellation import cancellable
 from hlo_lsp.findings.dataflow import moves
 from hlo_lsp.findings.measures import Measurements
-from hlo_lsp.frameworks.labels import Phase, Scope
-from hlo_lsp.module.flow import runs_of
+from hlo_lsp.frameworks.labels import LATE, Phase, Scope
+from hlo_lsp.module.flow import fused_body, runs_of
 from hlo_lsp.module.graph import Instruction
 from hlo_lsp.ops.traits import Runs
 
 _MUCH_SMALLER = 8
-LATE = {Phase.BACKWARD, Phase.RECOMPUTED}
-"""These phases run after the forward pass, in code that the user has not written."""
 
 
 class Residual(NamedTuple):
@@ -36,15 +34,12 @@ class Residual(NamedTuple):
     """The backward pass first reads it at this moment."""
     is_checkpointed: bool
     """It is the input of a checkpoint, or what a checkpoint's policy keeps on purpose."""
+    loop: Instruction | None
+    """This loop stacks it, if any does."""
 
     @property
     def start(self) -> int:
         return self.block.spans[0][0]
-
-    @property
-    def loop(self) -> Instruction | None:
-        """Returns the loop that stacks it, if one does."""
-        return stacking_loop(self.buffer, self.owner)
 
 
 def bytes_of(residuals: Iterable[Residual]) -> int:
@@ -74,9 +69,7 @@ def residuals_of(measured: Measurements) -> Iterator[Residual]:
         phase, named = phase_of(instruction), framework.read_op_name(inner_source(instruction).op_name).phase
         return named if phase is Phase.RECOMPUTED and named is not Phase.OTHER else phase
 
-    unclaimed = {
-        block: each for block, each in measured.temporaries.items() if each.instruction not in measured.claimed
-    }
+    unclaimed = measured.unclaimed()
     for block, reads in cancellable(memory.reads(unclaimed).items()):
         if not reads:
             continue
@@ -97,7 +90,7 @@ def residuals_of(measured: Measurements) -> Iterator[Residual]:
         early = (moment for moment in reads if moment < taken_up and phase_of(memory.schedule[moment]) not in LATE)
         is_checkpointed = any(map(framework.under_checkpoint.search, names))
         put_aside = max(early, default=start)
-        yield Residual(block, unclaimed[block], owner, context.label.scope, put_aside, taken_up, is_checkpointed)
+        yield Residual(block, unclaimed[block], owner, context.label.scope, put_aside, taken_up, is_checkpointed, loop)
 
 
 def _is_used_as_a_result(memory: Memory, moment: int, loop: Instruction) -> bool:
@@ -113,5 +106,5 @@ def _is_used_as_a_result(memory: Memory, moment: int, loop: Instruction) -> bool
     inner = loops_around(reader)[len(loops_around(loop)) :]
     if host := next(iter(inner), reader if runs_of(reader) is Runs.LOOP else None):
         return host is not loop and LATE.isdisjoint(map(phase_of, (host, reader)))
-    body = reader.callee("calls") if reader.is_fusion else None
+    body = fused_body(reader)
     return not all(moves(each) or not each.statement.operands for each in (body.instructions() if body else [reader]))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
+from hlo_lsp.analysis.devices import partitions_of
 from hlo_lsp.analysis.memory.allocation import Block, together
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.errors import NoAnswer
@@ -108,7 +109,7 @@ def _has_evidence(subject: Subject, measured: Measurements, evidence: Evidence) 
     if evidence is Evidence.UNOPTIMIZED:
         return not measured.is_optimized or subject.first_dump is not None
     if evidence is Evidence.SHARDINGS:
-        is_partitioned = measured.is_optimized and (measured.module.attributes().get("num_partitions", int) or 1) > 1
+        is_partitioned = measured.is_optimized and partitions_of(measured.module) > 1
         parameters = measured.entry.parameters() if measured.entry else ()
         is_stated = any("sharding" in each.attributes for each in parameters)
         return not is_partitioned or is_stated or subject.first_dump is not None

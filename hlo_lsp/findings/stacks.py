@@ -1,21 +1,19 @@
 """Finds what a loop stacks trip by trip, only for the program to reduce it or to keep a few of its slices."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.trips import trip_count
-from hlo_lsp.analysis.memory.allocation import Block
+from hlo_lsp.analysis.memory.allocation import Block, divided
 from hlo_lsp.analysis.memory.values import Value
 from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.analysis.provenance.scopes import phase_of
-from hlo_lsp.analysis.provenance.sources import inner_source
 from hlo_lsp.analysis.provenance.stacking import rearranges
 from hlo_lsp.cancellation import cancellable
-from hlo_lsp.findings.dataflow import is_elementwise, parts_of, upstream
+from hlo_lsp.findings.dataflow import is_elementwise, is_named, parts_of, upstream
 from hlo_lsp.findings.declaration import Found
 from hlo_lsp.findings.measures import LEAST_BYTES, Measurements, Weight
-from hlo_lsp.findings.residuals import LATE
+from hlo_lsp.frameworks.labels import LATE
 from hlo_lsp.frameworks.remedies import Remedy
 from hlo_lsp.ir.windows import Slices
 from hlo_lsp.module.flow import Slot, destinations, destinations_in, runs_of, sources, walk
@@ -37,10 +35,10 @@ class _Stack(NamedTuple):
 
 
 def reduced_stacks(measured: Measurements) -> Iterator[Found]:
-    arrays = {block: each for block, each in measured.temporaries.items() if each.instruction not in measured.claimed}
+    arrays = measured.unclaimed()
     results = {block: result for block in arrays if block.bytes >= LEAST_BYTES and (result := _from_a_loop(block))}
     for loop, blocks in grouped(results, lambda block: results[block].instruction).items():
-        is_users = phase_of(loop) not in LATE and not measured.framework.internals.search(inner_source(loop).op_name)
+        is_users = phase_of(loop) not in LATE and not is_named(loop, measured.framework.internals)
         if not (is_users and (trips := trip_count(loop))):
             continue
         stacks = filter(None, (_stack(block, results[block], trips) for block in blocks))
@@ -59,7 +57,7 @@ def reduced_stacks(measured: Measurements) -> Iterator[Found]:
                 use = "which the program then only reduces or cuts down"
                 remedy = measured.framework.remedy(Remedy.REDUCE_IN_THE_LOOP)
             fact = f"A loop of {trips:,} trips stacks {what}, {use}. That takes {byte_size(weight.amount)}"
-            changes = {block: [replace(block, bytes=block.bytes // trips)] for block in shrunk}
+            changes = divided(shrunk, trips)
             yield Found(largest.instruction, weight, fact, remedy, loop, changes=changes)
 
 

@@ -19,7 +19,10 @@ class Phase(StrEnum):
     OTHER = "other"
 
 
-_INNERMOST_FIRST = (Phase.RECOMPUTED, Phase.BACKWARD, Phase.FORWARD)
+LATE = frozenset({Phase.BACKWARD, Phase.RECOMPUTED})
+"""These phases run after the forward pass, in code that the user has not written."""
+DIFFERENTIATED = (Phase.RECOMPUTED, Phase.BACKWARD, Phase.FORWARD)
+"""These are the phases under a gradient, the innermost first."""
 
 
 class Label(NamedTuple):
@@ -27,7 +30,7 @@ class Label(NamedTuple):
     phase: Phase = Phase.OTHER
 
     def within(self, outer: "Label") -> "Label":
-        phase = next((each for each in _INNERMOST_FIRST if each in (self.phase, outer.phase)), Phase.OTHER)
+        phase = next((each for each in DIFFERENTIATED if each in (self.phase, outer.phase)), Phase.OTHER)
         return Label((outer.scope + self.scope)[:DEEPEST_SCOPE], phase)
 
 

@@ -61,7 +61,7 @@ def choose(
 
 
 def choose_counterpart(given: Given, settings: Settings | None, other: Subject) -> Subject:
-    """Returns the module to compare with. In a folder it is the other's namesake, even if a third is larger."""
+    """Returns the module to compare with. In a folder it is the one of the other's name, even if a third is larger."""
     if isinstance(given, str | os.PathLike) and os.path.isdir(given) and (name := other.module.name):
         with suppress(NoAnswer):
             return choose(given, settings, name=name)
@@ -93,18 +93,18 @@ def _by_name(document: Document, choice: str) -> Subject:
     name, place = (found[1], int(found[2])) if (found := _NUMBERED.fullmatch(choice)) else (choice, 1)
     by_name = {region.module.name: region for region in reversed(document.regions) if region.module.name}
     first = min(with_name(by_name, name).values(), key=lambda region: region.first_line)
-    name, namesakes = first.module.name or "", _namesakes(document, first)
-    if not 1 <= place <= len(namesakes):
-        raise NoAnswer(f"there is no {choice}: the text has {count(len(namesakes), 'module')} named {name}")
-    remark = f"{len(namesakes):,} modules have that name, and this is the first; --module {name}:2 names the next."
-    return Subject(document, namesakes[place - 1], remarks=[remark] if namesakes[1:] and not found else [])
+    name, same_named = first.module.name or "", _with_its_name(document, first)
+    if not 1 <= place <= len(same_named):
+        raise NoAnswer(f"there is no {choice}: the text has {count(len(same_named), 'module')} named {name}")
+    remark = f"{len(same_named):,} modules have that name, and this is the first; --module {name}:2 names the next."
+    return Subject(document, same_named[place - 1], remarks=[remark] if same_named[1:] and not found else [])
 
 
 def choice_of(subject: Subject) -> str | None:
     """Returns what `choose` takes as a name for the subject's module."""
-    name, namesakes = subject.module.name, _namesakes(subject.document, subject.region)
-    return f"{name}:{namesakes.index(subject.region) + 1}" if name and namesakes[1:] else name
+    name, same_named = subject.module.name, _with_its_name(subject.document, subject.region)
+    return f"{name}:{same_named.index(subject.region) + 1}" if name and same_named[1:] else name
 
 
-def _namesakes(document: Document, region: LiveRegion) -> list[LiveRegion]:
+def _with_its_name(document: Document, region: LiveRegion) -> list[LiveRegion]:
     return [each for each in document.regions if each.module.name == region.module.name]

@@ -134,6 +134,10 @@ def runs_of(call: Instruction) -> Runs:
     return declaration.operation.runs if declaration.runs is Runs.ASYNC else declaration.runs
 
 
+def fused_body(instruction: Instruction) -> Computation | None:
+    return instruction.callee("calls") if instruction.statement.callees and instruction.is_fusion else None
+
+
 def producing_callees(call: Instruction) -> list[Computation | None]:
     """Returns the callees whose root may be the call's output."""
     runs = runs_of(call)

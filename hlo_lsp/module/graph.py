@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import warnings
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from itertools import zip_longest
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -470,6 +470,11 @@ class Module:
     def with_buffers(self) -> Sequence[Instruction]:
         """Returns the instructions whose declared shape holds a buffer, in order."""
         return self._noted(BUFFERS, ListView(self._with_buffers))
+
+
+def instructions_in(module: Module) -> Iterator[Instruction]:
+    """Yields the instructions of its computations, in order."""
+    return (each for computation in module.computations() for each in computation.instructions())
 
 
 def instructions_with(opcodes: Iterable[str], modules: Sequence[Module]) -> list[Instruction]:

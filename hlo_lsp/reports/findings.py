@@ -1,9 +1,9 @@
 """Why, and what to change? The findings, as every shell gives them."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.analysis.provenance.sources import Frame, stack
 from hlo_lsp.analysis.provenance.wording import frame_text
 from hlo_lsp.codes import Code
@@ -17,14 +17,7 @@ from hlo_lsp.inputs.messages.kind import Warned
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.reports.amounts import rounded
 from hlo_lsp.reports.report import location
-from hlo_lsp.reports.rows import (
-    InstructionRow,
-    SourceRow,
-    instruction_fields,
-    source_row,
-    source_row_of,
-    stack_row,
-)
+from hlo_lsp.reports.rows import InstructionRow, SourceRow, instruction_fields, source_row, source_row_of, stack_row
 from hlo_lsp.reports.terminal import Style, wrapped
 from hlo_lsp.text.wording import byte_size, sentences
 
@@ -111,16 +104,16 @@ def _seen_from(source: SourceRow | None, cause: SourceRow) -> str:
 def warning_findings(subject: Subject, path: str, warnings: Iterable[Warned], framework: Framework) -> list[Finding]:
     """Returns a finding for each code that XLA warns of in the file at `path`, about the largest array."""
     settings = subject.document.regions[0].settings if subject.document.regions else subject.document.settings
-    by_code = defaultdict(list)
-    for warning in warnings:
-        if settings.rules.get(warning.code) != OFF and not (warning.is_minor and subject.dumps):
-            by_code[warning.code].append(warning)
+    wanted = (
+        each for each in warnings if settings.rules.get(each.code) != OFF and not (each.is_minor and subject.dumps)
+    )
+    by_code = grouped(wanted, lambda warning: warning.code)
     return [_warning_finding(subject, path, alike, framework) for alike in by_code.values()]
 
 
 def _warning_finding(subject: Subject, path: str, warnings: Sequence[Warned], framework: Framework) -> Finding:
     code, about, fact, remedy, *_ = max(warnings, key=lambda warning: warning.bytes)
-    source = source_row(about.source, about.attributed.site.context.label.scope)
+    source = source_row(about.source, about.scope)
     if source and not source.stack:
         source = replace(source, stack=_frames(about, subject))
     others = len({(warning.about.name, warning.fact) for warning in warnings}) - 1

@@ -9,7 +9,7 @@ from hlo_lsp.analysis.provenance.grouping import Attributed, By, Key, key_for
 from hlo_lsp.analysis.provenance.scopes import CLOSED_OVER
 from hlo_lsp.analysis.provenance.sources import Frame, is_in_library
 from hlo_lsp.analysis.provenance.wording import frame_text, scope_text
-from hlo_lsp.frameworks.labels import Phase
+from hlo_lsp.frameworks.labels import LATE, Phase
 from hlo_lsp.reports.report import Report
 from hlo_lsp.reports.terminal import Style
 from hlo_lsp.text.wording import listing
@@ -125,7 +125,7 @@ def tables_for(
         tables["line"] = lines
     if names.has_scopes:
         tables["scope"] = groups_by(key_for("scope", depth))
-    if any(group.key in (Phase.BACKWARD, Phase.RECOMPUTED) for group in phases):
+    if any(group.key in LATE for group in phases):
         tables["phase"] = phases
     return tables
 

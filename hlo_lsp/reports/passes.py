@@ -26,10 +26,7 @@ from hlo_lsp.reports.diff.changes import (
     tally,
 )
 from hlo_lsp.reports.report import Location, Report, location
-from hlo_lsp.reports.rows import (
-    InstructionRow,
-    instruction_fields_at,
-)
+from hlo_lsp.reports.rows import InstructionRow, instruction_fields_at
 from hlo_lsp.reports.terminal import Style, paragraph
 from hlo_lsp.text.safety import printable
 from hlo_lsp.text.wording import count

@@ -1,17 +1,14 @@
 """All the scopes of a module with their sums, for an editor to draw."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.frameworks.labels import Scope
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.graph import Instruction
-from hlo_lsp.reports.rows import (
-    InstructionRow,
-    instruction_row,
-)
+from hlo_lsp.reports.rows import InstructionRow, instruction_row
 
 
 @dataclass(frozen=True)
@@ -34,10 +31,7 @@ class Scoped(NamedTuple):
 
 
 def scope_tree(subject: Subject, items: Iterable[Scoped], name: str = "", depth: int = 0) -> ScopeNode:
-    branches: defaultdict[Scope, list[Scoped]] = defaultdict(list)
-    for item in items:
-        if item.amount:
-            branches[item.scope[depth : depth + 1]].append(item)
+    branches = grouped((item for item in items if item.amount), lambda item: item.scope[depth : depth + 1])
     own = branches.pop((), [])
     inner = [scope_tree(subject, members, key[0], depth + 1) for key, members in branches.items()]
     inner.sort(key=lambda node: -node.amount)

@@ -9,10 +9,7 @@ from hlo_lsp.analysis.sizes import SizedValue, largest_values
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.reports.report import LazyList, Report
-from hlo_lsp.reports.rows import (
-    ValueRow,
-    value_fields,
-)
+from hlo_lsp.reports.rows import ValueRow, value_fields
 from hlo_lsp.reports.terminal import Style
 from hlo_lsp.text.wording import byte_size, shorten
 

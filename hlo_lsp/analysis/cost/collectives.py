@@ -7,6 +7,7 @@ from hlo_lsp.analysis.cost.counting import cost_of
 from hlo_lsp.analysis.cost.meshes import MOST_DEVICES, axes_spanned, declared_meshes
 from hlo_lsp.analysis.cost.pricing import output_of
 from hlo_lsp.analysis.cost.work import Times
+from hlo_lsp.analysis.devices import partitions_of, replicas_of
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.ir.devices import ListedGroups, Mesh, MeshGroups, ReplicaGroups
 from hlo_lsp.ir.groups import find_axis, group, group_count, group_size, groups_fault
@@ -111,8 +112,8 @@ def _linked(pairs: tuple[object, ...]) -> ListedGroups | None:
 
 def _numbering(collective: Instruction) -> tuple[int, int]:
     """Returns how many ids there are for the collective's groups to name, and for how many devices each stands."""
-    header, attributes = collective.computation.module.attributes(), collective.attributes
-    replicas, partitions = (max(1, header.get(name, int) or 1) for name in ("replica_count", "num_partitions"))
+    module, attributes = collective.computation.module, collective.attributes
+    replicas, partitions = replicas_of(module), partitions_of(module)
     if attributes.get("use_global_device_ids", bool):
         return replicas * partitions, 1
     if "channel_id" not in attributes:

@@ -151,9 +151,8 @@ class _Counter:
             or "custom_call_target" in statement.attributes.values
         ):
             return self._price(instruction)
-        if (
-            price := self._known.get(key := (statement.opcode, instruction.shape, statement.attributes, *shapes))
-        ) is None:
+        key = (statement.opcode, instruction.shape, statement.attributes, *shapes)
+        if (price := self._known.get(key)) is None:
             price = self._known[key] = self._price(instruction)
         return price
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from hlo_lsp.ir.devices import Mesh
 from hlo_lsp.ir.groups import device_at, mesh_fault, mesh_size
 from hlo_lsp.ir.shardings import NamedSharding
-from hlo_lsp.module.graph import Module
+from hlo_lsp.module.graph import Module, instructions_in
 
 MOST_DEVICES = 65_536
 
@@ -17,8 +17,7 @@ _SHARDY_AXIS = re.compile(r'"([^"\\]*)\\?"\s*=\s*(\d{1,18})')
 
 def declared_meshes(module: Module) -> set[Mesh]:
     """Returns the meshes of the shardings, and those in the header of a module that Shardy has yet to partition."""
-    members = (member for computation in module.computations() for member in computation.instructions())
-    shardings = (member.statement.attributes.values.get("sharding") for member in members)
+    shardings = (member.statement.attributes.values.get("sharding") for member in instructions_in(module))
     return {sharding.mesh for sharding in shardings if isinstance(sharding, NamedSharding)} | {
         Mesh(
             tuple((name, int(size)) for name, size in _SHARDY_AXIS.findall(axes)),

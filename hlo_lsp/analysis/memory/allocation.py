@@ -31,9 +31,17 @@ class Block:
     buffers: Sequence[Buffer] = ()
     """These are the spans as the module has them. A block that only a remedy would bring has none."""
 
+    def is_live_at(self, moment: int) -> bool:
+        return any(start <= moment <= end for start, end in self.spans)
+
 
 Changes = Mapping[Block, Sequence[Block]]
 """A remedy puts other blocks in the place of some."""
+
+
+def divided(blocks: Iterable[Block], parts: int) -> dict[Block, list[Block]]:
+    """Returns the changes that leave one of so many parts of each block."""
+    return {block: [replace(block, bytes=block.bytes // parts)] for block in blocks}
 
 
 def together(first: Changes, second: Changes) -> Changes:

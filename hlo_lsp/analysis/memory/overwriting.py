@@ -8,7 +8,7 @@ from hlo_lsp.ir.attributes import Word
 from hlo_lsp.ir.comparison import Ignore, same
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.module.caching import cached_until_edit
-from hlo_lsp.module.flow import Slot, forwarded, output_index, overwritable, overwritten, route_into, walk
+from hlo_lsp.module.flow import Slot, forwarded, fused_body, output_index, overwritable, overwritten, route_into, walk
 from hlo_lsp.module.graph import Computation, Instruction, Module, parameter_number
 from hlo_lsp.ops.traits import NOWHERE, Route, Trait
 
@@ -25,15 +25,11 @@ def overwrites_of(instruction: Instruction) -> Sequence[Route]:
 
 
 def _overwrites(instruction: Instruction, known: _FusedRoutes) -> Sequence[Route]:
-    own, body = overwritten(instruction), _body(instruction)
+    own, body = overwritten(instruction), fused_body(instruction)
     if body is None or body not in known:
         return own
     output = output_index(instruction)
     return [*own, *(route._replace(result=output + route.result) for route in known[body])]
-
-
-def _body(instruction: Instruction) -> Computation | None:
-    return instruction.callee("calls") if instruction.statement.callees and instruction.is_fusion else None
 
 
 @cached_until_edit
@@ -71,7 +67,7 @@ def results_reusing(instruction: Instruction, operand: int, results: Iterable[Va
     if not (source and (shape := source.shape)):
         return ()
     alike = (result for result in results if result.shape and same(result.shape, shape, Ignore.MEMORY_SPACE))
-    if body := _body(instruction):
+    if body := fused_body(instruction):
         parameter = _parameters(body.module, body).get(operand)
         if parameter and on_gpu:
             return _streamed_into(parameter, shape, results)
@@ -144,7 +140,7 @@ def _readers(holder: Instruction) -> Iterator[Instruction]:
     """Its users, and the parameters that it becomes in nested fusions."""
     for user in holder.users():
         yield user
-        if body := _body(user):
+        if body := fused_body(user):
             yield from (inner for inner in body.parameters() if user.operand(parameter_number(inner)) is holder)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.provenance.sources import Source, inner_source, source_of, written_source
 from hlo_lsp.module.caching import cached_until_edit
-from hlo_lsp.module.flow import Hop, Slot, destinations, runs_of, sources, walk
+from hlo_lsp.module.flow import Hop, Slot, destinations, fused_body, runs_of, sources, walk
 from hlo_lsp.module.graph import Instruction, Module
 from hlo_lsp.ops.traits import Runs, Trait
 
@@ -67,7 +67,7 @@ def stands_for(instruction: Instruction) -> Instruction:
     if instruction.statement.opcode not in _MAY_STACK or not home.module.with_opcode("while"):
         return instruction
     while True:
-        body = maker.callee("calls") if maker.statement.callees and maker.is_fusion else None
+        body = fused_body(maker)
         if not (inner := body.root() if body else maker.operand(0) if rearranges(maker) else None):
             break
         maker = inner

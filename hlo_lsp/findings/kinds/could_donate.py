@@ -15,6 +15,7 @@ from hlo_lsp.findings.dataflow import (
     keeps_elements,
     line_of,
     parts_of,
+    place_of,
     upstream,
 )
 from hlo_lsp.findings.declaration import FindingKind, Found, finding_code
@@ -22,9 +23,8 @@ from hlo_lsp.findings.measures import LEAST_BYTES, Measurements, Weight
 from hlo_lsp.findings.wording import argument_trees, arguments_in_words
 from hlo_lsp.frameworks.labels import Phase
 from hlo_lsp.frameworks.remedies import Remedy
-from hlo_lsp.ir.shapes import ShapeIndex
 from hlo_lsp.module.flow import Slot, sources, walk
-from hlo_lsp.module.graph import Computation, Instruction, parameter_number
+from hlo_lsp.module.graph import Computation, Instruction
 from hlo_lsp.text.wording import byte_size
 
 _LEAST_PART = 1 / 100
@@ -59,7 +59,7 @@ def _check(measured: Measurements) -> Iterator[Found]:
 def _updates(measured: Measurements, entry: Computation) -> Iterator[_Update]:
     """Pairs each argument that flows into an output with an output of its shape, as JAX would on donation."""
     interface, root = measured.interface, entry.root()
-    arguments = {_key(part): part for parameter in entry.parameters() for part in parts_of(parameter)}
+    arguments = {place_of(part): part for parameter in entry.parameters() for part in parts_of(parameter)}
     forms = {(part.shape.element_type, part.shape.dims) for part in arguments.values()}
     outputs = [part for part in (parts_of(root) if root else ()) if (part.shape.element_type, part.shape.dims) in forms]
     aliases = {alias.output: (alias.source, alias.source_index) for alias in interface.aliases}
@@ -81,10 +81,6 @@ def _updates(measured: Measurements, entry: Computation) -> Iterator[_Update]:
                 yield _Update(alike.pop(), output, is_donated=False)
         elif key in arguments and arguments[key].slot in trail:
             yield _Update(arguments[key], output, is_donated=True)
-
-
-def _key(argument: Part) -> tuple[int, ShapeIndex]:
-    return parameter_number(argument.slot.instruction), argument.slot.element
 
 
 def _to_carry(measured: Measurements, updates: Sequence[_Update]) -> Found:
@@ -124,7 +120,7 @@ def _retyped(measured: Measurements, entry: Computation) -> Iterator[Found]:
     taken = {alias.output for alias in aliases}
     outputs = [part for part in parts_of(root) if part.slot.element not in taken] if root and unused else []
     trail = _trail(outputs)
-    donors = (part for each in entry.parameters() for part in parts_of(each) if _key(part) in unused)
+    donors = (part for each in entry.parameters() for part in parts_of(each) if place_of(part) in unused)
     free = grouped((part for part in donors if part.slot in trail), lambda part: part.shape.dims)
     pairs = (_Update(free[new.shape.dims].pop(), new, True) for new in outputs if free.get(new.shape.dims))
     updates = [each for each in pairs if each.old.shape.element_type != each.new.shape.element_type]
@@ -142,7 +138,7 @@ def _donated(measured: Measurements, updates: Sequence[_Update]) -> dict[Block, 
     """Gives each output its argument's allocation, which is idle between the last use of one and the other's start."""
     memory, changes = measured.memory, dict[Block, list[Block]]()
     for update in updates:
-        argument = memory.argument(*_key(update.old))
+        argument = memory.argument(*place_of(update.old))
         old, new = measured.block_of(argument), measured.block_of(memory.output(update.new.slot.element))
         if argument and old and new and old is not new:
             until = min(argument.used, new.spans[0][0] - 1)

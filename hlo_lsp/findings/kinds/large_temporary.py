@@ -1,21 +1,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 
-from hlo_lsp.analysis.memory.allocation import Block
+from hlo_lsp.analysis.memory.allocation import Block, divided
 from hlo_lsp.analysis.memory.owners import owner_of
 from hlo_lsp.analysis.memory.usage import BufferKind, LiveBuffer
 from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.analysis.provenance.scopes import phase_of, scope_of
 from hlo_lsp.analysis.provenance.sources import Frame, inner_source
 from hlo_lsp.findings.attention import is_fusable_attention
-from hlo_lsp.findings.dataflow import parts_of
+from hlo_lsp.findings.dataflow import is_named, parts_of
 from hlo_lsp.findings.declaration import Evidence, FindingKind, Found, finding_code
 from hlo_lsp.findings.measures import LEAST_BYTES, Measurements, Weight, bytes_in
-from hlo_lsp.findings.residuals import LATE, stacking_loop
+from hlo_lsp.findings.residuals import stacking_loop
 from hlo_lsp.findings.stacks import reduced_stacks
-from hlo_lsp.frameworks.labels import Phase
+from hlo_lsp.frameworks.labels import DIFFERENTIATED, LATE, Phase
 from hlo_lsp.frameworks.remedies import Remedy
 from hlo_lsp.module.flow import runs_of, walk
 from hlo_lsp.ops.traits import Runs, Trait
@@ -39,7 +38,7 @@ def _check(measured: Measurements) -> Iterator[Found]:
     largest_argument = max((each.bytes for each in measured.live() if each.kind is BufferKind.ARGUMENT), default=0)
 
     def at_peak(arrays: _Arrays) -> list[LiveBuffer]:
-        return [each for block, each in arrays.items() if any(a <= peak.moment <= b for a, b in block.spans)]
+        return [each for block, each in arrays.items() if block.is_live_at(peak.moment)]
 
     def matter(buffers: Iterable[LiveBuffer]) -> bool:
         weight = Weight(bytes_in(buffers), measured.peak)
@@ -113,7 +112,7 @@ def _is_divisible(measured: Measurements, buffer: LiveBuffer) -> bool:
     """Tells whether the user could make it in pieces, unlike a workspace, a collective's array or a loop's stack."""
     owner = owner_of(buffer)
     is_workspace = buffer.last_use is None and buffer.instruction.opcode == "custom-call"
-    is_internal = measured.framework.internals.search(inner_source(owner.instruction).op_name)
+    is_internal = is_named(owner.instruction, measured.framework.internals)
     ends = filter(None, (buffer.instruction, buffer.last_use))
     is_exchanged = any(Trait.COLLECTIVE in each.declaration.operation.traits for each in ends)
     last = buffer.last_use  # A CPU may wrap a loop in a call.
@@ -126,7 +125,7 @@ def _is_a_checkpoints_input(measured: Measurements, buffer: LiveBuffer) -> bool:
     last = buffer.last_use
     if not last or phase_of(last) not in LATE or phase_of(buffer.instruction) in LATE:
         return False
-    return bool(measured.framework.under_checkpoint.search(inner_source(last).op_name))
+    return is_named(last, measured.framework.under_checkpoint)
 
 
 def _found(measured: Measurements, alike: Sequence[LiveBuffer], arrays: _Arrays) -> Found:
@@ -135,9 +134,9 @@ def _found(measured: Measurements, alike: Sequence[LiveBuffer], arrays: _Arrays)
     if remedy is Remedy.FUSED_ATTENTION:
         changes = {block: list[Block]() for block, each in arrays.items() if _elements(each) == _elements(largest)}
     else:
-        changes = {block: [replace(block, bytes=block.bytes // pieces)] for block in arrays}
+        changes = divided(arrays, pieces)
     risks = _filled_early(measured, arrays) if remedy is Remedy.PIECES_UNDER_GRADIENT else {}
-    if any(measured.framework.under_checkpoint.search(inner_source(each.instruction).op_name) for each in alike):
+    if any(is_named(each.instruction, measured.framework.under_checkpoint) for each in alike):
         changes |= risks  # The other remedy is already there.
     others = f", or {byte_size(weight.amount)} with {len(alike) - 1} more like it" if alike[1:] else ""
     fact = f"A temporary {largest.shape} takes {byte_size(largest.bytes)}{others}"
@@ -166,7 +165,7 @@ def _remedy(measured: Measurements, elements: int, buffers: Sequence[LiveBuffer]
         lines = {_line(each) for each in buffers if _elements(each) == elements}
         if is_fusable_attention(measured.before or measured.module, elements, lines):
             return Remedy.FUSED_ATTENTION
-    is_differentiated = any(phase_of(each) in (Phase.FORWARD, Phase.BACKWARD, Phase.RECOMPUTED) for each in users)
+    is_differentiated = any(phase_of(each) in DIFFERENTIATED for each in users)
     return Remedy.PIECES_UNDER_GRADIENT if is_differentiated else Remedy.PIECES
 
 

@@ -5,11 +5,10 @@ from hlo_lsp.analysis.memory.overwriting import overwrites_of
 from hlo_lsp.analysis.memory.values import own_bytes
 from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.analysis.provenance.scopes import phase_of
-from hlo_lsp.analysis.provenance.sources import inner_source
-from hlo_lsp.findings.dataflow import is_copy, is_stacked_anew, line_of, parts_of
+from hlo_lsp.findings.dataflow import is_copy, is_named, is_stacked_anew, line_of, parts_of
 from hlo_lsp.findings.declaration import Evidence, FindingKind, Found, finding_code
 from hlo_lsp.findings.measures import LEAST_BYTES, Measurements, Weight
-from hlo_lsp.frameworks.labels import Phase
+from hlo_lsp.frameworks.labels import LATE
 from hlo_lsp.frameworks.remedies import Remedy
 from hlo_lsp.module.flow import Slot, forwarded, runs_of, walk
 from hlo_lsp.module.graph import Computation, Instruction
@@ -24,7 +23,7 @@ def _check(measured: Measurements) -> Iterator[Found]:
         trips = next((times for callee, times in calls if callee is body), None)
         if not (body and trips and body in cost.runs) or (trips.is_known and trips.number < 2):
             continue
-        if measured.framework.internals.search(inner_source(loop).op_name):
+        if is_named(loop, measured.framework.internals):
             continue
         copies = [each for each in body.instructions() if is_copy(each) and _is_state(each, body)]
         for shape, alike in grouped(copies, lambda copy: copy.shape).items():
@@ -52,7 +51,7 @@ def _without_stacks(measured: Measurements, copy: Instruction) -> Changes:
 def _remedy(copies: Sequence[Instruction], loop: Instruction, has_fixed_trips: bool) -> Remedy | None:
     neighbours = [each for copy in copies for each in (*copy.operands(), *copy.users()) if each]
     # The order of a backward loop is the framework's.
-    is_users = phase_of(loop) not in (Phase.BACKWARD, Phase.RECOMPUTED)
+    is_users = phase_of(loop) not in LATE
     if is_users and _inner_stacks(copies[0]):
         return Remedy.CARRY
     alike = (each for each in neighbours if each.shape is copies[0].shape and runs_of(each) is not Runs.LOOP)

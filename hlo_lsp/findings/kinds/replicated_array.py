@@ -1,30 +1,27 @@
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import zip_longest
 from statistics import median
 from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.meshes import declared_meshes
-from hlo_lsp.analysis.devices import devices_of
-from hlo_lsp.analysis.memory.allocation import Block, Changes
+from hlo_lsp.analysis.devices import devices_of, partitions_of
+from hlo_lsp.analysis.memory.allocation import Block, Changes, divided
 from hlo_lsp.analysis.memory.values import DEVICE_MEMORY, space_of
 from hlo_lsp.analysis.provenance.scopes import phase_of
 from hlo_lsp.analysis.shardings import axes_text, mesh_in_words
-from hlo_lsp.findings.dataflow import Part, first_use, parts_of, shardings_of
+from hlo_lsp.findings.dataflow import Part, first_use, parts_of, place_of, shardings_of
 from hlo_lsp.findings.declaration import Evidence, FindingKind, Found, finding_code
 from hlo_lsp.findings.measures import Measurements, Weight
 from hlo_lsp.findings.partitioning import Batch, Partitioning
 from hlo_lsp.findings.wording import argument_trees, arguments_in_words
-from hlo_lsp.frameworks.labels import Phase
+from hlo_lsp.frameworks.labels import DIFFERENTIATED
 from hlo_lsp.frameworks.remedies import Remedy
 from hlo_lsp.ir.devices import Mesh
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.tilings import tiling_of
-from hlo_lsp.module.graph import Instruction, Module, by_order, parameter_number
+from hlo_lsp.module.graph import Instruction, Module, by_order
 from hlo_lsp.text.wording import byte_size
-
-_PASSES = (Phase.FORWARD, Phase.BACKWARD, Phase.RECOMPUTED)
 
 
 class _Split(NamedTuple):
@@ -38,7 +35,7 @@ class _Split(NamedTuple):
 
 
 def _check(measured: Measurements) -> Iterator[Found]:
-    devices = measured.module.attributes().get("num_partitions", int) or 1
+    devices = partitions_of(measured.module)
     if devices < 2 or not (whole := _whole_arguments(measured)):
         return
     mesh, partitioning = _mesh_of(measured.before or measured.module), Partitioning(measured.before or measured.module)
@@ -47,8 +44,8 @@ def _check(measured: Measurements) -> Iterator[Found]:
     if not (idle or Weight(sum(part.bytes for part in whole), measured.peak).matters):
         return
     batch = partitioning.batch if measured.before else None
-    places = set(map(_place, batch.arguments if batch else ()))
-    inputs, weights = ([part for part in whole if (_place(part) in places) is wanted] for wanted in (True, False))
+    places = set(map(place_of, batch.arguments if batch else ()))
+    inputs, weights = ([part for part in whole if (place_of(part) in places) is wanted] for wanted in (True, False))
     if batch and inputs and (split := _split_of_batch(partitioning, batch, idle)):
         yield _whole_batch(measured, holders, batch, inputs, split)
     weights = [part for part in weights if part.slot.instruction not in measured.claimed]
@@ -83,11 +80,6 @@ def _whole_parts(parameter: Instruction, original: Instruction) -> Iterator[Part
             yield part
 
 
-def _place(argument: Part) -> tuple[int, tuple[int, ...]]:
-    """Returns what is the same for an argument before and after optimization."""
-    return parameter_number(argument.slot.instruction), argument.slot.element
-
-
 def _mesh_of(module: Module) -> Mesh | None:
     meshes = {mesh_in_words(mesh): mesh for mesh in declared_meshes(module) if mesh_in_words(mesh)}
     return meshes.popitem()[1] if len(meshes) == 1 else None
@@ -112,18 +104,18 @@ def _split_of_batch(partitioning: Partitioning, batch: Batch, idle: Sequence[_Sp
 
 def _whole_batch(measured: Measurements, holders: str, batch: Batch, inputs: Sequence[Part], split: _Split) -> Found:
     blocks, moment = _activations(measured, batch), measured.memory.peak.moment if measured.memory.peak else 0
-    live = sum(block.bytes for block in blocks if any(start <= moment <= end for start, end in block.spans))
+    live = sum(block.bytes for block in blocks if block.is_live_at(moment))
     fact = f"{holders} works on the whole batch, {arguments_in_words(inputs)}, and holds {byte_size(live)} for it"
     remedy = measured.framework.remedy(Remedy.SHARD_BATCH, arguments=argument_trees(inputs), **split.words)
-    changes = {block: [replace(block, bytes=block.bytes // split.ways)] for block in blocks}
+    changes = divided(blocks, split.ways)
     first = min(batch.products, key=by_order)
     return Found(inputs[0].slot.instruction, Weight(live, measured.peak), fact, remedy, first, changes=changes)
 
 
 def _activations(measured: Measurements, batch: Batch) -> list[Block]:
     """Returns all that is not like a weight. An activation may have a weight's size, but seldom its form too."""
-    places, parameters = set(map(_place, batch.arguments)), measured.entry.parameters() if measured.entry else ()
-    weights = [part.shape for each in parameters for part in parts_of(each) if _place(part) not in places]
+    places, parameters = set(map(place_of, batch.arguments)), measured.entry.parameters() if measured.entry else ()
+    weights = [part.shape for each in parameters for part in parts_of(each) if place_of(part) not in places]
     sizes = {shape.element_count for each in batch.dimensions if (shape := each.shape)}
     forms, counts = set(map(_form, weights)), {shape.element_count for shape in weights} - sizes
     return [each for each, shape in _arrays(measured) if not (_form(shape) in forms or shape.element_count in counts)]
@@ -133,12 +125,12 @@ def _with_shards(measured: Measurements, weights: Sequence[Part], ways: int, bat
     """Shrinks the weights, and what has their form: gradients, the optimizer's state and the new weights."""
     forms = {_form(part.shape) for part in weights}
     alike = (block for block, shape in _arrays(measured) if _form(shape) in forms)
-    changes = {block: [replace(block, bytes=block.bytes // ways)] for block in alike}
+    changes = divided(alike, ways)
     # XLA gathers the smaller operand of a product. A weight then stays whole until the backward pass has used it.
     usual = median(each.shape.element_count if each.shape else 0 for each in batch.products) if batch else 0
-    values = (measured.memory.argument(*_place(part)) for part in weights if part.shape.element_count < usual)
+    values = (measured.memory.argument(*place_of(part)) for part in weights if part.shape.element_count < usual)
     for block, moments in measured.memory.reads(set(filter(None, map(measured.block_of, values)))).items():
-        uses = [each for each in moments if phase_of(measured.memory.schedule[each]) in _PASSES]
+        uses = [each for each in moments if phase_of(measured.memory.schedule[each]) in DIFFERENTIATED]
         if uses and block in changes:
             changes[block].append(Block(block.bytes, [(uses[0], uses[-1])]))
     return changes

@@ -11,7 +11,7 @@ from hlo_lsp.analysis.memory.values import own_bytes
 from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.analysis.provenance.scopes import phase_of
 from hlo_lsp.analysis.provenance.sources import inner_source
-from hlo_lsp.findings.dataflow import line_of
+from hlo_lsp.findings.dataflow import is_named, line_of
 from hlo_lsp.findings.declaration import Evidence, FindingKind, Found, finding_code
 from hlo_lsp.findings.layers import Layers, layers_of
 from hlo_lsp.findings.measures import Measurements, Weight, bytes_in
@@ -44,7 +44,7 @@ def _check(measured: Measurements) -> Iterator[Found]:
 def _is_second_order(measured: Measurements) -> bool:
     """Tells whether the layers' derivative is differentiated again. Then a checkpoint can multiply the memory."""
     marks = measured.framework.second_derivative
-    marked = (each for each in measured.live() if marks.search(inner_source(each.instruction).op_name))
+    marked = (each for each in measured.live() if is_named(each.instruction, marks))
     return Weight(bytes_in(marked), measured.peak).matters
 
 

@@ -9,8 +9,8 @@ from hlo_lsp.cancellation import cancellable
 from hlo_lsp.findings.dataflow import PRODUCTS, moves
 from hlo_lsp.findings.declaration import Evidence, FindingKind, Found, finding_code
 from hlo_lsp.findings.measures import LEAST_SHARE, Measure, Measurements, Weight
-from hlo_lsp.findings.residuals import LATE
 from hlo_lsp.frameworks.catalog import framework_of
+from hlo_lsp.frameworks.labels import LATE
 from hlo_lsp.frameworks.remedies import Remedy
 from hlo_lsp.module.caching import cached_until_edit
 from hlo_lsp.module.graph import Computation, Instruction, Module

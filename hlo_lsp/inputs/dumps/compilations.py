@@ -3,13 +3,14 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from hlo_lsp.analysis.provenance.grouping import grouped
 from hlo_lsp.analysis.provenance.sources import Frame
 from hlo_lsp.cancellation import cancellable
 from hlo_lsp.document.files import UnreadableFile, read_text
@@ -57,10 +58,8 @@ class Run:
     @cached_property
     def functions(self) -> list[Function]:
         """Returns the user's functions, the most often compiled first."""
-        alike = defaultdict[Hashable, list[Compilation]](list)
-        for each in self.compilations:
-            if each.skimmed.function is not None:
-                alike[each.skimmed.function].append(each)
+        users = (each for each in self.compilations if each.skimmed.function is not None)
+        alike = grouped(users, lambda each: each.skimmed.function)
         functions = (Function(each[0].skimmed.name, _last_tries(each)) for each in alike.values())
         return sorted(functions, key=lambda function: -len(function.compilations))
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from hlo_lsp.document.files import read_text
-from hlo_lsp.inputs.dumps.allocations import allocation_beside
+from hlo_lsp.inputs.dumps.allocations import Allocation, allocation_beside
 from hlo_lsp.inputs.dumps.compilations import Run
 from hlo_lsp.inputs.dumps.folder import Dump, module_number
 from hlo_lsp.inputs.dumps.quotes import best_fits, quotes_in
@@ -47,7 +47,7 @@ def size_of_no_module(modules: Mapping[str, list[Dump]], outcome: Outcome | None
     allocations = [allocation_beside(dumps[-1].path) for dumps in modules.values()]
     if not all(allocations) or not any(each and each.sizes for each in allocations):
         return None
-    return None if any(_allocates(dumps[-1], size) for dumps in modules.values() for size in sizes) else sizes[-1]
+    return None if any(_has_size(each, size) for each in allocations for size in sizes) else sizes[-1]
 
 
 def _failed_sizes(outcome: Outcome | None) -> list[int]:
@@ -114,7 +114,10 @@ def _last_tries(names: Collection[str]) -> list[str]:
 
 
 def _allocates(dump: Dump, size: int) -> bool:
-    allocation = allocation_beside(dump.path)
+    return _has_size(allocation_beside(dump.path), size)
+
+
+def _has_size(allocation: Allocation | None, size: int) -> bool:
     return bool(allocation and _how_many((allocation.bytes, *allocation.sizes), size))
 
 

@@ -17,6 +17,7 @@ from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.jaxlib import child
 from hlo_lsp.inputs.jaxlib.process import Complaint, Crash, Jaxlib, ending, one_line
 from hlo_lsp.ir.shardings import NamedSharding, TiledSharding, TupleSharding
+from hlo_lsp.module.graph import instructions_in
 
 _OWN_TOOL = "hlo-lsp reduce FILE -- COMMAND shrinks it with a tool of your own, such as hlo-opt"
 _NOT_XLAS_DOING = [-getattr(signal, name) for name in ("SIGKILL", "SIGTERM", "SIGINT") if hasattr(signal, name)]
@@ -41,12 +42,11 @@ class Untranslatable(NoAnswer):
 def require_compilable(region: LiveRegion) -> None:
     """Raises `NoAnswer` where one CPU's verdict on the module would mislead."""
     module, target = region.module, region.target.name
-    name, instructions = module.name or "this module", (i for c in module.computations() for i in c.instructions())
+    name = module.name or "this module"
+    shardings = (each.attributes.values.get("sharding") for each in instructions_in(module))
     if module.is_scheduled:
         raise NoAnswer(f"{name} is already optimized, and cannot be compiled again; {_UNOPTIMIZED}. {_OWN_TOOL}")
-    if devices_of(module).number > 1 or any(
-        _is_spread(each.attributes.values.get("sharding")) for each in instructions
-    ):
+    if devices_of(module).number > 1 or any(map(_is_spread, shardings)):
         raise NoAnswer(
             f"{name} is for several devices, and only one CPU is compiled for; lower the function without its "
             f"shardings. {_OWN_TOOL}"

@@ -4,7 +4,6 @@ The translation through StableHLO renames instructions, so a name in the message
 """
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from hlo_lsp.analysis.extraction.printing import print_instruction, print_rewritten
@@ -13,7 +12,7 @@ from hlo_lsp.document.region import LiveRegion
 from hlo_lsp.inputs.dumps.quotes import QuotedInstruction, named_by_kind, quotes_in
 from hlo_lsp.inputs.jaxlib.compiler import Compiler, Refusal, require_faithful
 from hlo_lsp.module.flow import is_nested
-from hlo_lsp.module.graph import Instruction, Module
+from hlo_lsp.module.graph import Instruction, Module, instructions_in
 from hlo_lsp.text.names import BARE_NAME
 from hlo_lsp.text.positions import Position
 
@@ -55,27 +54,23 @@ def _originals(region: LiveRegion, compiled: Module, compiler: Compiler) -> dict
     """Translates the module again with a number as each `op_name`, which is all that survives of an instruction."""
     if not (entry := region.module.entry()):
         return {}
-    numbered = {str(number): each for number, each in enumerate(_instructions(region.module)) if not is_nested(each)}
+    numbered = {str(number): each for number, each in enumerate(instructions_in(region.module)) if not is_nested(each)}
     kept, lines = set(numbered.values()), {}
     for number, each in numbered.items():
         line = f'{print_instruction(each, kept, without=["metadata"])}, metadata={{op_name="{number}"}}'
         lines[each] = [f"ROOT {line}" if each.is_root else line]
-    twins = list(_instructions(compiler.as_compiled(print_rewritten(region, entry, lines)).module))
-    instructions = list(_instructions(compiled))
+    twins = list(instructions_in(compiler.as_compiled(print_rewritten(region, entry, lines)).module))
+    instructions = list(instructions_in(compiled))
     if [each.opcode for each in twins] != [each.opcode for each in instructions]:
         return {}
     numbers = (source.op_name.partition(";")[0] if source else "" for source in map(written_source, twins))
     return {each: numbered[number] for each, number in zip(instructions, numbers, strict=True) if number in numbered}
 
 
-def _instructions(module: Module) -> Iterator[Instruction]:
-    return (each for computation in module.computations() for each in computation.instructions())
-
-
 def _fitting(quote: QuotedInstruction, compiled: Module) -> list[Instruction]:
     """Returns the instruction of that name; or for one that a pass has made, those whose metadata it has taken over."""
     metadata = METADATA.search(quote.rest)
-    alike = [each for each in _instructions(compiled) if not metadata or metadata[0] in each.statement.text]
+    alike = [each for each in instructions_in(compiled) if not metadata or metadata[0] in each.statement.text]
     of_its_kind = [each for each in alike if quote.opcode in ("", each.statement.opcode)]
     named = [each for each in of_its_kind if each.name == quote.name]
     return named or (of_its_kind or alike if metadata else [])

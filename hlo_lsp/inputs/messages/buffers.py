@@ -11,7 +11,7 @@ from hlo_lsp.analysis.provenance.scopes import Context
 from hlo_lsp.analysis.provenance.sources import Frame, Source
 from hlo_lsp.analysis.provenance.wording import source_with_scope
 from hlo_lsp.frameworks.catalog import framework_in
-from hlo_lsp.frameworks.labels import Label, Phase
+from hlo_lsp.frameworks.labels import Label, Phase, Scope
 from hlo_lsp.inputs.messages.amounts import AMOUNT, bytes_of
 from hlo_lsp.ir.shapes import Shape
 from hlo_lsp.ir.sizes import stored_bytes, unpadded_bytes
@@ -80,8 +80,8 @@ class ReportedBuffer:
         return AttributedBytes(Site(source.frame, Context(label)), self.opcode, self.shape, self.bytes)
 
     @property
-    def scope(self) -> str:
-        return "/".join(self.attributed.site.context.label.scope)
+    def scope(self) -> Scope:
+        return self.attributed.site.context.label.scope
 
     @property
     def label(self) -> str:
@@ -90,7 +90,7 @@ class ReportedBuffer:
     @property
     def source_clause(self) -> str:
         """Returns words such as `, from model.py:12`, or nothing."""
-        return f", from {source_with_scope(self.source, self.scope)}" if self.source else ""
+        return f", from {source_with_scope(self.source, '/'.join(self.scope))}" if self.source else ""
 
 
 def buffers_in(lines: list[str]) -> list[ReportedBuffer]:

@@ -1,13 +1,12 @@
 """A profile's time with the work that was done in it, for an instruction or added up by any key."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
 from hlo_lsp.analysis.cost.attribution import AttributedWork
 from hlo_lsp.analysis.cost.counting import ModuleCost
 from hlo_lsp.analysis.cost.work import NO_WORK, ONCE, UNKNOWN_WORK, Times, Work, total
-from hlo_lsp.analysis.provenance.grouping import Site, site_in
+from hlo_lsp.analysis.provenance.grouping import Site, grouped, site_in
 from hlo_lsp.cancellation import cancellable
 from hlo_lsp.inputs.profiles.timing import Time, Timing
 from hlo_lsp.module.graph import Instruction
@@ -40,13 +39,12 @@ def attributed_time(
     """Returns the time spent for each site. An instruction's time is divided among its sites by their runs, and a
     fusion is timed only as a whole.
     """
-    by_instruction = defaultdict(list)
-    for item in items:
-        if item.instruction in timing.times and item.runs.number:
-            by_instruction[item.instruction].append(item)
+    by_instruction = grouped(
+        (item for item in items if item.instruction in timing.times and item.runs.number), lambda item: item.instruction
+    )
     attributed = []
     for instruction, time in cancellable(timing.times.items()):
-        sites = by_instruction[instruction] or [
+        sites = by_instruction.get(instruction) or [
             AttributedWork(instruction, site_in(instruction, Site()), ONCE, NO_WORK)
         ]
         whole = sum(item.runs.number for item in sites)
@@ -59,8 +57,6 @@ def attributed_time(
 
 def spent_by(attributed: Iterable[tuple[AttributedWork, Spent]], key: Callable[[AttributedWork], K]) -> dict[K, Spent]:
     """Returns the sum for each key, the slowest first."""
-    groups = defaultdict(list)
-    for item, spent in attributed:
-        groups[key(item)].append(spent)
-    sums = {name: all_spent(group) for name, group in groups.items()}
+    groups = grouped(attributed, lambda pair: key(pair[0]))
+    sums = {name: all_spent(spent for _, spent in group) for name, group in groups.items()}
     return dict(sorted(sums.items(), key=lambda item: -item[1].seconds))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median_low
 from typing import NamedTuple
 
 from hlo_lsp.cancellation import cancellable
@@ -15,7 +16,7 @@ from hlo_lsp.inputs.profiles.spans import PICOSECONDS, Cover
 from hlo_lsp.inputs.profiles.xplane import shapes_in
 from hlo_lsp.module.caching import cached_until_edit
 from hlo_lsp.module.flow import runs_of, walk
-from hlo_lsp.module.graph import Computation, Instruction, Module
+from hlo_lsp.module.graph import Computation, Instruction, Module, instructions_in
 from hlo_lsp.ops.traits import Runs
 from hlo_lsp.text.wording import listing, shorten
 
@@ -59,7 +60,7 @@ class Timing:
     def runs(self) -> int | None:
         """Returns how often the module ran on each device."""
         runs = [time.runs for instruction, time in self.times.items() if instruction.computation.is_entry]
-        return round(_median(runs) / len(self.program.devices)) if runs else None
+        return round(median_low(runs) / len(self.program.devices)) if runs else None
 
 
 @cached_until_edit
@@ -69,7 +70,7 @@ def timing_of(module: Module, profile: Profile) -> Timing:
     if not programs:
         ran = shorten(listing(dict.fromkeys(program.name for program in profile.programs)), 300)
         raise NoAnswer(f"the profile {profile.path} is not of {module.name}: it has the times of {ran}")
-    named = {each.name: each for computation in module.computations() for each in computation.instructions()}
+    named = {each.name: each for each in instructions_in(module)}
     objections = []
     for program in programs:
         shapes = shapes_in(program.proto) if program.proto else program.shapes
@@ -103,7 +104,7 @@ def _timing(
     counts: defaultdict[Computation, list[int]] = defaultdict(list)
     for instruction, number in calls.items():
         counts[instruction.computation].append(number)
-    runs = {home: _median(numbers) for home, numbers in counts.items() if profile.platform is Platform.GPU}
+    runs = {home: median_low(numbers) for home, numbers in counts.items() if profile.platform is Platform.GPU}
     times = {
         instruction: Time(seconds[instruction.name], number, min(number, runs.get(instruction.computation, number)))
         for instruction, number in calls.items()
@@ -116,10 +117,6 @@ def _timing(
     if kernel := next((name for name in unmatched if name in program.graph_kernels), None):
         remarks.append(f"Kernels such as {shorten(kernel, 60)} ran in a CUDA graph, and have no line. {TURNING_OFF}.")
     return Timing(profile, program, times, unmatched, is_confirmed, remarks)
-
-
-def _median(numbers: Sequence[int]) -> int:
-    return sorted(numbers)[(len(numbers) - 1) // 2]
 
 
 def _own_seconds(events: Events, name: str, called: Sequence[str]) -> float:

@@ -44,19 +44,9 @@ from hlo_lsp.reports.cost.times import (
     timed_together,
     with_profile,
 )
-from hlo_lsp.reports.groups import (
-    ByOption,
-    Columns,
-    DepthOption,
-    GroupedReport,
-    checked_key,
-    group_table,
-    tables_for,
-)
+from hlo_lsp.reports.groups import ByOption, Columns, DepthOption, GroupedReport, checked_key, group_table, tables_for
 from hlo_lsp.reports.report import LazyList
-from hlo_lsp.reports.rows import (
-    instruction_row,
-)
+from hlo_lsp.reports.rows import instruction_row
 from hlo_lsp.reports.scope_tree import Scoped, ScopeNode, scope_tree
 from hlo_lsp.reports.terminal import Style, percent
 from hlo_lsp.text.wording import byte_size, count, listing, shorten

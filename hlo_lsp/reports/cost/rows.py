@@ -14,20 +14,9 @@ from hlo_lsp.inputs.profiles.rates import Spent, spent_on
 from hlo_lsp.inputs.profiles.timing import Time
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.graph import Instruction
-from hlo_lsp.reports.cost.times import (
-    Timed,
-    TimeFields,
-    time_fields,
-)
-from hlo_lsp.reports.groups import (
-    Group,
-)
-from hlo_lsp.reports.rows import (
-    Line,
-    ValueRow,
-    line_fields,
-    value_fields,
-)
+from hlo_lsp.reports.cost.times import Timed, TimeFields, time_fields
+from hlo_lsp.reports.groups import Group
+from hlo_lsp.reports.rows import Line, ValueRow, line_fields, value_fields
 from hlo_lsp.text.wording import byte_size, shorten
 
 

@@ -11,10 +11,7 @@ from hlo_lsp.analysis.provenance.sources import source_of
 from hlo_lsp.analysis.provenance.wording import relative_path
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.module.graph import Instruction, Module
-from hlo_lsp.reports.rows import (
-    InstructionRow,
-    instruction_row,
-)
+from hlo_lsp.reports.rows import InstructionRow, instruction_row
 from hlo_lsp.reports.terminal import Style
 from hlo_lsp.text.safety import printable
 from hlo_lsp.text.wording import shorten

@@ -20,9 +20,7 @@ from hlo_lsp.reports.amounts import collectives_phrase, flops_phrase, memory_phr
 from hlo_lsp.reports.cost.rows import CostTotals, total_fields
 from hlo_lsp.reports.cost.times import time_fields
 from hlo_lsp.reports.diff.changes import opcode_counts
-from hlo_lsp.reports.groups import (
-    Group,
-)
+from hlo_lsp.reports.groups import Group
 from hlo_lsp.text.wording import byte_size
 
 

@@ -41,15 +41,7 @@ from hlo_lsp.reports.diff.figures import (
     steps_between,
     steps_of,
 )
-from hlo_lsp.reports.groups import (
-    ByOption,
-    Columns,
-    DepthOption,
-    GroupedReport,
-    checked_key,
-    group_table,
-    tables_for,
-)
+from hlo_lsp.reports.groups import ByOption, Columns, DepthOption, GroupedReport, checked_key, group_table, tables_for
 from hlo_lsp.reports.report import LazyList
 from hlo_lsp.reports.terminal import Style, paragraph
 from hlo_lsp.text.wording import count

@@ -76,7 +76,7 @@ def quoted_in(error: Error) -> Culprits:
     lines = error.text.split("\n")
     starts = ((number, at.start()) for number, line in enumerate(lines) if (at := re.search(r"%[\w.\-]+ = ", line)))
     quoted = (quoted_at(lines, *start)[0] for start in islice(starts, MOST_ERRORS))
-    sources = {each.label: source_row(each.source, (each.scope,)) for each in quoted}
+    sources = {each.label: source_row(each.source, each.scope) for each in quoted}
     return _culprits(_created_at(error) or sources)
 
 

@@ -37,9 +37,7 @@ from hlo_lsp.reports.memory.rows import (
 from hlo_lsp.reports.memory.totals import MemoryTotals, totals_of
 from hlo_lsp.reports.options import Bytes
 from hlo_lsp.reports.report import LazyList, Location, Report
-from hlo_lsp.reports.rows import (
-    location_of,
-)
+from hlo_lsp.reports.rows import location_of
 from hlo_lsp.reports.scope_tree import Scoped, ScopeNode, scope_tree
 from hlo_lsp.reports.terminal import Style, paragraph, percent, wrapped
 from hlo_lsp.text.safety import printable

@@ -73,7 +73,7 @@ def _buffer_fields(subject: Subject, buffer: LiveBuffer | ReportedBuffer) -> _Bu
             fields["source"] = source_row(owner.source, site_of(owner).context.label.scope)
         opcode: str | None = buffer.instruction.statement.opcode
     else:
-        source = source_row(buffer.source, buffer.attributed.site.context.label.scope)
+        source = source_row(buffer.source, buffer.scope)
         fields = {**location(subject.path, buffer.range), "name": buffer.name, "computation": None, "source": source}
         opcode = buffer.opcode
     live, reported = (buffer, None) if isinstance(buffer, LiveBuffer) else (None, buffer)

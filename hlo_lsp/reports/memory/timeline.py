@@ -9,18 +9,9 @@ from hlo_lsp.analysis.memory.attribution import attributed_bytes
 from hlo_lsp.analysis.memory.usage import Memory, memory_of
 from hlo_lsp.errors import NoAnswer
 from hlo_lsp.inputs.subject import Subject
-from hlo_lsp.reports.memory.rows import (
-    BufferRow,
-    LineBytes,
-    buffer_row,
-    line_rows,
-)
+from hlo_lsp.reports.memory.rows import BufferRow, LineBytes, buffer_row, line_rows
 from hlo_lsp.reports.report import LazyList
-from hlo_lsp.reports.rows import (
-    InstructionRow,
-    instruction_row,
-    location_of,
-)
+from hlo_lsp.reports.rows import InstructionRow, instruction_row, location_of
 
 USUAL_POINTS = 1000
 FEWEST_POINTS = 4

@@ -13,15 +13,8 @@ from hlo_lsp.frameworks.remedies import Remedy
 from hlo_lsp.inputs.subject import Subject
 from hlo_lsp.reports.amounts import memory_phrase
 from hlo_lsp.reports.memory.fit import Fit
-from hlo_lsp.reports.memory.rows import (
-    SpaceRow,
-)
-from hlo_lsp.reports.rows import (
-    InstructionRow,
-    ValueRow,
-    instruction_row,
-    value_fields,
-)
+from hlo_lsp.reports.memory.rows import SpaceRow
+from hlo_lsp.reports.rows import InstructionRow, ValueRow, instruction_row, value_fields
 from hlo_lsp.text.wording import listing
 
 T = TypeVar("T", bound="MemoryTotals")
