@@ -1,7 +1,7 @@
 // Has XLA compile a module, or shrinks one that it refuses. Both run jaxlib on the text, so only when the user asks.
 import * as vscode from "vscode";
 import type { Diagnostic } from "vscode-languageclient/node";
-import { type Cursor, cursorCommand, openBeside, reveal } from "./editors";
+import { type Cursor, cursorCommand, openBeside, openDocument, reveal } from "./editors";
 import type { Server } from "./server";
 import { plain } from "./text";
 import { isTrustedTo } from "./trust";
@@ -35,7 +35,7 @@ export function compiling(server: Server): vscode.Disposable[] {
   }
 
   async function compile(cursor: Cursor): Promise<void> {
-    const document = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === cursor.uri);
+    const document = openDocument(cursor.uri);
     const version = document?.version;
     const result = await ask<Compilation>("Compiling with XLA", "hlo.compile", cursor);
     if (!result) return;

@@ -1,5 +1,6 @@
 // Shows StableHLO, a proto or a profile's module as HLO text, in a read-only document that is on no disk.
 import * as vscode from "vscode";
+import { openDocument } from "./editors";
 import type { Server } from "./server";
 
 const SCHEME = "hlo-converted";
@@ -11,7 +12,7 @@ export function conversion(server: Server): vscode.Disposable[] {
 
   async function convert(source: vscode.Uri): Promise<string | undefined> {
     const uri = source.toString();
-    const document = vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri);
+    const document = openDocument(uri);
     const text = document?.isDirty || source.scheme !== "file" ? document?.getText() : undefined;
     return (await server.ask<{ text: string }>("hlo.convert", { uri, text }))?.text;
   }

@@ -33,6 +33,16 @@ export function moved({ uri, position }: Cursor, changes: readonly vscode.TextDo
   return { uri, position: { ...position, line } };
 }
 
+export function openDocument(uri: string): vscode.TextDocument | undefined {
+  return vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri);
+}
+
+/** Takes a line and a column as a report counts them, from 1. */
+export function locationAt(uri: string, line: number, column: number): vscode.Location {
+  const position = new vscode.Position(Math.max(line - 1, 0), Math.max(column - 1, 0));
+  return new vscode.Location(vscode.Uri.parse(uri), position);
+}
+
 /** Returns the URI of a report's `path`. It is the subject's own, unless that is a folder which holds the file. */
 export function moduleAt(path: string, subject: string): string {
   const file = vscode.Uri.file(path).toString();

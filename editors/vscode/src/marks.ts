@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { byteSize, duration, percent } from "../webviews/amounts";
 import type { Frame } from "../webviews/reports";
 import { messageAtItsLine } from "../webviews/sources";
-import { moduleAt } from "./editors";
+import { locationAt, moduleAt, openDocument } from "./editors";
 import { lineNow, linesOf } from "./lines";
 import type { Mark } from "./refusals";
 import type { Server } from "./server";
@@ -114,7 +114,7 @@ export class Marks {
         (bytes) => new TextDecoder().decode(bytes),
         () => "",
       );
-      const open = vscode.workspace.textDocuments.find((document) => document.uri.toString() === key);
+      const open = openDocument(key);
       texts.set(key, { compiled: texts.get(key)?.compiled ?? linesOf(saved), now: linesOf(open?.getText() ?? saved) });
       this.uris.set(files[n], uri);
     }
@@ -167,10 +167,9 @@ export class Marks {
     if (!place || grade === "off" || !(finding.severity || settings.get("findings"))) return [];
     const remedy = finding.remedy && `\nRemedy: ${finding.remedy}`;
     const message = `${this.isOld ? "In an earlier run: " : ""}${messageAtItsLine(finding)}${remedy}`;
-    const module = vscode.Uri.parse(moduleAt(finding.path, this.module ?? ""));
-    const start = new vscode.Position(Math.max(finding.line - 1, 0), Math.max(finding.column - 1, 0));
+    const module = moduleAt(finding.path, this.module ?? "");
     const relatedInformation = [
-      { location: new vscode.Location(module, start), message: "In the HLO" },
+      { location: locationAt(module, finding.line, finding.column), message: "In the HLO" },
       ...(cause ? [{ location: cause, message: "The line that asks for it" }] : []),
     ];
     const mark = new vscode.Diagnostic(place.range, message, SEVERITIES[grade]);

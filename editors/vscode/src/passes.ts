@@ -1,7 +1,7 @@
 // Commands for dump folders. The server does the work; this shows the results.
 import * as vscode from "vscode";
 import type { Range } from "vscode-languageclient/node";
-import { activeCursor, type Cursor, cursorCommand, reveal } from "./editors";
+import { activeCursor, type Cursor, cursorCommand, openDocument, reveal } from "./editors";
 import type { Server } from "./server";
 import { plain } from "./text";
 
@@ -34,7 +34,7 @@ export function passCommands(server: Server): vscode.Disposable[] {
     const stops = await server.ask<Stop[]>("hlo.passes.history", { ...cursor, show: false });
     if (!stops) return;
     if (!stops.length) return inform("No dump defines this operand.");
-    const document = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === cursor.uri);
+    const document = openDocument(cursor.uri);
     const user = /([\w.-]+)\s+=/.exec(document?.lineAt(cursor.position.line).text ?? "")?.[1];
     const isOperand = user !== undefined && user !== stops[0].name;
     const items: (vscode.QuickPickItem & { stop?: Stop })[] = [

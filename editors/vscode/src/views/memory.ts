@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import type { FromMemory, Overview, ToMemory } from "../../webviews/messages";
 import type { CostReport, ExplainReport, MemoryReport, Moment, Timeline } from "../../webviews/reports";
 import { fileBehind } from "../conversion";
-import { type Cursor, columnFor, moduleAt, moved, reveal } from "../editors";
+import { type Cursor, columnFor, locationAt, moduleAt, moved, openDocument, reveal } from "../editors";
 import { gainOf } from "../gains";
 import type { Marks } from "../marks";
 import type { Profiles } from "../profiles";
@@ -96,7 +96,7 @@ export class MemoryView {
   /** A document that has been closed is read from disk. */
   private ask<T>(command: string, more: object, token?: vscode.CancellationToken) {
     const { uri } = this.subject;
-    const isOpen = vscode.workspace.textDocuments.some((document) => document.uri.toString() === uri);
+    const isOpen = openDocument(uri) !== undefined;
     const onDisk = isOpen ? {} : { uri: fileBehind(uri), snapshot: this.snapshot, profile: this.profiles.of(uri) };
     return this.server.request<T>(command, { ...this.subject, ...onDisk, ...more }, token);
   }
@@ -173,11 +173,11 @@ export class MemoryView {
         return live && live.moment === this.latestMoment ? this.panel.send({ kind: "live", live }) : undefined;
       }
       case "hlo":
-        return this.go(at(moduleAt(message.path, this.subject.uri), message.line, message.column));
+        return this.go(locationAt(moduleAt(message.path, this.subject.uri), message.line, message.column));
       case "python": {
         const found = await this.marks.locate(message, this.subject.uri);
         const picked = !found && (await locate(message.file));
-        return this.go(picked ? at(picked, message.line, 1) : found);
+        return this.go(picked ? locationAt(picked, message.line, 1) : found);
       }
     }
   }
@@ -192,11 +192,4 @@ export class MemoryView {
 /** The one that `explain` chooses needs no name. */
 function modulesOf({ module, otherModules }: ExplainReport): Overview["modules"] {
   return [{ name: "", label: module ?? "" }, ...otherModules.map((name) => ({ name, label: name }))];
-}
-
-function at(uri: string, line: number, column: number): vscode.Location {
-  return new vscode.Location(
-    vscode.Uri.parse(uri),
-    new vscode.Position(Math.max(line - 1, 0), Math.max(column - 1, 0)),
-  );
 }
